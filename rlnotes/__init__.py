@@ -1,22 +1,37 @@
-"""Reinforcement learning on turn-based games: the package under the rlnotes notebooks."""
+"""Reinforcement learning on turn-based games: the package under the rlnotes notebooks.
+
+Read these three files first:
+
+    learning/learners.py    the Q update, and the target of each of the four learners
+    learning/loop.py        the loop in which an agent plays a game
+    rpg/rules/damage.py     the battle's damage rule
+"""
+
+from typing import TYPE_CHECKING
 
 import gymnasium
 
-from rlnotes._engine.learners import DoubleQLearning, ExpectedSarsa, QLearning, Sarsa
-from rlnotes._engine.own_rule import OwnRule
-from rlnotes._engine.policy import Policy
-from rlnotes._engine.schedules import Decay, Linear, PerVisit
-from rlnotes._engine.solver import Solution, solve
-from rlnotes._engine.training import Run, evaluate, evaluate_many, train, train_many
-from rlnotes._games.custom import customise
-from rlnotes._games.grid import Grid
-from rlnotes._games.table import TableGame
-from rlnotes._protocol import Game, Outcome, Step
-from rlnotes._reference import reference
+from rlnotes._support.lazy import on_first_use
+from rlnotes._support.results import reference
+from rlnotes.learning.adapters.custom import customise
+from rlnotes.learning.adapters.grid import Grid
+from rlnotes.learning.adapters.table import TableGame
+from rlnotes.learning.game import Game, Outcome, Step
+from rlnotes.learning.learners import DoubleQLearning, ExpectedSarsa, QLearning, Sarsa
+from rlnotes.learning.own_rule import OwnRule
+from rlnotes.learning.policy import Policy
+from rlnotes.learning.schedules import Decay, Linear, PerVisit
+from rlnotes.learning.solver import Solution, solve
+from rlnotes.learning.training import Run, evaluate, evaluate_many, train, train_many
 
+if TYPE_CHECKING:
+    from rlnotes import exercises, plots, rpg, stats, template, thule, widgets  # noqa: F401
+
+_FOLDERS = ("exercises", "plots", "rpg", "stats", "template", "thule", "widgets")
+__getattr__, __dir__ = on_first_use(__name__, **{name: f"rlnotes.{name}" for name in _FOLDERS})
 __version__ = "0.1.0"
 
-gymnasium.register("rlnotes/Battle-v0", "rlnotes.rpg._env:BattleEnv")
+gymnasium.register("rlnotes/Battle-v0", "rlnotes.rpg.environment:BattleEnv")
 
 __all__ = [
     "Decay",

@@ -1,6 +1,6 @@
 import sys
 
-from rlnotes._cli import main
+from rlnotes.cli import main
 
 if __name__ == "__main__":
     sys.exit(main())

@@ -75,7 +75,7 @@ def difference(first: ArrayLike, second: ArrayLike) -> Estimate:
     return mean(a - b)
 
 
-def _resampled(statistic: Callable[..., Any], *columns: ArrayLike) -> Estimate:
+def resampled(statistic: Callable[..., Any], *columns: ArrayLike) -> Estimate:
     """Any statistic of paired columns, with a percentile bootstrap interval."""
     from scipy.stats import bootstrap
 

@@ -80,7 +80,7 @@ def flags(parser, command="rlnotes"):
 
 
 def interface():
-    from rlnotes._cli import _parser
+    from rlnotes.cli import _parser
 
     return {"names": names(), "attributes": attributes(), "flags": flags(_parser())}
 

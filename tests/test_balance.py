@@ -12,7 +12,7 @@ import pytest
 from conftest import SAMPLES, edit
 
 from rlnotes import evaluate, widgets
-from rlnotes._cli import main
+from rlnotes.cli import main
 from rlnotes.rpg import Balance, Battle, load_policy, recommended, write_template
 
 FULL = SAMPLES / "roster-1-full"

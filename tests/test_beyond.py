@@ -7,11 +7,11 @@ from ports import sticks
 from test_template import Walk, solo, stride
 
 from rlnotes import evaluate, evaluate_many, reference, thule, train, train_many
-from rlnotes._cli import main
+from rlnotes.cli import main
 from rlnotes.rpg import Battle, Fight, Study, recommended, uniqueness
-from rlnotes.rpg._ablation import PARTIES
-from rlnotes.rpg._readings import OPEN, preset
-from rlnotes.rpg._sweep import screen
+from rlnotes.studies.kikuma.ablation import PARTIES
+from rlnotes.studies.kikuma.readings import OPEN, preset_readings
+from rlnotes.studies.kikuma.sweep import screen
 from rlnotes.template import AI, SubState
 from rlnotes.thule import KingOfThule
 
@@ -66,7 +66,9 @@ def test_the_kept_ablation_is_what_the_code_gives():
 
 def test_the_fitted_preset_is_the_kept_sweeps_closest_and_the_code_still_gives_it():
     kept = reference("rpg-readings")
-    fresh = screen(tuple(preset("fitted").get(name, values[0]) for name, values in OPEN.items()))
+    fresh = screen(
+        tuple(preset_readings("fitted").get(name, values[0]) for name, values in OPEN.items())
+    )
     assert fresh["distance"] == pytest.approx(kept.distance.min())
 
 
@@ -126,7 +128,7 @@ def test_starts_from_anywhere_vary_and_replay():
 
 
 def test_the_summary_is_the_state_that_a_table_sees():
-    from rlnotes.thule._rules.senses import SUMMARY, coarse_state
+    from rlnotes.thule.rules.senses import SUMMARY, coarse_state
 
     for seed in range(10):
         match = thule.Match(KingOfThule(sees="summary", start="anywhere"), seed=seed)

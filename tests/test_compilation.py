@@ -14,8 +14,8 @@ from environments import TAXI
 from test_learners import Corridor
 
 from rlnotes import QLearning, evaluate, train, train_many
-from rlnotes._compile import source_files
-from rlnotes._engine import episodes, progress
+from rlnotes._support.jit import source_files
+from rlnotes.learning import episodes, progress
 from rlnotes.rpg import Battle
 
 TRAIN = f"""
@@ -32,7 +32,7 @@ print(rlnotes.evaluate(Battle(), "cautious", episodes=3, details=True).to_csv())
 def test_a_second_process_compiles_nothing_and_plain_python_agrees_to_the_bit():
     first = python(TRAIN)
     second = python(
-        TRAIN + "from rlnotes._engine.loop import play\n"
+        TRAIN + "from rlnotes.learning.loop import play\n"
         "assert not play.fast.stats.cache_misses and len(play.fast.stats.cache_hits) == 3"
     )
     assert "Compiling" not in second.stderr

@@ -6,7 +6,7 @@ from wrong_answers import beyond, template, thule
 
 from rlnotes import QLearning, evaluate, stats, train
 from rlnotes.exercises import check
-from rlnotes.exercises._checker import CHECKS
+from rlnotes.exercises.checker import CHECKS
 from rlnotes.rpg import Battle
 
 

@@ -6,11 +6,11 @@ import pytest
 from conftest import SAMPLES
 
 from rlnotes import Decay, Linear, PerVisit, QLearning, Sarsa, widgets
-from rlnotes._checks import settings_of
-from rlnotes._cli import main
+from rlnotes._support.checks import settings_of
+from rlnotes.cli import main
 from rlnotes.rpg import Battle, Rewards
-from rlnotes.widgets._lab import panel
-from rlnotes.widgets._lab.recipe import presets
+from rlnotes.widgets.lab import panel
+from rlnotes.widgets.lab.recipe import presets
 
 UNUSUAL = Battle(
     party=["mage", "priest"],

@@ -8,7 +8,7 @@ import pytest
 from conftest import ROOT, python
 from run_notebooks import NOTEBOOKS, WIDGET, run
 
-from rlnotes.exercises._checker import CHECKS
+from rlnotes.exercises.checker import CHECKS
 
 every_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 

@@ -9,10 +9,10 @@ import pandas as pd
 import pytest
 from conftest import ROOT, SAMPLES
 
-from rlnotes._cli import main
-from rlnotes._files import write_atomically
-from rlnotes._folders import Folder
-from rlnotes._pages import as_csv
+from rlnotes._support.files import write_atomically
+from rlnotes._support.folders import Folder
+from rlnotes._support.pages import as_csv
+from rlnotes.cli import main
 
 
 def reproduce(out, *options):

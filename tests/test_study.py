@@ -5,8 +5,8 @@ import pytest
 from pytest import approx
 
 from rlnotes import QLearning, evaluate, stats, train
-from rlnotes._verdicts import verdict
 from rlnotes.rpg import Battle, Study
+from rlnotes.studies.verdicts import verdict
 
 
 def test_intervals_match_published_examples():

@@ -14,9 +14,9 @@ from thule_positions import assert_chance, happened, new_game
 from rlnotes import QLearning, evaluate, train
 from rlnotes.rpg import Battle
 from rlnotes.thule import KingOfThule
-from rlnotes.thule._rules.basics import CASTLE, NONE, SURRENDER, VOTE_NO, VOTE_YES, Ending, Order
-from rlnotes.thule._rules.rounds import mark_commands, set_up, submit
-from rlnotes.thule._rules.senses import COARSE_STATES, coarse_state, describe
+from rlnotes.thule.rules.basics import CASTLE, NONE, SURRENDER, VOTE_NO, VOTE_YES, Ending, Order
+from rlnotes.thule.rules.rounds import mark_commands, set_up, submit
+from rlnotes.thule.rules.senses import COARSE_STATES, coarse_state, describe
 
 seeds = st.integers(0, 2**40)
 variants = st.fixed_dictionaries(

@@ -31,8 +31,8 @@ from thule_positions import (
     where,
 )
 
-from rlnotes.thule._rules.basics import NONE, Ending, Order, castle_strength, strength
-from rlnotes.thule._rules.fights import battle, settle
+from rlnotes.thule.rules.basics import NONE, Ending, Order, castle_strength, strength
+from rlnotes.thule.rules.fights import battle, settle
 
 FOES = (FOE, FOE_HUNTER, FOE_WARRIOR)
 

@@ -34,7 +34,7 @@ from thule_positions import (
     where,
 )
 
-from rlnotes.thule._rules.basics import (
+from rlnotes.thule.rules.basics import (
     NO_ACTION,
     NONE,
     SURRENDER,
@@ -48,7 +48,7 @@ from rlnotes.thule._rules.basics import (
     strength,
     village_strength,
 )
-from rlnotes.thule._rules.rounds import mark_commands, open_round, set_up, submit, tend_villages
+from rlnotes.thule.rules.rounds import mark_commands, open_round, set_up, submit, tend_villages
 
 CORNERS = [(3, 0), (0, 3), (-3, 3), (-3, 0), (0, -3), (3, -3)]
 

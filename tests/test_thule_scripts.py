@@ -21,9 +21,9 @@ from thule_positions import (
 )
 
 from rlnotes.thule import KingOfThule
-from rlnotes.thule._rules.basics import NO_ACTION, VOTE_NO, VOTE_YES, Order
-from rlnotes.thule._rules.scripts import Script, command, vote
-from rlnotes.thule._rules.senses import describe
+from rlnotes.thule.rules.basics import NO_ACTION, VOTE_NO, VOTE_YES, Order
+from rlnotes.thule.rules.scripts import Script, command, vote
+from rlnotes.thule.rules.senses import describe
 
 
 def choice(g, script="balanced", rng=None):

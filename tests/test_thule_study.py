@@ -65,6 +65,6 @@ def test_only_a_claim_about_the_learner_is_called_reproduced():
 
 
 def test_the_fitted_account_was_not_chosen_on_the_reported_seeds():
-    from rlnotes.thule._search import SEEDS
+    from rlnotes.studies.hyrkas.search import SEEDS
 
     assert not set(SEEDS) & set(Study().seeds)

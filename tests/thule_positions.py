@@ -9,11 +9,11 @@ import functools
 import numpy as np
 
 from rlnotes.thule import KingOfThule
-from rlnotes.thule._board import board
-from rlnotes.thule._rules.basics import KINDS, NO_ACTION, ORDERS, VOTE_NO, VOTE_YES, Event, Order
-from rlnotes.thule._rules.orders import act
-from rlnotes.thule._rules.rounds import mark_commands, set_up, submit
-from rlnotes.thule._setup import new_realm
+from rlnotes.thule.board import board
+from rlnotes.thule.rules.basics import KINDS, NO_ACTION, ORDERS, VOTE_NO, VOTE_YES, Event, Order
+from rlnotes.thule.rules.orders import act
+from rlnotes.thule.rules.rounds import mark_commands, set_up, submit
+from rlnotes.thule.setup import new_realm
 
 CAPTAIN, HUNTER, WARRIOR, FOE, FOE_HUNTER, FOE_WARRIOR, THIRD = range(7)
 HOME, FOE_HOME = (3, 0), (-3, 3)

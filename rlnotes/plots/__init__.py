@@ -3,14 +3,14 @@
 They never touch pyplot or its global settings, so nothing piles up and any thread can draw.
 """
 
-from rlnotes.plots._balance import balance
-from rlnotes.plots._battle import moves, reward_sources
-from rlnotes.plots._grid import grid
-from rlnotes.plots._learning import learning_curves, lines, win_rates
-from rlnotes.plots._study import seed_histograms, study_figure
-from rlnotes.plots._style import colour_of, figure
-from rlnotes.plots._thesis import sweep, thesis_figure
-from rlnotes.plots._tree import tree
+from rlnotes.plots.battle import moves, reward_sources
+from rlnotes.plots.boss_curves import balance
+from rlnotes.plots.game_tree import tree
+from rlnotes.plots.grid_map import grid
+from rlnotes.plots.hyrkas import sweep, thesis_figure
+from rlnotes.plots.kikuma import seed_histograms, study_figure
+from rlnotes.plots.learning import learning_curves, lines, win_rates
+from rlnotes.plots.style import colour_of, figure
 
 __all__ = [
     "balance",

@@ -1,13 +1,30 @@
-"""The party battle of Naoki Kikuma's RPG study, and the study itself."""
+"""The party battle of Naoki Kikuma's thesis. Its rules are in rules/, and its settings in Battle.
 
-from rlnotes.rpg._balance.analysis import Balance
-from rlnotes.rpg._balance.template import write_template
-from rlnotes.rpg._battle import Battle, Rewards
-from rlnotes.rpg._export import load_policy, save_policy
-from rlnotes.rpg._fight import Fight, replay
-from rlnotes.rpg._recommended import recommended, uniqueness
-from rlnotes.rpg._situation import Situation
-from rlnotes.rpg._study import Study
+The experiments and the designer's tools are offered here too, from the folders above this one.
+"""
+
+from typing import TYPE_CHECKING
+
+from rlnotes._support.lazy import on_first_use
+from rlnotes.rpg.battle import Battle, Rewards
+from rlnotes.rpg.fight import Fight, replay
+from rlnotes.rpg.recommendation import recommended, uniqueness
+from rlnotes.rpg.situation import Situation
+
+if TYPE_CHECKING:
+    from rlnotes.designer.balance import Balance
+    from rlnotes.designer.policy_files import load_policy, save_policy
+    from rlnotes.designer.starter import write_template
+    from rlnotes.studies.kikuma.study import Study
+
+__getattr__, __dir__ = on_first_use(
+    __name__,
+    Balance="rlnotes.designer.balance:Balance",
+    Study="rlnotes.studies.kikuma.study:Study",
+    load_policy="rlnotes.designer.policy_files:load_policy",
+    save_policy="rlnotes.designer.policy_files:save_policy",
+    write_template="rlnotes.designer.starter:write_template",
+)
 
 __all__ = [
     "Balance",

@@ -1,9 +1,16 @@
 """King of Thule, the strategy game of Jarno Hyrkäs's thesis, and the thesis's analysis."""
 
-from rlnotes.thule._game import KingOfThule
-from rlnotes.thule._interfaces import env
-from rlnotes.thule._match import Match, replay
-from rlnotes.thule._recommended import recommended
-from rlnotes.thule._study import Study
+from typing import TYPE_CHECKING
+
+from rlnotes._support.lazy import on_first_use
+from rlnotes.thule.game import KingOfThule
+from rlnotes.thule.interfaces import env
+from rlnotes.thule.match import Match, replay
+from rlnotes.thule.recommendation import recommended
+
+if TYPE_CHECKING:
+    from rlnotes.studies.hyrkas.study import Study
+
+__getattr__, __dir__ = on_first_use(__name__, Study="rlnotes.studies.hyrkas.study:Study")
 
 __all__ = ["KingOfThule", "Match", "Study", "env", "recommended", "replay"]

@@ -1,11 +1,11 @@
 """Things to turn in a notebook. Each also leaves a picture, for readers without a kernel."""
 
-from rlnotes.widgets._explore import explore
-from rlnotes.widgets._fight import fight, step_through
-from rlnotes.widgets._lab import RewardLab, reward_lab
-from rlnotes.widgets._text import say
-from rlnotes.widgets._thule import play, rounds
-from rlnotes.widgets._updates import updates
+from rlnotes.widgets.battle import fight, step_through
+from rlnotes.widgets.explorer import explore
+from rlnotes.widgets.lab import RewardLab, reward_lab
+from rlnotes.widgets.q_updates import updates
+from rlnotes.widgets.text import say
+from rlnotes.widgets.thule import play, rounds
 
 __all__ = [
     "RewardLab",

@@ -1,1 +1,0 @@
-"""`rlnotes reproduce`: runs the studies and writes their figures, tables and report."""

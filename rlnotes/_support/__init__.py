@@ -1,0 +1,1 @@
+"""Plumbing: compiling, checking input, progress and files. Nothing here knows of a game."""

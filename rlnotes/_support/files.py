@@ -1,0 +1,41 @@
+"""Where the package's own files are, and how a file is written safely."""
+
+import hashlib
+import os
+import uuid
+from pathlib import Path
+
+
+def bundled(folder: str) -> Path:
+    """`data` or `notebooks`: inside the package when installed, and beside it in a checkout."""
+    package = Path(__file__).resolve().parents[1]
+    return package / folder if (package / folder).is_dir() else package.parent / folder
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Write the whole file, or leave the old one as it was."""
+    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}.tmp")
+    try:
+        with draft.open("xb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def checksum(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def write_own(path: Path, content: bytes, known: dict[Path, str]) -> None:
+    """Write a file, unless one is there that is not as `known` has it. Then update `known`."""
+    file = path.expanduser().resolve()
+    ours = checksum(content), known.get(file)
+    if file.exists() and not (file.is_file() and checksum(file.read_bytes()) in ours):
+        raise FileExistsError(f"{file.name} holds something else. Choose another name.")
+    if not file.parent.is_dir():
+        raise FileNotFoundError(f"There is no folder {file.parent}. Make it first.")
+    write_atomically(file, content)
+    known[file] = checksum(content)

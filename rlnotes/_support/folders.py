@@ -1,0 +1,94 @@
+"""Writes a set of files into a user's folder without ever replacing the user's own work.
+
+A JSON record in the folder holds a checksum of each file as we wrote it. A file that no longer
+matches, or that we never wrote, is the user's: it stays, and ours goes beside it as `name.new.ext`.
+"""
+
+import itertools
+import json
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from rlnotes._support.files import checksum, write_atomically
+
+FORMAT_VERSION = 1
+
+
+def _names(name: str) -> Iterator[str]:
+    yield name
+    stem, suffix = Path(name).stem, Path(name).suffix
+    for number in itertools.count(1):
+        yield f"{stem}.new{number if number > 1 else ''}{suffix}"
+
+
+def _sealed(record: dict[str, Any]) -> dict[str, Any]:
+    """The record with its own checksum, which tells whether it has been edited."""
+    body = {key: value for key, value in record.items() if key != "checksum"}
+    return body | {"checksum": checksum(json.dumps(body, sort_keys=True).encode())}
+
+
+class Folder:
+    """Opening it shows at once, before any long work, whether it can be written."""
+
+    def __init__(self, path: Path, record: str) -> None:
+        self.path = path.expanduser()
+        if self.path.exists() and not self.path.is_dir():
+            raise ValueError(f"{path} is a file. Name a folder, new or existing.")
+        self.path.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=self.path).close()
+        self._earlier: list[dict[str, Any]] = []
+        self.diverted: dict[str, str] = {}  # the user's file, and the name that ours took
+        self._record = next(name for name in _names(record) if self._adopt(self.path / name))
+        if self._record != record:
+            self.diverted[record] = self._record
+
+    def _adopt(self, path: Path) -> bool:
+        """Whether the record can go here, which is so if it is absent or unedited."""
+        if not path.exists():
+            return True
+        try:
+            record = json.loads(path.read_bytes())
+            version, intact = record["format_version"], record == _sealed(record)
+        except (OSError, ValueError, KeyError, TypeError):
+            return False
+        if intact and version != FORMAT_VERSION:
+            raise ValueError(
+                f"{path} has format {version}, and this rlnotes reads format {FORMAT_VERSION}. "
+                "Upgrade rlnotes, or use another folder."
+            )
+        if intact:
+            run = {k: v for k, v in record.items() if k not in ("format_version", "checksum")}
+            self._earlier = [run, *run.pop("earlier")]
+        return bool(intact)
+
+    def _is_ours(self, name: str, content: bytes) -> bool:
+        path = self.path / name
+        if not path.exists():
+            return True
+        ours = {checksum(content), *(run["files"].get(name) for run in self._earlier)}
+        return path.is_file() and checksum(path.read_bytes()) in ours
+
+    def has_given(self, name: str, content: bytes) -> bool:
+        """Whether the file is there, and this very content was written for it before."""
+        given = {known for run in self._earlier for known in run["files"].values()}
+        return (self.path / name).exists() and checksum(content) in given
+
+    def write(self, files: dict[str, bytes], facts: dict[str, Any]) -> None:
+        """Write the files, then the record, with `facts` about how they were made."""
+        written = {}
+        for name, content in files.items():
+            place = next(place for place in _names(name) if self._is_ours(place, content))
+            write_atomically(self.path / place, content)
+            written[place] = checksum(content)
+            if place != name:
+                self.diverted[name] = place
+        earlier = [  # the runs that other files in the folder still come from
+            run | {"files": left}
+            for run in self._earlier
+            if (left := {n: c for n, c in run["files"].items() if n not in written})
+        ]
+        record = {"format_version": FORMAT_VERSION, **facts, "files": written, "earlier": earlier}
+        text = json.dumps(_sealed(record), indent=1) + "\n"
+        write_atomically(self.path / self._record, text.encode())

@@ -1,0 +1,84 @@
+"""The sections of a report, and the bytes of their files."""
+
+import base64
+import codecs
+import io
+from dataclasses import dataclass, field
+from typing import Any
+
+import jinja2
+import matplotlib
+import pandas as pd
+from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True)
+class Table:
+    """Saved as `name`.csv and shown in the report."""
+
+    name: str
+    title: str
+    data: pd.DataFrame
+    shown: pd.DataFrame | None  # the same for reading, unless it is too long to show
+
+
+@dataclass(frozen=True)
+class Plot:
+    """Saved as `name`.png and .svg, with its data as .csv unless a table of that name has them."""
+
+    name: str
+    figure: Figure
+    data: pd.DataFrame | None
+
+
+@dataclass(frozen=True)
+class Section:
+    """The report's template has the heading and the text for each part."""
+
+    part: str
+    tables: list[Table] = field(default_factory=list)
+    plots: list[Plot] = field(default_factory=list)
+
+
+def as_csv(frame: pd.DataFrame) -> bytes:
+    """CSV in which no text is taken for a formula by a spreadsheet."""
+
+    def inert(cell: Any) -> Any:
+        risky = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
+        return f"'{cell}" if risky else cell
+
+    words = frame.select_dtypes(exclude=["number", "bool"])
+    safe = frame.assign(**{str(name): column.map(inert) for name, column in words.items()})
+    safe.columns = safe.columns.map(inert)
+    return safe.to_csv(index=False, float_format="%.8g", lineterminator="\n").encode()
+
+
+def files_of(section: Section, *, marked: bool = False) -> dict[str, bytes]:
+    """`marked` tables begin with the mark without which Excel garbles names that are not ASCII."""
+    mark = codecs.BOM_UTF8 if marked else b""
+    files = {f"{table.name}.csv": mark + as_csv(table.data) for table in section.tables}
+    for plot in section.plots:
+        if plot.data is not None:
+            files[f"{plot.name}.csv"] = as_csv(plot.data)
+        # With no date, version or random ids in them, equal figures are equal files.
+        for kind, metadata in ("png", {"Software": None}), ("svg", {"Date": None, "Creator": None}):
+            buffer = io.BytesIO()
+            with matplotlib.rc_context({"svg.hashsalt": "rlnotes"}):
+                plot.figure.savefig(buffer, format=kind, dpi=130, metadata=metadata)
+            files[f"{plot.name}.{kind}"] = buffer.getvalue()
+    return files
+
+
+def page(
+    template: str, sections: list[Section], files: dict[str, bytes], facts: dict[str, Any]
+) -> bytes:
+    """One page that needs no other file."""
+    pages = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "html"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    images = {name: base64.b64encode(files[name]).decode() for name in files if ".png" in name}
+    return pages.get_template(template).render(sections=sections, images=images, **facts).encode()

@@ -1,0 +1,174 @@
+"""The `rlnotes` command."""
+
+import argparse
+import contextlib
+import io
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import rlnotes
+
+_MOST_SEEDS = 100_000
+
+
+def _seeds(text: str) -> list[int]:
+    seeds: list[int] = []
+    for piece in text.split(","):
+        span = re.fullmatch(r"\s*([0-9]{1,18})\s*(?:-\s*([0-9]{1,18})\s*)?", piece)
+        if not span or not 0 <= int(span[2] or span[1]) - int(span[1]) < _MOST_SEEDS:
+            raise argparse.ArgumentTypeError(
+                f"{piece!r} is not a seed or a range of them. Write 100-199, or 4,8,15."
+            )
+        seeds += range(int(span[1]), int(span[2] or span[1]) + 1)
+    return seeds
+
+
+def _reading(text: str) -> tuple[str, Any]:
+    name, equals, value = (piece.strip() for piece in text.partition("="))
+    if not equals:
+        raise argparse.ArgumentTypeError(f"{text!r} has no value. Write boss_target=random.")
+    for kind in (int, float):
+        with contextlib.suppress(ValueError):
+            return name, kind(value)
+    return name, {"true": True, "false": False, "none": None}.get(value.lower(), value)
+
+
+def _reproduce(options: argparse.Namespace) -> int:
+    from rlnotes.studies.reproduce import reproduce
+
+    readings = dict(options.reading)
+    ok = reproduce(
+        options.out, options.part, options.seeds, readings, options.check, options.preset
+    )
+    return 0 if ok else 1
+
+
+def _lab(options: argparse.Namespace) -> int:
+    from rlnotes.classroom import copy_notebooks, open_lab
+
+    folder = copy_notebooks(options.folder)
+    return 0 if options.copy_only else open_lab(folder, options.jupyter)
+
+
+def _balance(options: argparse.Namespace) -> int:
+    from rlnotes.designer import report
+    from rlnotes.designer.balance import Balance
+    from rlnotes.designer.starter import write_template
+
+    if options.template and not (options.roster or options.out or options.compare):
+        folder = write_template(options.template, example=options.example)
+        print(f"Wrote a roster to {folder}. Its notes.txt explains each sheet.")
+        return 0
+    if options.template or options.example or not (options.roster and options.out):
+        raise ValueError(
+            "Write: rlnotes balance ROSTER --out DIR, or rlnotes balance --template DIR"
+        )
+    settings = {name: getattr(options, name) for name in ("battles", "seeds", "max_rounds")}
+    balance = Balance(options.roster, **settings)
+    other = Balance(options.compare, **settings) if options.compare else None
+    out = report.open_folder(options.out, balance, other)
+    seconds = balance.seconds() + (other.seconds() if other else 0)
+    about = (
+        f"{seconds / 60:,.0f} minutes" if seconds > 90 else f"{max(5, round(seconds, -1)):.0f} s"
+    )
+    print(f"This will take roughly {about}. Fewer --battles are quicker.", flush=True)
+    page = report.write(balance, other, out)
+    for theirs, ours in out.diverted.items():
+        print(f"Kept your {theirs}. The new one is {ours}.")
+    print(*balance.findings(), f"Open {page}", sep="\n")
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="rlnotes", description=str(rlnotes.__doc__).partition("\n")[0], allow_abbrev=False
+    )
+    parser.add_argument("--version", action="version", version=f"rlnotes {rlnotes.__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    summary = "copy the notebooks to a folder of yours and open them in JupyterLab"
+    lab = commands.add_parser(
+        "lab",
+        help=summary,
+        description=summary,
+        epilog="Options after -- go to JupyterLab, as in: rlnotes lab -- --no-browser",
+        allow_abbrev=False,
+    )
+    lab.set_defaults(run=_lab)
+    lab.add_argument(
+        "folder",
+        type=Path,
+        nargs="?",
+        default="my-notebooks",
+        metavar="DIR",
+        help="your edits there are never replaced (default: my-notebooks)",
+    )
+    lab.add_argument("--copy-only", action="store_true", help="do not start JupyterLab")
+
+    summary = "re-run both studies, and write their figures, tables and report"
+    reproduce = commands.add_parser(
+        "reproduce", help=summary, description=summary, allow_abbrev=False
+    )
+    reproduce.set_defaults(run=_reproduce)
+    add = reproduce.add_argument
+    add("--out", type=Path, required=True, metavar="DIR", help="the folder to write to")
+    add(
+        "--part",
+        action="append",
+        default=[],
+        help="run only this: experiment-1, experiment-2, experiment-3, many-seeds, claims, "
+        "thule-claims, thule-tables, thule-signs, thule-games, or one that takes minutes and runs "
+        "only when named: ablation, readings, repair, thule-search, thule-recommended; "
+        "may be repeated",
+    )
+    add(
+        "--seeds",
+        type=_seeds,
+        default="0-99",
+        help="such as 100-199 or 4,8,15; the first three are the RPG trials, and the first 20 "
+        "the Thule repeats (default: 0-99)",
+    )
+    add(
+        "--reading",
+        type=_reading,
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="change a rule, reward or learner setting, as in boss_target=random, rewards.buff=0, "
+        "ties=first or thule.leaders=1; may be repeated",
+    )
+    add("--preset", choices=["fitted"], help="start from the RPG reading that fits the study best")
+    add("--check", action="store_true", help="exit with 1 unless the reference results match")
+
+    summary = "test each party of a roster against each boss, and write a report"
+    balance = commands.add_parser("balance", help=summary, description=summary, allow_abbrev=False)
+    balance.set_defaults(run=_balance)
+    add = balance.add_argument
+    add("roster", type=Path, nargs="?", metavar="ROSTER", help="an .xlsx file or a folder of CSVs")
+    add("--out", type=Path, metavar="DIR", help="the folder to write to")
+    add("--compare", type=Path, metavar="ROSTER", help="a second roster to set beside it")
+    add("--battles", type=int, default=10_000, help="a training (default: 10000)")
+    add("--seeds", type=_seeds, default="0-2", help="a training for each (default: 0-2)")
+    add("--max-rounds", type=int, default=200, help="a longer battle is no win (default: 200)")
+    add("--template", type=Path, metavar="DIR", help="instead, write the study's roster to edit")
+    add("--example", action="store_true", help="with --template: a fight that uses every feature")
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    cut = words.index("--") if "--" in words and words[0] == "lab" else len(words)
+    options = _parser().parse_args(words[:cut], argparse.Namespace(jupyter=words[cut + 1 :]))
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a console that lacks a letter must not stop us
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        return int(options.run(options))
+    except (ValueError, TypeError, OSError) as error:
+        print(f"rlnotes: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("rlnotes: interrupted.", file=sys.stderr)
+        return 130

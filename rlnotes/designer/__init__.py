@@ -1,0 +1,1 @@
+"""A game designer's tools: the balance report on a roster, and policy files."""

@@ -1,0 +1,176 @@
+"""A trained policy as JSON that a game engine can use without us. docs/policy.md is the format."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rlnotes._support.files import checksum, write_own
+from rlnotes._support.sheets import decode, read_bytes
+from rlnotes.learning.agent import random_action
+from rlnotes.learning.policy import Policy, player_for
+from rlnotes.rpg.battle import Battle
+from rlnotes.rpg.fight import Fight
+from rlnotes.rpg.situation import situation
+
+FORMAT, FORMAT_VERSION = "rlnotes policy", 1
+MAX_BYTES = 100_000_000
+_CASES, _CASE_BATTLES = 30, 4
+_RECIPES = {
+    "pinch": "bin((sum(max_hp) + sum(max_mp) - sum(hp) - sum(mp)) / (sum(max_hp) + sum(max_mp)))",
+    "damage_per_round": "bin(damage_dealt / (round * boss_max_hp))",
+    "boss_hp_lost": "bin((boss_max_hp - boss_hp) / boss_max_hp)",
+    "hero": "hero",
+    "mp": "1 if some move of this hero's costs more than 0 and at most mp[hero], plus 1 if none "
+    "costs more than mp[hero]",
+    "weakest": "bin(the lowest hp / max_hp among the living heroes)",
+    "buff": "1 if buffed[hero], else 0",
+    "fallen": "how many heroes have hp 0",
+    "boss_hp": "bin(boss_hp / boss_max_hp)",
+    "boss_buff": "1 if boss_buffed or boss_helped, else 0",
+    "statuses": "4 if any of harmed, plus 2 if any of helped, plus 1 if boss_harmed",
+}
+_HOW_TO_PLAY = [
+    "At a hero's turn, start from state = 0. For each part in order, state = state * size + value.",
+    "bin(x) is min(floor(size * x + 1e-9), size - 1), with that part's size.",
+    "values[state] has a number for each move. If the state is absent, all are default_value.",
+    "Of the hero's legal moves, play the one with the largest number. Break ties as ties says.",
+]
+_saved: dict[Path, str] = {}  # the files that this process wrote or read, as they were then
+
+
+def _described(battle: Battle) -> dict[str, Any]:
+    """All that gives states and moves their meaning."""
+    if not isinstance(battle, Battle):
+        raise TypeError(f"battle must be a Battle(...), not {battle!r}.")
+    if battle.actions != "each":
+        raise ValueError('A policy file is for a battle with actions="each", the default.')
+    setup = battle._setup
+    heroes = [
+        {"job": job, "moves": [{"name": s.name, "mp": s.mp} for s in setup.moves_of(who)]}
+        for who, job in enumerate(battle.party)
+    ]
+    parts = [
+        {"part": name, "size": size, "value": _RECIPES[battle.chance if name == "chance" else name]}
+        for name, size in setup.levels.items()
+    ]
+    return {"heroes": heroes, "state": parts}
+
+
+def _cases(battle: Battle, q: Any) -> list[dict[str, Any]]:
+    """Situations from some battles that mix the policy's moves with random ones."""
+    cases: dict[int, dict[str, Any]] = {}
+    for seed in range(_CASE_BATTLES):
+        fight, rng = Fight(battle, seed=seed), np.random.default_rng(seed)
+        while fight.hero:
+            state, legal = fight.state, fight._combat.legal
+            allowed = np.flatnonzero(legal)
+            best = allowed[q[state, allowed] == q[state, allowed].max()].tolist()
+            if state not in cases:
+                facts = vars(situation(battle, fight._combat, state))
+                cases[state] = {"situation": facts, "state": state, "best": best}
+            action = random_action(legal, rng) if rng.random() < 0.3 else best[0]
+            fight.act(list(fight.moves)[action if action < len(fight.moves) else 0])
+    return list(cases.values())[:: max(1, len(cases) // _CASES)]
+
+
+def as_json(battle: Battle, policy: Policy) -> bytes:
+    described, spec = _described(battle), battle._spec()
+    if not isinstance(policy, Policy):
+        raise TypeError(f"policy must be a run's .policy, not {policy!r}.")
+    player_for(policy, spec, spec.start(None), np.zeros(1))  # refuses one from another game
+    numbers, counts = np.unique(q := policy._q, return_counts=True)
+    default = float(numbers[counts.argmax()])
+    document = {
+        "format": FORMAT,
+        "format_version": FORMAT_VERSION,
+        "how_to_play": _HOW_TO_PLAY,
+        "boss": battle._boss.name,
+        **described,
+        "needs_mp": battle.without_mp == "forbidden",
+        "ties": "random" if policy._random_ties else "first",
+        "default_value": default,
+        "values": {str(s): q[s].tolist() for s in np.flatnonzero((q != default).any(axis=1))},
+        "tests": _cases(battle, q),
+    }
+    return _laid_out(document).encode()
+
+
+def _laid_out(document: dict[str, Any]) -> str:
+    """A line for each entry, or for each item of one."""
+
+    def text(value: Any) -> str:
+        return json.dumps(value, ensure_ascii=False, allow_nan=False)
+
+    def entry(value: Any) -> str:
+        if isinstance(value, dict):
+            return "{" + ",".join(f"\n  {text(k)}: {text(v)}" for k, v in value.items()) + "\n }"
+        if isinstance(value, list):
+            return "[" + ",".join(f"\n  {text(item)}" for item in value) + "\n ]"
+        return text(value)
+
+    return "{" + ",".join(f"\n {text(k)}: {entry(v)}" for k, v in document.items()) + "\n}\n"
+
+
+def save_policy(path: str | os.PathLike[str], battle: Battle, policy: Policy) -> None:
+    """Write a policy as JSON, with its state recipe and test cases. A file is replaced only if
+    this process last saved or loaded it, and it has not changed since."""
+    write_own(Path(path), as_json(battle, policy), _saved)
+
+
+def load_policy(path: str | os.PathLike[str], battle: Battle) -> Policy:
+    """The policy that `save_policy` wrote, for a battle with the same heroes, moves and state."""
+    file, ours = Path(path).expanduser().resolve(), _described(battle)
+    content = read_bytes(file, MAX_BYTES)
+    try:
+        document = json.loads(decode(file.name, content))
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise ValueError(f"{file.name} is cut off or is not JSON: {error}.") from None
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise ValueError(f"{file.name} does not hold a policy saved by rlnotes.")
+    if (version := document.get("format_version")) != FORMAT_VERSION:
+        raise ValueError(
+            f"{file.name} has format {version}, and this rlnotes reads {FORMAT_VERSION}. "
+            "Upgrade rlnotes."
+        )
+    spec = battle._spec()
+    try:
+        theirs, wanted = _meaning(document), _meaning(ours)
+        if theirs == wanted:
+            q = _table(document, spec.n_states, spec.n_actions)
+            random_ties = {"random": True, "first": False}[document["ties"]]
+    except KeyError as error:
+        raise ValueError(f"{file.name} is damaged: {error} is missing or unknown.") from None
+    except (TypeError, ValueError, AttributeError, OverflowError) as error:
+        raise ValueError(f"{file.name} is damaged: {error}") from None
+    if theirs != wanted:
+        raise ValueError(
+            f"{file.name} is from another battle. It was saved for {theirs}, and this is {wanted}."
+        )
+    _saved[file] = checksum(content)
+    return Policy(q, (q != document["default_value"]).astype(np.int64), spec, random_ties)
+
+
+def _meaning(described: dict[str, Any]) -> str:
+    heroes = (
+        f"{hero['job']} [{'/'.join(move['name'] for move in hero['moves'])}]"
+        for hero in described["heroes"]
+    )
+    parts = (
+        part["part"] + (" as boss HP lost" if part["value"] == _RECIPES["boss_hp_lost"] else "")
+        for part in described["state"]
+    )
+    return f"{', '.join(heroes)}, seeing {', '.join(parts) or 'nothing'}"
+
+
+def _table(document: dict[str, Any], n_states: int, n_actions: int) -> Any:
+    q = np.full((n_states, n_actions), float(document["default_value"]))
+    for state, values in document["values"].items():
+        if not (0 <= int(state) < n_states and np.shape(values) == (n_actions,)):
+            raise ValueError(f"state {state} must be under {n_states}, with {n_actions} values.")
+        q[int(state)] = values
+    if not np.isfinite(q).all():
+        raise ValueError("every value must be a finite number.")
+    return q

@@ -1,0 +1,118 @@
+"""Writes the balance report."""
+
+import dataclasses
+import os
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+import rlnotes
+from rlnotes import plots
+from rlnotes._support.folders import Folder
+from rlnotes._support.pages import Plot, Section, Table, files_of, page
+from rlnotes.designer.balance import Balance
+from rlnotes.designer.policy_files import as_json
+from rlnotes.designer.trials import TEST_BATTLES
+from rlnotes.rpg.roster import Roster
+
+_PANELS = 12  # parties in one figure
+_STYLES = {
+    **dict.fromkeys(["won", "won_other", "timed_out", "hp_left", "mp_left", "any_death"], ".0%"),
+    **dict.fromkeys(["rounds", "rounds_other", "first_death_round", "uses"], ".1f"),
+    **dict.fromkeys(["boss_hp", "reach", "reach_without"], ",.0f"),
+    "share": ".1%",
+    "ratio": ".2f",
+    "change": "+.0%",
+    "low": ".0%",
+    "high": ".0%",
+}
+
+
+def open_folder(folder: str | os.PathLike[str], balance: Balance, other: Balance | None) -> Folder:
+    """Refuses, before any long work, what would fail after it."""
+    if other is not None:
+        balance._need_shared(other)
+    if (Path(folder).expanduser() / "boss_moves.csv").exists():
+        raise ValueError(f"{folder} holds a roster. Write the report to a folder of its own.")
+    return Folder(Path(folder), "record.json")
+
+
+def _table(name: str, title: str, data: pd.DataFrame, shown: pd.DataFrame | None = None) -> Table:
+    text = (data if shown is None else shown).astype(object)
+    for column in set(text) & set(_STYLES):
+        text[column] = ["" if pd.isna(x) else format(x, _STYLES[str(column)]) for x in text[column]]
+    if "low" in text:
+        text.insert(list(text).index("low"), "95% interval", text.low + " to " + text.high)
+    text = text.drop(columns=["low", "high"], errors="ignore")
+    return Table(name, title, data, text.rename(columns=lambda name: name.replace("_", " ")))
+
+
+def _changes(first: Roster, second: Roster) -> pd.DataFrame:
+    def cells(value: Any, path: tuple[str, ...]) -> dict[str, Any]:
+        if dataclasses.is_dataclass(value):
+            value = vars(value)
+        if isinstance(value, list):
+            value = {f"row {number}": item for number, item in enumerate(value, 1)}
+        if not isinstance(value, dict):
+            many = isinstance(value, tuple)
+            value = ", ".join(getattr(v, "name", v) for v in value) if many else value
+            return {": ".join(path): f"{value:g}" if type(value) is float else str(value)}
+        found: dict[str, Any] = {}
+        for key, item in value.items():
+            name = " against ".join(key) if isinstance(key, tuple) else key
+            found |= cells(getattr(item, "name", item) if key == "skill" else item, (*path, name))
+        return found
+
+    one, two = cells(first, ()), cells(second, ())
+    rows = [(k, one.get(k, ""), two.get(k, "")) for k in one | two if one.get(k) != two.get(k)]
+    return pd.DataFrame(rows, columns=["entry", "first", "second"])
+
+
+def write(balance: Balance, other: Balance | None, folder: Folder) -> Path:
+    parties, curves, habits = balance.parties(), balance.curves(), balance.one_move()
+    fights = list(balance._fights)
+    files = {
+        f"policy-{number}.json": as_json(balance._fights[boss, party], balance._policy(boss, party))
+        for number, (boss, party) in enumerate(fights, 1)
+    }
+    policies = pd.DataFrame(fights, columns=["boss", "party"]).assign(file=list(files))
+    policies.insert(2, "heroes", [", ".join(balance._parties[p]) for p in policies.party])
+
+    figures: list[Plot] = []
+    theirs = None if other is None else other.curves()
+    for _, rows in curves.groupby("boss", sort=False):
+        names = rows.party.unique()
+        for first in range(0, len(names), _PANELS):
+            some = rows[rows.party.isin(names[first : first + _PANELS])]
+            figures.append(Plot(f"curves-{len(figures) + 1}", plots.balance(some, theirs), None))
+    best_habits = habits.sort_values("won", ascending=False, kind="stable")
+    best_habits = best_habits.drop_duplicates(["boss", "party"]).sort_index()
+    unseen = [Table("curves", "", curves, None), Table("seeds", "", balance.by_seed(), None)]
+    sections = [
+        Section("parties", [_table("parties", "", parties, parties.drop(columns="boss_hp"))]),
+        Section("curves", unseen, figures),
+        Section("jobs", [_table("jobs", "", balance.jobs())]),
+        Section("skills", [_table("skills", "", balance.skills())]),
+        Section("one-move", [_table("one-move", "", habits, best_habits)]),
+        Section("policies", [_table("policies", "", policies)]),
+    ]
+    if other is not None:
+        changes = _table("changes", "What differs", _changes(balance._roster, other._roster))
+        effect = _table("comparison", "What that does", balance.compare(other))
+        sections.insert(0, Section("comparison", [changes, effect]))
+    for section in sections:
+        files |= files_of(section, marked=True)
+    record = {
+        "versions": {"rlnotes": rlnotes.__version__},
+        "roster": balance.name,
+        "compared_with": None if other is None else other.name,
+        "battles": balance.battles,
+        "seeds": balance.seeds,
+        "max_rounds": balance._fights[fights[0]].max_rounds,
+        "test_battles": TEST_BATTLES,
+    }
+    facts = record | {"findings": balance.findings()}
+    files["report.html"] = page("balance.html", sections, files, facts)
+    folder.write(files, record)
+    return folder.path / folder.diverted.get("report.html", "report.html")

@@ -1,0 +1,60 @@
+"""Ways for the exploration rate and the learning rate to change during training."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import numpy as np
+
+from rlnotes._support.checks import Settings, Share, check, number, whole
+from rlnotes.learning.game import Floats
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Decay(Settings):
+    """Begins at `start`, is multiplied by `rate` after each episode, and stops at `floor`."""
+
+    start: Share = 1.0
+    rate: Share = 0.995
+    floor: Share = 0.01
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.floor > self.start:
+            raise ValueError(f"floor ({self.floor}) must be at most start ({self.start}).")
+
+    def __call__(self, episode: Any) -> Any:
+        return np.maximum(self.start * self.rate ** np.asarray(episode), self.floor)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Linear(Settings):
+    """Moves evenly from `start` to `end` over so many `episodes`, then stays there."""
+
+    start: Share = 1.0
+    end: Share = 0.01
+    episodes: Annotated[int, whole(1, 1_000_000_000)] = 1000
+
+    def __call__(self, episode: Any) -> Any:
+        return np.interp(episode, [0, self.episodes], [self.start, self.end])
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class PerVisit(Settings):
+    """A learning rate of 1 / n**power for the nth update of a value, and at least `floor`.
+
+    A power of 1 makes each value the plain average of its targets.
+    """
+
+    power: Annotated[float, number(0, 1, above=True)] = 0.7
+    floor: Share = 0.0
+
+
+def per_episode(name: str, schedule: float | Callable[[int], float], episodes: int) -> Floats:
+    """The schedule's value in each episode."""
+    if isinstance(schedule, Decay | Linear):
+        return np.asarray(schedule(np.arange(episodes)), np.float64)
+    if callable(schedule):
+        values = (check(f"{name} in episode {n}", schedule(n), Share) for n in range(episodes))
+        return np.fromiter(values, np.float64, episodes)
+    return np.full(episodes, float(schedule))

@@ -1,0 +1,152 @@
+"""The King of Thule thesis's figures. The frames come from `thule.Study` and the template."""
+
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from rlnotes._support.checks import check
+from rlnotes.plots.style import BLUE, GREY, INK, ORANGE, PALETTE, figure, percent, plain
+
+_SIGNED = LinearSegmentedColormap.from_list("signed", [ORANGE, "#F4F4F4", BLUE])
+_MOST_DRAWN = 4000  # action-states of a sweep
+
+
+def sweep(updates: pd.DataFrame, *, layers: int | None = None, caption: str = "") -> Figure:
+    """An AI's `last_sweep()` as a graph, from the end of the game back through so many `layers`."""
+    if updates.empty:
+        raise ValueError("There has been no sweep. Train the AI for a game first.")
+    first = updates.drop_duplicates("taker").head(_MOST_DRAWN)
+    nodes = pd.concat(
+        [
+            pd.Series([0], [updates.giver.iloc[0]]),
+            pd.Series(first.taker_layer.to_numpy(), first.taker.to_numpy()),
+        ]
+    )
+    by_layer = nodes.groupby(nodes)
+    xy = pd.DataFrame({"x": nodes, "y": by_layer.cumcount() - (by_layer.transform("size") - 1) / 2})
+    fig, ax = figure(
+        xlabel="layer: decisions before the end of the game",
+        ylabel="action-states, side by side",
+        caption=caption,
+        size=(9, 3.8),
+    )
+    last = nodes.max() if layers is None else layers
+    shown = updates[updates.giver.isin(xy.index) & updates.taker.isin(xy.index)]
+    shown = shown[shown.giver_layer < last]
+    ends = np.stack([xy.loc[shown.giver].to_numpy(), xy.loc[shown.taker].to_numpy()], axis=1)
+    ax.add_collection(LineCollection(list(ends), color=GREY, lw=0.5, alpha=0.6, zorder=1))
+    size = float(np.clip(1500 / by_layer.size().max(), 5, 45))
+    for reached, colour, label in ((xy.x > last, "#DDDDDD", ""), (xy.x <= last, BLUE, "updated")):
+        ax.scatter(xy.x[reached], xy.y[reached], size, colour, lw=0, zorder=2, label=label)
+    ax.plot(0, 0, "*", ms=16, color=ORANGE, mec=INK, mew=0.5, label="the end: win or loss")
+    reach = max(xy.y.max() * 1.1, 3)
+    ax.set(xlim=(nodes.max() + 1, -1), ylim=(-reach, reach), yticks=[])
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.grid(False)
+    ax.legend(frameon=False, fontsize=9, loc="upper right")
+    return fig
+
+
+def thesis_figure(name: str, frame: pd.DataFrame) -> Figure:
+    """From a `thule.Study`: "growth" or "signs" of that method, "table 5" or "table 6" of
+    `table`, and "wins" of `table(4)`."""
+    name = check("name", name, Literal["growth", "signs", "table 5", "table 6", "wins"])
+    if name in ("growth", "signs"):
+        return _growth(frame) if name == "growth" else _signs(frame)
+    if name == "table 6":
+        caption = (
+            "Table 6. Each command's share of the winners' moves, with 95% intervals. See which "
+            "reported shares have a dot of ours near, and how little the two panels differ."
+        )
+        fig, axes = figure(columns=2, size=(10, 4.6), share=True, caption=caption)
+        for ax, (mode, rows) in zip(axes, frame.groupby("mode", sort=False), strict=True):
+            _beside(ax, rows, "share of the winners' commands")
+            ax.set_title(f"in {mode}", fontsize=10)
+            ax.label_outer()
+            percent(ax.xaxis)
+    elif name == "table 5":
+        caption = (
+            "Table 5. How each final sub-state correlates with winning, with 95% intervals. See "
+            "whether our dots fall on the same side of zero as the reported cross."
+        )
+        fig, ax = figure(size=(9, 3.8), caption=caption)
+        _beside(ax, frame, "correlation with the result")
+        ax.axvline(0, color=GREY, lw=1)
+    else:
+        caption = (
+            "The AI's win rate, which the thesis does not give, with 95% intervals. Against random "
+            "play, the dashed line is what knowing nothing would score."
+        )
+        fig, ax = figure(size=(9, 2.8), caption=caption)
+        _beside(ax, frame[frame.row.str.startswith("beats")], "win rate")
+        ax.axvline(0.5, color=GREY, lw=1, ls="--")
+        ax.set_xlim(0, 1)
+        percent(ax.xaxis)
+    handles = ax.get_legend_handles_labels()
+    fig.legend(*handles, loc="outside upper right", ncols=4, frameon=False, fontsize=9)
+    return fig
+
+
+def _beside(ax: Axes, rows: pd.DataFrame, xlabel: str) -> None:
+    names = list(rows.row.unique())
+    for place, (account, part) in enumerate(rows.groupby("account", sort=False)):
+        heights = np.arange(len(part)) + 0.2 * (place - 1)
+        ax.hlines(heights, part.low, part.high, color=PALETTE[place])
+        ax.plot(part.measured, heights, "osD"[place], ms=5, color=PALETTE[place], label=account)
+    if part.reported.notna().any():
+        ax.plot(part.reported, range(len(part)), "x", ms=9, mew=2, color=INK, label="reported")
+    ax.set_yticks(range(len(names)), map(plain, names))
+    ax.set(ylim=(len(names) - 0.5, -0.5), xlabel=xlabel)
+
+
+def _growth(frame: pd.DataFrame) -> Figure:
+    caption = (
+        "One repeat of each account; the line turns black in the play period. Dotted and dashed "
+        "lines are the thesis's figures after training and after play. See if any curve levels off."
+    )
+    fig, (states, tried) = figure(columns=2, size=(10, 3.9), xlabel="games", caption=caption)
+    for ax, column in ((states, "states"), (tried, "tried")):
+        for place, (account, rows) in enumerate(frame.groupby("account", sort=False)):
+            style = {"color": PALETTE[place], "lw": 5 if place == 0 else 2}
+            ax.plot(rows.game + 1, rows[column], label=account, **style)
+            play = rows[rows["mode"] == "play"]
+            ax.plot(play.game + 1, play[column], color=INK, lw=2, zorder=3)
+        for mode, dashes in (("training", ":"), ("play", "--")):
+            ax.axhline(
+                frame[f"reported_{column}"][frame["mode"] == mode].iloc[0],
+                color=GREY,
+                ls=dashes,
+                lw=1.2,
+            )
+        ax.set_xscale("log")
+    states.set(yscale="log", ylabel="states seen")
+    tried.set(ylim=(0, 1.03), ylabel="share of their actions tried")
+    percent(tried.yaxis)
+    states.legend(frameon=False, fontsize=9, loc="lower right")
+    return fig
+
+
+def _signs(frame: pd.DataFrame) -> Figure:
+    caption = (
+        "Table 5's correlations under other rules. A tick means that the whole 95% interval has "
+        "the reported sign. A column of ticks does not depend on these choices of ours."
+    )
+    fig, ax = figure(size=(9, 5), xlabel="final sub-state", ylabel="rules", caption=caption)
+    names, variants = list(frame.row.unique()), ["reported", *frame.variant.unique()]
+    values = np.append(frame.reported[: len(names)], frame.measured).reshape(len(variants), -1)
+    holds = np.append([False] * len(names), frame.holds).reshape(values.shape)
+    ax.imshow(values, cmap=_SIGNED, vmin=-1.1, vmax=1.1, aspect="auto")
+    for (row, column), value in np.ndenumerate(values):
+        text = f"{value:+.2f}" + " \N{CHECK MARK}" * int(holds[row, column])
+        ax.text(column, row, text, ha="center", va="center", size=9, color=INK)
+    ax.axhline(0.5, color=INK, lw=1)
+    ax.set_xticks(range(len(names)), [plain(name).replace(" ", "\n", 1) for name in names])
+    ax.set_yticks(range(len(variants)), map(plain, variants))
+    ax.grid(False)
+    return fig

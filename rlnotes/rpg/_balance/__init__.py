@@ -1,1 +1,0 @@
-"""The balance report on a designer's roster."""

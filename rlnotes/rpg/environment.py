@@ -1,0 +1,109 @@
+"""The battle as a Gymnasium environment."""
+
+from typing import Any, Literal
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from rlnotes._support.checks import check
+from rlnotes.learning.game import Flags, Outcome
+from rlnotes.learning.links import stepped
+from rlnotes.rpg.battle import Battle
+from rlnotes.rpg.fight import Fight
+
+_LINES = 8
+
+
+class BattleEnv(gymnasium.Env[Any, Any]):
+    """What `gymnasium.make("rlnotes/Battle-v0")` returns. docs/interfaces.md describes it."""
+
+    metadata = {"render_modes": ["human", "ansi", "rgb_array"], "render_fps": 2}  # noqa: RUF012
+
+    def __init__(
+        self,
+        battle: Battle | None = None,
+        *,
+        observation: str = "state",
+        render_mode: str | None = None,
+        **settings: Any,
+    ) -> None:
+        if not isinstance(battle, Battle | None):
+            raise TypeError(f"battle must be a Battle(...), not {battle!r}.")
+        self.battle = Battle(**settings) if battle is None else battle.replace(**settings)
+        self.render_mode = check(
+            "render_mode", render_mode, Literal["human", "ansi", "rgb_array"] | None
+        )
+        self._vector = check("observation", observation, Literal["state", "vector"]) == "vector"
+        self._combat = self.battle._setup.start(log=render_mode is not None)
+        self._core = stepped(self._combat)
+        self._outcome: Outcome | None = None
+        self.action_space = spaces.Discrete(self.battle.n_actions)
+        self.observation_space = (
+            spaces.Box(0, 1, self._observed(0).shape, np.float32)
+            if self._vector
+            else spaces.Discrete(self.battle.n_states)
+        )
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        super().reset(seed=seed)
+        self._outcome = Outcome.PLAYING
+        return self._observed(self._core.reset(self.np_random)), self._info()
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        if self._outcome != Outcome.PLAYING:
+            raise gymnasium.error.ResetNeeded("No battle is going on. Call reset first.")
+        if action not in range(self.battle.n_actions):
+            raise ValueError(
+                f"action must be from 0 to {self.battle.n_actions - 1}, not {action!r}."
+            )
+        played = int(action) if self._combat.legal[int(action)] else 0
+        state, reward, outcome = self._core.step(played, self.np_random)
+        self._outcome, info = outcome, self._info()
+        if outcome != Outcome.PLAYING:
+            info["is_success"] = outcome == Outcome.WON
+        if self.render_mode == "human":
+            self.render()
+        ended = outcome in (Outcome.WON, Outcome.LOST)
+        return self._observed(state), float(reward), ended, outcome == Outcome.CUT, info
+
+    def action_masks(self) -> Flags:
+        return self._combat.legal.copy()
+
+    def render(self) -> Any:
+        if self.render_mode is None:
+            return None
+        fight = Fight(self.battle)
+        fight._combat, fight.outcome = self._combat, self._outcome or Outcome.PLAYING
+        status, lines = fight.status(), fight._lines()[-_LINES:]
+        if self.render_mode != "rgb_array":
+            text = "\n".join([status.to_string(), *lines])
+            return text if self.render_mode == "ansi" else print(text)
+        from rlnotes.plots.battle import scene
+        from rlnotes.plots.style import pixels
+
+        return pixels(scene(status, lines, ""))
+
+    def _info(self) -> dict[str, Any]:
+        hero = int(self._combat.now["hero"][0])
+        return {"action_mask": self._combat.legal.astype(np.int8), "hero": hero}
+
+    def _observed(self, state: int) -> Any:
+        return self._as_vector() if self._vector else int(state)
+
+    def _as_vector(self) -> NDArray[np.float32]:
+        c, rows = self._combat, self._combat.fighters
+        parts = (
+            np.arange(len(rows) - 1) == c.now["hero"],
+            rows["hp"] / rows["max_hp"],
+            rows["mp"] / np.maximum(rows["max_mp"], 1e-9),
+            rows["buff_turns"] > 0,
+            rows["guard"] < 1,
+            c.timers.ravel() > 0,
+            c.stocks["left"] / np.maximum(c.stocks["full"], 1),
+            c.legal,
+        )
+        return np.concatenate(parts, dtype=np.float32)

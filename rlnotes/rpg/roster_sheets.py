@@ -1,0 +1,247 @@
+"""Reads a roster from a workbook or a folder of CSV files. docs/roster.md gives the format."""
+
+import functools
+import os
+import re
+import typing
+from pathlib import Path
+from typing import Annotated, Any
+
+from rlnotes._support.books import Book, open_book, sheets_of
+from rlnotes._support.checks import number, whole
+from rlnotes._support.files import bundled
+from rlnotes._support.sheets import Row, folded, lookup
+from rlnotes.rpg.roster import (
+    ATTACK,
+    MAX_PARTY,
+    SCALED,
+    BossMove,
+    Coefficients,
+    Fighter,
+    Roster,
+    Skill,
+    Status,
+    Target,
+)
+from rlnotes.rpg.rules.rows import Effect
+
+FORMAT_VERSION = 1
+MAX_NAME, MAX_SKILLS = 100, 200
+
+Stat = Annotated[float, number(0, 1_000_000_000)]
+Hp = Annotated[float, number(1, 1_000_000_000)]
+Positive = Annotated[float, number(0, 1_000_000, above=True)]
+Portion = Annotated[float, number(0, 1, note="such as 40%")]
+Factor = Annotated[float, number(0, 20, note="such as 1.5 or 150%")]
+Count = Annotated[int, whole(0, 10_000)]
+
+_STATS = ("hp", "mp", "attack", "magic", "defence", "magic_defence")
+_EXTRAS = {"speed": (Stat, 0), "hit": (Portion, 1), "evade": (Portion, 0), "critical": (Portion, 0)}
+_HEROES = tuple(f"hero_{place + 1}" for place in range(MAX_PARTY))
+# Each sheet's columns: those that it must have, and those that it may. The first five are needed.
+SHEETS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
+    "settings": (("setting", "value"), ()),
+    "skills": (
+        ("skill", "effect", "power", "mp", "targets"),
+        ("amount", "hit", "element", "status", "status_chance"),
+    ),
+    "jobs": (("job", *_STATS, "skills"), (*_EXTRAS,)),
+    "bosses": (("boss", *_STATS), (*_EXTRAS, "turns")),
+    "boss_moves": (("boss", "hp_from", "hp_to", "skill", "weight", "target", "once"), ()),
+    "statuses": (("status", "turns"), (*SCALED, "hp_per_turn", "skips_turn")),
+    "affinities": (("fighter", "against", "multiplier"), ()),
+    "items": (("skill", "count"), ()),
+    "parties": (("party", _HEROES[0]), _HEROES[1:]),
+}
+NEEDED = tuple(SHEETS)[:5]
+_EFFECTS = [effect.name.lower() for effect in Effect]
+_HOSTILE, _SHARES = _EFFECTS[:3], ("heal", "revive", "restore_mp")
+_SETTINGS = {"stat_weight": Stat, "defence_weight": Stat, "spread": Portion}
+_SETTINGS |= {"critical_damage": Factor, "speed_spread": Portion}
+
+
+def load_roster(source: str | os.PathLike[str] | Roster | None) -> Roster:
+    """The roster in a workbook or a folder, or the study's. The files are read afresh each time."""
+    if isinstance(source, Roster):  # already read, for a run that must not see later edits
+        return source
+    if not isinstance(source, str | os.PathLike | None):
+        raise TypeError(f"roster must be the path of a workbook or a folder, not {source!r}.")
+    path = bundled("data") / "rpg" / "roster" if source is None else Path(source).expanduser()
+    return _parse(open_book(path))
+
+
+@functools.lru_cache(maxsize=16)
+def _parse(book: Book) -> Roster:
+    sheets = sheets_of(book, SHEETS, NEEDED)
+    settings = _settings(sheets["settings"])
+    status_rows = _named(sheets["statuses"], "status")
+    skill_rows, elements = _named(sheets["skills"], "skill"), dict[str, str]()
+    skills = {name: _skill(name, row, status_rows, elements) for name, row in skill_rows.items()}
+    harmful = {skill.status for skill in skills.values() if skill.effect in _HOSTILE}
+    statuses = {name: _status(row, name in harmful) for name, row in status_rows.items()}
+    items = {
+        row.choice("skill", skills): row.number("count", Count)
+        for row in _named(sheets["items"], "skill").values()
+    }
+    jobs = {
+        name: _fighter(name, row, _job_skills(row, skills, items))
+        for name, row in _named(sheets["jobs"], "job").items()
+    }
+    bosses = {}
+    for name, row in _named(sheets["bosses"], "boss").items():
+        if lookup(name, jobs) or lookup(re.sub(r" \d$", "", name), jobs):
+            raise row.error("boss", f"{name!r} is also a hero's name. Give the boss another.")
+        bosses[name] = _fighter(name, row, ())
+    moves: dict[str, list[BossMove]] = {name: [] for name in bosses}
+    for row in sheets["boss_moves"]:
+        moves[row.choice("boss", bosses)].append(_boss_move(row, {ATTACK.name: ATTACK} | skills))
+    for name in bosses:
+        _check_covered(sheets["boss_moves"][0].sheet, name, moves[name])
+
+    affinities: dict[tuple[str, str], float] = {}
+    for row in sheets["affinities"]:
+        kinds = [*elements.values(), *statuses]
+        if not kinds:
+            raise row.error("against", "No skill has an element or a status. Give one that first.")
+        pair = row.choice("fighter", jobs | bosses), row.choice("against", kinds)
+        if pair in affinities:
+            raise row.error("against", "An earlier row has this pair too. Keep one of them.")
+        affinities[pair] = row.number("multiplier", Factor)
+    parties = {
+        name: tuple(row.choice(c, jobs) for c in _HEROES if row.cells[c] or c == _HEROES[0])
+        for name, row in _named(sheets["parties"], "party").items()
+    }
+    return Roster(settings, skills, statuses, items, jobs, bosses, moves, affinities, parties)
+
+
+def _named(rows: list[Row], column: str) -> dict[str, Row]:
+    seen: dict[str, Row] = {}
+    for row in rows:
+        name = row.text(column)
+        if len(name) > MAX_NAME:
+            raise row.error(column, f"A name may have {MAX_NAME} characters. Shorten it.")
+        if folded(name).rstrip(":") in (
+            "total",
+            "totals",
+            "sum",
+            "average",
+            "mean",
+            "合計",
+            "平均",
+        ):
+            raise row.error(column, f"{name!r} looks like a sum of the rows. Remove or rename it.")
+        if (first := seen.setdefault(folded(name), row)) is not row:
+            raise row.error(column, f"Row {first.line} has this name too. Rename one of them.")
+    return {row.text(column): row for row in rows}
+
+
+def _settings(rows: list[Row]) -> Coefficients:
+    named = _named(rows, "setting")
+    if (name := lookup("format_version", named)) and named[name].number("value", Stat) != 1:
+        problem = f"This rlnotes reads roster format {FORMAT_VERSION}. Upgrade it."
+        raise named[name].error("value", problem)
+    given: dict[str, Any] = {}
+    for row in rows:
+        name = row.choice("setting", ["format_version", "power_on_stat", *_SETTINGS])
+        if name != "format_version":
+            is_flag = name not in _SETTINGS
+            given[name] = row.flag("value") if is_flag else row.number("value", _SETTINGS[name])
+    return Coefficients(**given)
+
+
+def _status(row: Row, harmful: bool) -> Status:
+    return Status(
+        turns=row.number("turns", Annotated[int, whole(1, 10_000)]),
+        harmful=harmful,
+        skips_turn=row.flag("skips_turn"),
+        hp_per_turn=row.number(
+            "hp_per_turn", Annotated[float, number(-1, 1, note="such as -5%")], 0
+        ),
+        **{stat: row.number(stat, Factor, 1) for stat in SCALED},
+    )
+
+
+def _skill(name: str, row: Row, statuses: dict[str, Row], elements: dict[str, str]) -> Skill:
+    if lookup(name, [ATTACK.name, "no MP"]):
+        raise row.error("skill", f"The name {name!r} is built in. Choose another.")
+    effect, cells = row.choice("effect", _EFFECTS), row.cells
+    hurts, has_power = effect in _HOSTILE[:2], effect not in ("afflict", "aid", "cure")
+    for column, applies in (
+        ("power", has_power),
+        ("amount", hurts or effect in _SHARES),
+        ("element", hurts),
+        ("status_chance", bool(cells["status"])),
+    ):
+        if not applies and cells[column] not in ("", "0"):
+            raise row.error(column, f"It does nothing for this {effect} skill. Leave it empty.")
+    amount, power = row.number("amount", Stat, 0), 0.0
+    if has_power:
+        kind = Portion if effect in (*_SHARES, "guard") else Factor if effect == "buff" else Stat
+        power = row.number("power", kind, 0 if amount else None)
+    if lookup(element := cells["element"], statuses):
+        raise row.error("element", f"{element!r} is also a status. Rename one of them.")
+    status = ""
+    if cells["status"] or effect in ("afflict", "aid"):
+        if not statuses:
+            raise row.error("status", "This needs a status from the statuses sheet. Add one there.")
+        status = row.choice("status", statuses)
+    aims = () if effect in (*_HOSTILE, "revive") else ("self", *typing.get_args(Target))
+    return Skill(
+        name,
+        effect,
+        power,
+        mp=row.number("mp", Stat, 0),
+        targets=row.choice("targets", ["one", "all", *aims], cells["targets"] or "one"),
+        amount=amount,
+        hit=row.number("hit", Portion, 1),
+        element=elements.setdefault(folded(element), element) if element else "",
+        status=status,
+        status_chance=row.number("status_chance", Portion, 1),
+    )
+
+
+def _job_skills(row: Row, skills: dict[str, Skill], items: dict[str, int]) -> tuple[Skill, ...]:
+    written = filter(None, map(str.strip, re.split(r"[,;|\n、，；]", row.cells["skills"])))  # noqa: RUF001
+    names = [row.choice("skills", [*skills, ATTACK.name], name) for name in written]
+    if len(set(names)) < len(names):
+        raise row.error("skills", "A skill is listed twice. List each once.")
+    names = [name for name in dict.fromkeys([*names, *items]) if name != ATTACK.name]
+    if len(names) > MAX_SKILLS:
+        raise row.error("skills", f"A job may have {MAX_SKILLS} skills and items in all.")
+    return tuple(skills[name] for name in names)
+
+
+def _fighter(name: str, row: Row, skills: tuple[Skill, ...]) -> Fighter:
+    stats: Any = {stat: row.number(stat, Hp if stat == "hp" else Stat) for stat in _STATS}
+    stats |= {stat: row.number(stat, kind, usual) for stat, (kind, usual) in _EXTRAS.items()}
+    turns = row.number("turns", Annotated[int, whole(1, 8)], 1) if "turns" in row.cells else 1
+    return Fighter(name, skills, turns=turns, **stats)
+
+
+def _boss_move(row: Row, skills: dict[str, Skill]) -> BossMove:
+    hp_from, hp_to = row.number("hp_from", Portion), row.number("hp_to", Portion)
+    if hp_from >= hp_to:
+        raise row.error("hp_to", "It must be above hp_from.")
+    skill = skills[row.choice("skill", skills)]
+    if skill.effect == "revive":
+        raise row.error("skill", "A boss fights alone, so it has nobody to revive.")
+    return BossMove(
+        hp_from,
+        hp_to,
+        skill,
+        weight=row.number("weight", Positive, 1 if row.flag("once") else None),
+        target=row.choice("target", typing.get_args(Target)),
+        once=row.flag("once"),
+    )
+
+
+def _check_covered(sheet: str, boss: str, moves: list[BossMove]) -> None:
+    covered = 0.0
+    for move in sorted(moves, key=lambda move: move.hp_from):
+        if not move.once and move.hp_from <= covered:
+            covered = max(covered, move.hp_to)
+    if covered < 1:
+        raise ValueError(
+            f"{sheet} gives {boss!r} nothing to do just above {covered:.0%} HP. "
+            "Cover 0% to 100% with moves that are not marked once."
+        )

@@ -1,0 +1,63 @@
+"""How the boss and the scripted parties choose their moves."""
+
+import math
+from typing import Any
+
+from rlnotes._support.jit import helper
+from rlnotes.learning.game import Rng
+from rlnotes.rpg.rules.moves import portion
+from rlnotes.rpg.rules.rows import NOBODY, Effect, base_damage, boss_of, hit_chance, is_usable
+from rlnotes.rpg.rules.senses import lowest_share
+
+SCRIPTS = ("aggressive", "cautious")
+HEAL_UNDER = (0.1, 0.5)  # the share of HP under which each script heals
+
+
+@helper
+def boss_move(c: Any, rng: Rng) -> int:
+    """A move for the boss's HP: one marked `once` if it is untried, or else one by weight."""
+    boss = c.fighters[boss_of(c)]
+    share, total = boss.hp / boss.max_hp, 0.0
+    first, end = boss.first_move + 1, boss.first_move + boss.n_moves
+    for slot in range(first, end):
+        move = c.moves[slot]
+        if move.hp_from <= share < move.hp_to:
+            if move.once and not move.tried:
+                move.tried = True
+                return slot
+            total += move.weight
+        move.cumulative = total
+    luck, chosen = rng.random() * total, first
+    for slot in range(first, end - 1):
+        chosen += int(c.moves[slot].cumulative <= luck)
+    return int(chosen)
+
+
+@helper
+def hero_move(c: Any, script: int) -> int:
+    """Revive the fallen, heal if an ally is low enough, or else use the strongest attack."""
+    who, boss = c.now[0].hero, boss_of(c)
+    hero = c.fighters[who]
+    boost = hero.boost if hero.buff_turns > 0 else 1.0
+    attack = heal = buff = 0
+    most_damage, most_healing = -math.inf, 0.0
+    for action in range(hero.n_moves):
+        move = c.moves[hero.first_move + action]
+        if (c.rules.script_checks_mp and move.mp > hero.mp) or not is_usable(c, move):
+            continue
+        if move.effect <= Effect.MAGIC:
+            damage = base_damage(c, who, move, boss, boost)
+            damage *= hit_chance(hero, move, c.fighters[boss])
+            if move.element != NOBODY:
+                damage *= c.affinities[boss, move.element]
+            if damage > most_damage:
+                attack, most_damage = action, damage
+        elif move.effect == Effect.REVIVE:
+            return action
+        elif move.effect == Effect.BUFF:
+            buff = action
+        elif move.effect == Effect.HEAL and portion(move, hero.max_hp) > most_healing:
+            heal, most_healing = action, portion(move, hero.max_hp)
+    if heal and lowest_share(c) < HEAL_UNDER[script]:
+        return heal
+    return buff if c.rules.script_buffs and not attack else attack

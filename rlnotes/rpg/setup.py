@@ -1,0 +1,218 @@
+"""Lays a battle's settings and roster out as the arrays that the rules work on."""
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from rlnotes._support.jit import fields, records, row_type
+from rlnotes.rpg.roster import ATTACK, SCALED, Fighter, Skill
+from rlnotes.rpg.rules.rounds import Combat
+from rlnotes.rpg.rules.rows import NOBODY, Aim, Coding, Effect, Fact, NoMp, Rules, Term
+from rlnotes.rpg.rules.senses import BINS, Sees
+
+if TYPE_CHECKING:
+    from rlnotes.rpg.battle import Battle
+
+# The weight of the stat, the weight of the defence, and whether power multiplies the stat alone.
+FORMULAS = {
+    "dragon_quest": (0.5, 0.25, False),
+    "power_on_stat": (0.5, 0.25, True),
+    "minus_defence": (1.0, 1.0, True),
+    "minus_half_defence": (1.0, 0.5, True),
+}
+# The parts of a state, in the order of `Sees`, with the number of values that each can take.
+# 0 stands for the number of heroes.
+SIGHTS = {"pinch": BINS, "chance": BINS, "hero": 0, "mp": 3, "weakest": 4, "buff": 2}
+SIGHTS |= {"fallen": 0, "boss_hp": 4, "boss_buff": 2, "statuses": 8}
+
+_OWN = "attack magic defence magic_defence speed hit"
+_FIGHTER = {
+    "own": row_type(**fields(float, _OWN)),  # before statuses
+    **fields(float, f"hp mp max_hp max_mp {_OWN} evade critical damage_taken guard boost pace"),
+    # `place` is the hero's place value in a joint action; `first_count` is in the tally.
+    **fields(np.int64, "buff_turns first_move n_moves place first_count"),
+    **fields(bool, "helped harmed"),  # by a status
+}
+_MOVE = {
+    **fields(float, "power amount mp hit status_chance hp_from hp_to weight cumulative"),
+    # `plain_aim` is for the attack that a boss makes when it cannot pay for the move.
+    **fields(np.int64, "effect aim plain_aim element status stock"),
+    **fields(bool, "once tried"),
+}
+_STATUS = {
+    **fields(float, " ".join([*SCALED, "hp_per_turn"])),
+    "turns": np.int64,
+    "skips_turn": bool,
+    "harmful": bool,
+}
+_NOW = {
+    **fields(float, "dealt reward pinch chance full_hp full_mp was_well was_ready"),
+    **fields(np.int64, "round_number turn hero living logged outcome"),
+    **fields(bool, "masked shaped buffed"),
+}
+_EVENT = {
+    **fields(float, "amount reward mp_left their_hp their_mp"),
+    **fields(np.int64, "what round_number who slot whom"),
+    "buffed": bool,
+}
+_USUAL_AIM = {"heal": Aim.MOST_HURT, "guard": Aim.SELF} | dict.fromkeys(
+    ["aid", "restore_mp", "cure"], Aim.NEEDIEST
+)
+
+
+class Setup:
+    """The fixed part of a battle, from which any number of `Combat`s can start."""
+
+    def __init__(self, battle: "Battle") -> None:
+        roster, boss = battle._roster, battle._boss
+        heroes = [roster.jobs[job] for job in battle.party]
+        self.names = [*_hero_names(battle.party), boss.name]
+        self.skills: list[Skill] = []  # by slot
+        self.columns: list[tuple[str, type]] = [("length", np.int64)]
+        self.columns += [(f"reward_{term.name.lower()}", float) for term in list(Term)[1:]]
+        self.columns += [(f.name.lower(), float if "LEFT" in f.name else np.int64) for f in Fact]
+        self.fighters = records(len(heroes) + 1, **_FIGHTER)
+        for who, hero in enumerate(heroes):
+            row = self._add_fighter(who, hero, hero.skills, battle.hero_power)
+            row.place = math.prod(len(other.skills) + 1 for other in heroes[who + 1 :])
+            row.first_count = len(self.columns)
+            used = [ATTACK.name, *(skill.name for skill in hero.skills), "no MP"]
+            self.columns += [(f"{self.names[who]}: {name}", np.int64) for name in used]
+        habits = roster.boss_moves[boss.name]
+        row = self._add_fighter(-1, boss, [habit.skill for habit in habits], battle.boss_power)
+        row.max_hp = battle.boss_hp or boss.hp
+        self.order = np.minimum(np.arange(len(heroes) + boss.turns, dtype=np.int64), len(heroes))
+        self._add_statuses(battle, [*heroes, boss])
+        self._add_moves(battle)
+
+        self.pay = np.zeros(len(Term))
+        for term in list(Term)[1:]:
+            self.pay[term] = getattr(battle.rewards, term.name.lower())
+        self.rules = _rules(battle, by_speed=bool(self.fighters["speed"].any()))
+        self.sees = Sees(*(name in battle.sees for name in SIGHTS))
+        self.levels = {name: SIGHTS[name] or len(heroes) for name in battle.sees}
+        self.n_states = math.prod(self.levels.values())
+        self.choices = [len(hero.skills) + 1 for hero in heroes]
+        self.n_actions = self._n_actions(self.rules.coding)
+        limited = len(self.stocks) or (self.moves["effect"] == Effect.REVIVE).any()
+        self.masked = bool(limited) or battle.without_mp == "forbidden" or np.ptp(self.choices) > 0
+
+    def _add_fighter(self, who: int, stats: Fighter, skills: Sequence[Skill], power: float) -> Any:
+        row = self.fighters[who]
+        row.max_hp, row.max_mp = stats.hp, stats.mp
+        for name in _OWN.split():
+            scale = power if name in ("attack", "magic") else 1
+            row[name] = row.own[name] = getattr(stats, name) * scale
+        row.evade, row.critical, row.damage_taken = stats.evade, stats.critical, 1
+        row.first_move, row.n_moves = len(self.skills), len(skills) + 1
+        self.skills += [ATTACK, *skills]
+        return row
+
+    def _add_statuses(self, battle: "Battle", fighters: Sequence[Fighter]) -> None:
+        roster = battle._roster
+        self.status_names = list(dict.fromkeys(s.status for s in self.skills if s.status))
+        self.statuses = records(len(self.status_names), **_STATUS)
+        for row, name in zip(self.statuses, self.status_names, strict=True):
+            for column in _STATUS:
+                row[column] = getattr(roster.statuses[name], column)
+        elements = dict.fromkeys(skill.element for skill in self.skills if skill.element)
+        self.kinds = [*self.status_names, *elements]
+        self.affinities = np.array(
+            [[roster.affinities.get((f.name, kind), 1) for kind in self.kinds] for f in fighters],
+            np.float64,
+        )
+        self.stocks = records(len(roster.items), left=np.int64, full=np.int64)
+        self.stocks["full"] = list(roster.items.values())
+
+    def _add_moves(self, battle: "Battle") -> None:
+        roster, first_of_boss = battle._roster, self.fighters[-1].first_move
+        self.moves = records(len(self.skills), **_MOVE)
+        for slot, (move, skill) in enumerate(zip(self.moves, self.skills, strict=True)):
+            move.effect = Effect[skill.effect.upper()]
+            for name in ("power", "amount", "mp", "hit", "status_chance"):
+                move[name] = getattr(skill, name)
+            aim = battle.buff_target if skill.targets == "one" else skill.targets
+            usual = _USUAL_AIM.get(skill.effect, Aim.FIRST)
+            is_named = skill.targets != "one" or skill.effect == "buff"
+            move.aim = Aim[aim.upper()] if is_named else usual
+            move.element = self.kinds.index(skill.element) if skill.element else NOBODY
+            move.status = self.kinds.index(skill.status) if skill.status else NOBODY
+            is_item = skill.name in roster.items and slot < first_of_boss
+            move.stock = list(roster.items).index(skill.name) if is_item else NOBODY
+        habits = roster.boss_moves[battle._boss.name]
+        for move, habit in zip(self.moves[first_of_boss + 1 :], habits, strict=True):
+            move.hp_from, move.hp_to = habit.hp_from, math.inf if habit.hp_to == 1 else habit.hp_to
+            move.once, move.weight = habit.once, 0 if habit.once else habit.weight
+            move.plain_aim = Aim[(battle.boss_target or habit.target).upper()]
+            move.aim = Aim.ALL if habit.skill.targets == "all" else move.plain_aim
+
+    def _n_actions(self, coding: int) -> int:
+        return math.prod(self.choices) if coding == Coding.JOINT else max(self.choices)
+
+    def moves_of(self, who: int) -> list[Skill]:
+        fighter = self.fighters[who]
+        return self.skills[fighter.first_move : fighter.first_move + fighter.n_moves]
+
+    def fighter_frame(self) -> pd.DataFrame:
+        stats = ["max_hp", "max_mp", "attack", "magic", "defence", "magic_defence"]
+        stats += [name for name in ("speed", "evade", "critical") if self.fighters[name].any()]
+        stats += ["hit"] if (self.fighters["hit"] != 1).any() else []
+        frame = pd.DataFrame({stat.removeprefix("max_"): self.fighters[stat] for stat in stats})
+        known = map(self.moves_of, range(len(self.fighters)))
+        frame["skills"] = [", ".join({s.name: 0 for s in own if s != ATTACK}) for own in known]
+        return frame.set_index(pd.Index(self.names, name="fighter"))
+
+    def start(self, *, by_hero: bool = False, log: bool = False) -> Combat:
+        """A new battle. Scripts and people command `by_hero`, however actions are coded."""
+        rules = self.rules._replace(coding=Coding.EACH.value) if by_hero else self.rules
+        now, heroes = records(1, **_NOW), self.fighters[:-1]
+        now["masked"], now["shaped"] = self.masked, self.pay[Term.POTENTIAL_HEALTH :].any()
+        now["full_hp"], now["full_mp"] = heroes["max_hp"].sum(), heroes["max_mp"].sum()
+        a_turn = 2 * len(self.fighters) + len(self.statuses)  # events, at most
+        return Combat(
+            fighters=self.fighters.copy(),
+            moves=self.moves.copy(),
+            now=now,
+            events=records(rules.max_rounds * len(self.order) * a_turn if log else 0, **_EVENT),
+            statuses=self.statuses,
+            stocks=self.stocks.copy(),
+            timers=np.zeros((len(self.fighters), len(self.statuses)), np.int64),
+            affinities=self.affinities,
+            order=self.order.copy(),
+            sees=self.sees,
+            rules=rules,
+            pay=self.pay,
+            legal=np.ones(self._n_actions(rules.coding), np.bool_),
+            tally=np.zeros(len(self.columns)),
+        )
+
+
+def _rules(battle: "Battle", by_speed: bool) -> Rules:
+    sheet = battle._roster.settings
+    own = sheet.stat_weight, sheet.defence_weight, sheet.power_on_stat
+    return Rules(
+        *(FORMULAS[battle.damage] if battle.damage else own),
+        spread=sheet.spread if battle.spread is None else battle.spread,
+        critical_damage=sheet.critical_damage,
+        speed_spread=sheet.speed_spread,
+        by_speed=by_speed,
+        buff_turns=2**40 if battle.buff_turns == "battle" else battle.buff_turns,
+        no_mp=NoMp[battle.without_mp.upper()].value,
+        coding=Coding[battle.actions.upper()].value,
+        chance_is_hp_lost=battle.chance == "boss_hp_lost",
+        script_checks_mp=battle.script_checks_mp,
+        script_buffs=battle.script_buffs,
+        max_rounds=battle.max_rounds,
+        potential_gamma=battle.potential_gamma,
+    )
+
+
+def _hero_names(party: Sequence[str]) -> list[str]:
+    """Each hero's job, with a number where the party has several of it."""
+    return [
+        f"{job} {party[: who + 1].count(job)}" if party.count(job) > 1 else job
+        for who, job in enumerate(party)
+    ]

@@ -1,0 +1,1 @@
+"""Re-runs the two theses, and judges their claims. `rlnotes reproduce` starts in reproduce.py."""

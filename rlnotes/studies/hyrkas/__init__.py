@@ -1,0 +1,1 @@
+"""Jarno Hyrkäs's analysis of King of Thule."""

@@ -1,0 +1,38 @@
+"""The measures that data/thule/claims.toml names."""
+
+from typing import Any
+
+import pandas as pd
+
+from rlnotes import stats
+from rlnotes._support.checks import unknown
+from rlnotes.studies.hyrkas.records import reported
+from rlnotes.studies.hyrkas.repeats import COMMANDS
+
+
+def measure(repeats: pd.DataFrame, claim: dict[str, Any]) -> stats.Estimate:
+    training, play = (
+        repeats[[f"{mode}:{name}" for name in COMMANDS]].set_axis(COMMANDS, axis=1)
+        for mode in ("training", "play")
+    )
+    ranked = [f"5:{name}" for name in reported(5).row]
+    strengths = repeats.filter(like="5:").abs()
+    states = reported(4).set_index("row").value["states after play"]
+    columns = repeats.assign(
+        none_aborted=repeats["games aborted"] == 0,
+        states_ratio=repeats["states after play"] / states,
+        coverage_ratio=repeats["share tried after play"] / repeats["share tried after training"],
+        same_ranks=[list(row.nlargest(5).index) == ranked for _, row in strengths.iterrows()],
+        same_favourites=[
+            set(row.nlargest(2).index) == {"forage", "search map"} for _, row in play.iterrows()
+        ],
+        shares_apart=(training - play).abs().sum(axis=1) / 2,
+        recruits_more=play["get more units"] - training["get more units"],
+        idles_less=training["no action"] - play["no action"],
+        rare_actions=play["heal"] + play["run away"],
+        reflex_cost=repeats["without reflexes"] - repeats["beats random"],
+    )
+    if claim["measure"] not in columns:
+        raise ValueError(f"In claims.toml: {unknown('measure', claim['measure'], columns.columns)}")
+    values = columns[claim["measure"]]
+    return stats.share(values) if values.dtype == bool else stats.mean(values.dropna())

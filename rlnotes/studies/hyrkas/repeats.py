@@ -1,0 +1,88 @@
+"""One repeat of the thesis's experiment, boiled down to the numbers that its tables hold."""
+
+import re
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from rlnotes.learning.training import evaluate
+from rlnotes.template import AI, Period
+from rlnotes.thule.game import LEADERS, ORDER_NAMES, KingOfThule
+from rlnotes.thule.rules.basics import ORDERS
+
+GAMES, TEST_GAMES = 192, 200
+COMMANDS = sorted([*ORDER_NAMES[:ORDERS], "no action"])
+
+
+class Account(NamedTuple):
+    """One reading of how the thesis's games divide between training and play."""
+
+    game: KingOfThule
+    training: int
+    play: int
+
+
+class Repeat(NamedTuple):
+    ai: AI
+    training: Period
+    play: Period
+
+    @property
+    def counted(self) -> list[Period]:
+        """The periods that make up the 192 games."""
+        return [self.play] if len(self.play.games) == GAMES else [self.training, self.play]
+
+
+def repeat(account: Account, options: dict[str, Any], seed: int) -> Repeat:
+    ai = AI(account.game, **options)
+    training = ai.train(account.training, seed=seed, progress=False)
+    return Repeat(ai, training, ai.play(account.play, seed=seed, progress=False))
+
+
+def sizes(done: Repeat, turns_a_round: int = 1) -> dict[str, float]:
+    """Table 4."""
+    games = pd.concat([period.games for period in done.counted])
+    numbers = {
+        "games finished": (~games.aborted).sum(),
+        "games aborted": games.aborted.sum(),
+        "turns a game": games.length[~games.aborted].mean() * turns_a_round,
+    }
+    for name, period in (("training", done.training), ("play", done.play)):
+        last = period.games.iloc[-1]
+        numbers[f"states after {name}"] = last.states
+        numbers[f"share tried after {name}"] = last.tried / last.possible
+    moves = done.play.moves
+    unseen = 1 - moves.known[~moves.action.isin(["vote yes", "vote no"])].mean()
+    return numbers | {"share of play in unseen states": unseen}
+
+
+def correlations(done: Repeat) -> "pd.Series[float]":
+    """Table 5. A sub-state that each leader or each enemy has is averaged over them."""
+    endings = pd.concat([period.endings for period in done.counted], ignore_index=True)
+    kinds = [
+        re.sub("|".join(LEADERS), "leader", re.sub(r" \d", "", name)) for name in endings.columns
+    ]
+    merged = endings.T.groupby(kinds, sort=False).mean().T
+    with np.errstate(invalid="ignore", divide="ignore"):  # a constant has no correlation
+        return merged.drop(columns="result").corrwith(merged.result).fillna(0)
+
+
+def shares(period: Period) -> "pd.Series[float]":
+    """A column of Table 6: the winners' commands, whichever leader got them. Votes are left out."""
+    each = period.action_shares()
+    summed = each.groupby([str(name).split(": ")[-1] for name in each.index]).sum()[COMMANDS]
+    return summed / summed.sum()
+
+
+def win_rate(ai: AI, opponent: str, seed: int) -> float:
+    game = ai.game.replace(opponent=opponent)
+    return float(evaluate(game, ai, episodes=TEST_GAMES, seed=seed, progress=False).won.mean())
+
+
+def measures(done: Repeat, seed: int, turns_a_round: int) -> dict[str, float]:
+    numbers = sizes(done, turns_a_round)
+    numbers |= {f"5:{name}": value for name, value in correlations(done).items()}
+    for mode, period in (("training", done.training), ("play", done.play)):
+        numbers |= {f"{mode}:{name}": value for name, value in shares(period).items()}
+    return numbers | {f"beats {s}": win_rate(done.ai, s, seed) for s in ("random", "balanced")}

@@ -1,0 +1,1 @@
+"""Naoki Kikuma's experiments on the party battle."""

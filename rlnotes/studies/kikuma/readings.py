@@ -1,0 +1,63 @@
+"""A reading of the study: a flat dict of names and values, as the command line takes it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from rlnotes._support.checks import Share, check, settings_of, unknown
+from rlnotes._support.results import reference
+from rlnotes.learning.learners import QLearning
+from rlnotes.learning.schedules import Decay
+from rlnotes.rpg.battle import Battle, Rewards
+
+OF_STUDY = ("best_of", "test_epsilon", "priest")
+_OF_BATTLE = [name for name in settings_of(Battle) if name not in ("rewards", "roster", "boss")]
+_OF_REWARDS = {f"rewards.{name}": name for name in settings_of(Rewards)}
+READINGS = (*_OF_BATTLE, *settings_of(QLearning), "epsilon_rate", *OF_STUDY, *_OF_REWARDS)
+
+# The points that the study leaves open, each with the values that we sweep, our default first.
+OPEN: dict[str, list[Any]] = {
+    "damage": ["dragon_quest", "power_on_stat", "minus_defence", "minus_half_defence"],
+    "spread": [0.1, 0.05, 0.2],
+    "boss_target": ["first", "random", "lowest_hp"],
+    "buff_target": ["first", "random", "strongest"],
+    "buff_turns": [1, 3, "battle"],
+    "without_mp": ["lose_turn", "attack"],
+    "script_checks_mp": [True, False],
+    "script_buffs": [False, True],
+    "chance": ["damage_per_round", "boss_hp_lost"],
+    "actions": ["each", "joint", "shared"],
+    "ties": ["random", "first"],
+    "epsilon_rate": [0.995, 0.99, 0.998],
+    "test_epsilon": [0.0, 0.01],
+    "priest": ["last", "middle", "first"],
+}
+
+
+def arguments_for(readings: Mapping[str, Any]) -> dict[str, Any]:
+    """The `battle`, the `learner` and the other arguments of a `Study`."""
+
+    def those(names: Any) -> dict[str, Any]:
+        return {name: value for name, value in readings.items() if name in names}
+
+    for name in readings:
+        if name not in READINGS:
+            raise ValueError(unknown("reading", name, READINGS))
+    battle, learner = those(_OF_BATTLE), those(settings_of(QLearning))
+    for name in battle.keys() & {"party", "sees"}:
+        battle[name] = [item.strip() for item in str(battle[name]).split(",") if item.strip()]
+    for name in learner.keys() & {"alpha", "epsilon"}:  # a schedule cannot be typed here
+        check(name, learner[name], Share)
+    if "epsilon_rate" in readings:
+        learner.setdefault("epsilon", Decay(rate=readings["epsilon_rate"]))
+    rewards = {_OF_REWARDS[name]: value for name, value in those(_OF_REWARDS).items()}
+    made = {"battle": Battle(rewards=rewards, **battle), "learner": QLearning(**learner)}
+    return made | those(OF_STUDY)
+
+
+def preset_readings(name: str) -> dict[str, Any]:
+    """How the sweep's closest reading differs from ours."""
+    if name != "fitted":
+        raise ValueError(unknown("preset", name, ["fitted"]))
+    row = reference("rpg-readings").to_dict("records")[0]
+    found = {n: {str(v): v for v in values}[str(row[n])] for n, values in OPEN.items()}
+    return {name: value for name, value in found.items() if value != OPEN[name][0]}

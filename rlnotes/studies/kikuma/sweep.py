@@ -1,0 +1,149 @@
+"""Tries many readings of the study, to find which claims each gives and which comes closest."""
+
+import itertools
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rlnotes._support.progress import Progress, spread
+from rlnotes.learning.training import evaluate, train
+from rlnotes.rpg.battle import Battle
+from rlnotes.studies.kikuma.readings import OPEN, arguments_for
+from rlnotes.studies.kikuma.study import TRAINING_BATTLES, Study
+
+SEEDS = range(1000, 1012)  # none of those that the study reports on
+TEST_BATTLES = 100
+SAMPLED, CLIMBS = 1200, 6
+_OF_SCRIPTS = list(OPEN)[:8]  # the points that matter to a player who learns nothing
+Reading = tuple[Any, ...]  # a value for each open point
+OURS: Reading = tuple(values[0] for values in OPEN.values())
+
+
+def _means(battle: Battle, policy: Any, seed: int, **options: Any) -> tuple[float, float]:
+    options = {"episodes": TEST_BATTLES, "seed": seed, "progress": False} | options
+    played = evaluate(battle, policy, **options)
+    return played.won.mean(), played.reward.mean()
+
+
+def screen(reading: Reading, seeds: Sequence[int] = SEEDS) -> dict[str, Any]:
+    """A reading's win rates, its distance from the reported ones, and the claims that it gives.
+
+    A claim is judged by its range in claims.toml, but on few seeds and with no interval.
+    """
+    named = dict(zip(OPEN, reading, strict=True))
+    study = Study(**arguments_for(named))
+    kinds, k = study._rules["kinds"], study.best_of
+    won, gain, early = list[Any](), [], []
+    for party in study._parties():
+        battle = study._with_party(party)
+        script = _means(battle, "aggressive", seeds[0], episodes=1000 if not won else TEST_BATTLES)
+        runs = [
+            train(battle, study.learner, episodes=TRAINING_BATTLES, seed=seed, progress=False)
+            for seed in seeds
+        ]
+        tests = np.array(
+            [_means(battle, r.policy, r.seed, epsilon=study.test_epsilon) for r in runs]
+        )
+        if not won:
+            aggressive, random = script, _means(battle, "random", seeds[0], episodes=1000)[0]
+            early = [run.history.reward[150:250].mean() for run in runs]
+        won.append(tests[:, 0])
+        gain.append(tests[:, 1] - script[1])
+    failed = [rates <= kinds["failed"] for rates in won]
+    perfect = [rates >= kinds["perfect"] for rates in won]
+    values = {
+        "T4a": 3 * failed[0].mean() ** 2 * perfect[0].mean(),
+        "T4b": aggressive[0],
+        "T4c": random,
+        "T6a": failed[1].mean() ** k,
+        "T6b": failed[2].mean() ** (3 * k),
+        "T6c": (1 - (1 - perfect[3].mean()) ** k) ** 3,
+        "1": gain[0][perfect[0]].mean() if perfect[0].any() else np.nan,
+        "2a": gain[0][failed[0]].mean() if failed[0].any() else np.nan,
+        "3": 1 - failed[0].mean() - perfect[0].mean(),
+        "5a": np.mean(early),
+        "6a": aggressive[1],
+        **{f"7{letter}": (gain[n] > 0).mean() for n, letter in enumerate("abc", 1)},
+    }
+    holds = {
+        f"claim {claim['id']}": bool(
+            claim.get("at_least", -np.inf) <= values[claim["id"]] <= claim.get("at_most", np.inf)
+        )
+        for claim in study._rules["claim"]
+        if claim["id"] in values
+    }
+    best_of_k = np.diff(np.linspace(0, 1, len(seeds) + 1) ** k)  # each rank's chance of being it
+    rates = {"aggressive": aggressive[0], "random": random}
+    rates |= {"failed": failed[0].mean(), "perfect": perfect[0].mean()}
+    for name, rate in zip(("3 warriors", "2 warriors", "2 mages"), won[1:], strict=True):
+        rates[name] = np.sort(rate) @ best_of_k
+    lottery = 1 - values["T4a"] / (4 / 9)  # 4/9 is the most that this chance can be
+    first = 1 - rates["aggressive"] + random + lottery
+    third = rates["3 warriors"] + rates["2 warriors"] + 1 - rates["2 mages"]
+    gaps = {"experiment 1": first, "experiment 3": third, "distance": first + third}
+    return named | rates | gaps | holds
+
+
+def neighbours(reading: Reading) -> list[Reading]:
+    return [
+        (*reading[:place], value, *reading[place + 1 :])
+        for place, values in enumerate(OPEN.values())
+        for value in values
+        if value != reading[place]
+    ]
+
+
+def screened(readings: Iterable[Reading], seeds: Sequence[int], progress: bool) -> pd.DataFrame:
+    readings = list(readings)
+    evaluate(Battle(), "random", episodes=1)  # compile here, where an interrupt can reach it
+    with Progress(len(readings), "readings", progress) as bar:
+        rows = spread(lambda r, _: screen(r, seeds), readings, bar, each=1, workers=None)
+    return pd.DataFrame(rows)
+
+
+def scripts(progress: bool) -> pd.DataFrame:
+    """The two baselines under every reading that can affect them."""
+
+    def work(values: Reading, bar: Progress) -> dict[str, Any]:
+        named = dict(zip(_OF_SCRIPTS, values, strict=True))
+        battle = Battle(**named)
+        won, reward = _means(battle, "aggressive", SEEDS[0], episodes=500)
+        random = _means(battle, "random", SEEDS[0], episodes=500)[0]
+        return named | {"aggressive": won, "aggressive_reward": reward, "random": random}
+
+    every = list(itertools.product(*(OPEN[name] for name in _OF_SCRIPTS)))
+    with Progress(len(every), "readings", progress) as bar:
+        return pd.DataFrame(spread(work, every, bar, each=1, workers=None))
+
+
+def sweep(baselines: pd.DataFrame, progress: bool) -> pd.DataFrame:
+    """Ours, its neighbours, a random sample, and climbs from the best of those. Closest first.
+
+    Half of the sample is drawn from the readings whose `baselines` are near the reported ones.
+    """
+    rng, found = np.random.default_rng(0), dict[Reading, Any]()
+
+    def visit(readings: Iterable[Reading], how: str) -> None:
+        new = [reading for reading in dict.fromkeys(readings) if reading not in found]
+        rows = screened(new, SEEDS, progress).assign(found_by=how).to_dict("records")
+        found.update(zip(new, rows, strict=True))
+
+    def ranked(readings: Iterable[Reading], goal: str) -> list[Reading]:
+        return sorted(readings, key=lambda reading: found[reading][goal])
+
+    visit([OURS, *neighbours(OURS)], "near ours")
+    fitting = baselines.query("aggressive >= 0.98 and random <= 0.02")
+    for how, pool in (("any rules", baselines), ("fitting rules", fitting)):
+        rules = pool[_OF_SCRIPTS].to_numpy()[rng.integers(len(pool), size=SAMPLED // 2)]
+        rest = list(OPEN.values())[len(_OF_SCRIPTS) :]
+        visit(((*r, *(v[rng.integers(len(v))] for v in rest)) for r in rules), how)
+    for goal in ("experiment 3", "distance"):
+        for best in ranked(found, goal)[:CLIMBS]:
+            reading = None
+            while best != reading:
+                reading = best
+                visit(around := neighbours(reading), f"climbing on {goal}")
+                best = ranked([reading, *around], goal)[0]
+    return pd.DataFrame(found[reading] for reading in ranked(found, "distance"))

@@ -1,0 +1,79 @@
+"""Makes and grows the arrays of a `Mind`."""
+
+from typing import Any
+
+import numpy as np
+
+from rlnotes._support.jit import fields, is_compiled, records
+from rlnotes.learning.game import Seating
+from rlnotes.template.mind import NONE, Mind, consult, rehash
+
+MAX_PAIRS = 40_000_000
+
+_NOW = {
+    **fields(float, "alpha gamma win loss draw curiosity markdown"),
+    **fields(np.int64, "markdown_form n_actions n_states n_pairs n_edges n_links n_tried n_ends"),
+    **fields(np.int64, "sweeps reached"),
+    **fields(bool, "use_max interpolates learning exploring knew"),
+}
+_STATE = fields(np.int32, "visits first_pair n_pairs tried")
+_PAIR = {"q": float} | fields(
+    np.int32, "state action uses followed first_edge first_link swept layer"
+)
+_EDGE = fields(np.int32, "pair state times next_edge")
+_LINK = fields(np.int32, "edge next_link")
+
+
+def new_mind(seating: Seating, rows: int = 0, pairs: int = 0) -> Mind:
+    if pairs > MAX_PAIRS:
+        raise ValueError(
+            f"The AI would hold over {MAX_PAIRS:,} action-states. Use coarser sub-states."
+        )
+    width = len(seating.substates) + len(seating.actions) + 1
+    now = records(1, **_NOW)
+    now["n_actions"] = len(seating.actions)
+    return Mind(
+        now=now,
+        keys=np.zeros((rows, width), np.int8),
+        slots=np.full(2 * rows + 1, NONE, np.int64),
+        states=records(rows, **_STATE),
+        pairs=records(pairs, **_PAIR),
+        edges=records(rows, **_EDGE),
+        links=records(rows, **_LINK),
+        queue=np.zeros(pairs, np.int64),
+        last=np.zeros(seating.players, np.int64),
+        key=np.zeros(width, np.int8),
+        blend=np.zeros((len(seating.actions), 2)),
+    )
+
+
+def grown(mind: Mind, seating: Seating, moves: int) -> Mind:
+    """The same mind, with room for at least so many more moves."""
+    now = mind.now[0]
+    rows = int(max(now.n_states, now.n_edges, now.n_links))
+    pairs = int(now.n_pairs)
+    larger = new_mind(
+        seating,
+        max(len(mind.states), 2 * (rows + moves)),
+        max(len(mind.pairs), pairs + pairs // 2 + 2 * moves * len(seating.actions)),
+    )
+    for name in ("now", "keys", "states", "pairs", "edges", "links", "queue"):
+        old = getattr(mind, name)
+        getattr(larger, name)[: len(old)] = old
+    rehash.fast(larger)
+    return larger
+
+
+class Consulted:
+    """A mind whose thinking stays compiled while the game around it runs as plain Python."""
+
+    def __init__(self, mind: Mind) -> None:
+        self.mind, self.now, self.last = mind, mind.now, mind.last
+        self.states, self.pairs = mind.states, mind.pairs
+        self._call: Any = None
+
+    def consult(self, *arguments: Any) -> int:
+        if self._call is None:
+            fast = is_compiled(self.mind)
+            self._call = consult.bound(self.mind, *arguments) if fast else consult.plain
+        return int(self._call(self.mind, *arguments))

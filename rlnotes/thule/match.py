@@ -1,0 +1,216 @@
+"""One game, round by round. It runs as plain Python, so it never waits for the compiler."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import numpy as np
+import pandas as pd
+
+from rlnotes._support.checks import Flag, Seed, check, unknown, whole
+from rlnotes._support.results import reference
+from rlnotes.learning.policy import Policy
+from rlnotes.template import AI, Period
+from rlnotes.thule import story
+from rlnotes.thule.board import board
+from rlnotes.thule.game import ACTIONS, LEADERS, ORDER_NAMES, KingOfThule, check_player
+from rlnotes.thule.rules import basics
+from rlnotes.thule.rules.basics import KINDS, NO_ACTION, NONE, SURRENDER, VOTE_NO, VOTE_YES
+from rlnotes.thule.rules.rounds import mark_commands, set_up
+from rlnotes.thule.rules.scripts import Script, command, vote
+from rlnotes.thule.rules.senses import coarse_state
+from rlnotes.thule.setup import new_realm
+from rlnotes.thule.story import SIDES
+
+
+@dataclass(frozen=True)
+class Scene:
+    """The position between two rounds, and what led to it."""
+
+    hexes: pd.DataFrame
+    villages: pd.DataFrame
+    leaders: pd.DataFrame
+    castle: int
+    facts: str
+    lines: list[str]
+
+
+class Match:
+    """One game of King of Thule, in which you are Blue, player 0.
+
+    opponent: a template `AI`, a trained policy or a script's name. By default, the game's.
+    """
+
+    def __init__(self, game: KingOfThule, opponent: Any = None, *, seed: int = 0) -> None:
+        if not isinstance(game, KingOfThule):
+            raise TypeError(f"A Match needs a KingOfThule(...), not {game!r}.")
+        self.game, self._rng = game, np.random.default_rng(check("seed", seed, Seed))
+        rivals = game._rivals if opponent is None else (self._checked(opponent),)
+        self._rivals = [rivals[self._rng.integers(len(rivals))] for _ in range(game.players)]
+        self._realm = new_realm(game)
+        self._g = self._realm.world[0]
+        self._start(int(self._rng.integers(2**40)))
+
+    @property
+    def round(self) -> int:
+        return int(self._g.now.round_number)
+
+    @property
+    def over(self) -> bool:
+        return self._realm.mover() == NONE
+
+    @property
+    def winner(self) -> int | None:
+        return None if self._g.now.winner == NONE else int(self._g.now.winner)
+
+    @property
+    def commands(self) -> list[str]:
+        """What you can command now."""
+        if self.over:
+            return []
+        mark_commands(self._g, 0)
+        return [ACTIONS[number] for number in np.flatnonzero(self._realm.legal)]
+
+    @property
+    def castle(self) -> int:
+        """The castle's strength."""
+        return basics.castle_strength(self._g)
+
+    @property
+    def coins(self) -> int:
+        return int(self._g.players[0].coins)
+
+    @property
+    def leaders(self) -> pd.DataFrame:
+        """Your living leaders."""
+        leaders = self._scenes[-1].leaders.query("player == 0").set_index("leader")
+        return leaders[["strength", "level", "minions", "wounds", "order"]]
+
+    @property
+    def log(self) -> list[str]:
+        """Each round's commands, with the other players' reasons, and its events."""
+        return [line for scene in self._scenes for line in scene.lines]
+
+    def play(self, command: str, *, vote: bool = False) -> None:
+        """Vote on the law and give one of `commands`. The others answer, and the round runs."""
+        self._need_open()
+        if command not in self.commands:
+            raise ValueError(unknown("or impossible command", command, self.commands))
+        self._take(VOTE_YES if check("vote", vote, Flag) else VOTE_NO)
+        self._take(ACTIONS.index(command))
+        self._others()
+
+    def surrender(self) -> None:
+        self._need_open()
+        self._take(VOTE_NO)
+        self._take(SURRENDER)
+        self._others()
+
+    def finish(self, player: Any = "balanced") -> "Match":
+        """Let a script, a policy or an AI play the rest of the game for you."""
+        self._rivals[0] = self._checked(player)
+        while not self.over:
+            self._take(*self._choice())
+        return self
+
+    def __repr__(self) -> str:
+        return "\n".join([*self._scenes[-1].lines, self._scenes[-1].facts])
+
+    def _checked(self, player: Any) -> Any:
+        if isinstance(player, AI):
+            player._fitting(self.game)
+        else:
+            check_player(player)
+        return player
+
+    def _need_open(self) -> None:
+        if self.over:
+            raise ValueError("This game is over. Start a new Match.")
+
+    def _start(self, seed: int) -> None:
+        set_up(self._g, seed)
+        self._said: list[str] = []
+        self._scenes = [self._scene(["The king is dying. Take his castle, or outlast the others."])]
+
+    def _others(self) -> None:
+        while self._realm.mover() > 0:
+            self._take(*self._choice())
+
+    def _choice(self) -> tuple[int, str]:
+        """The mover's action, and its reason."""
+        realm, g, rng = self._realm, self._g, self._rng
+        player = self._rivals[g.now.turn]
+        if isinstance(player, AI):
+            realm.sense(g.now.turn)
+            ongoing = realm.offer()
+            action = player._choice(realm.senses, realm.options, ongoing, rng)
+            return action, story.value_reason(player._opinion(realm.senses, realm.options), action)
+        is_table = isinstance(player, Policy)
+        script = Script.TABLE if is_table else Script[player.upper()]
+        if not g.now.voted:
+            return vote(g, script, rng), ""
+        action = command(g, player._q[None] if is_table else realm.tables, script, rng)
+        if action == NO_ACTION:
+            return action, "every leader is shaken"
+        if is_table:
+            state = coarse_state(g, g.now.turn)
+            tried = np.flatnonzero(realm.legal & (player._visits[state] > 0))
+            return action, story.value_reason({int(a): player._q[state, a] for a in tried}, action)
+        return action, "it plays at random" if player == "random" else story.script_reason(g)
+
+    def _take(self, action: int, reason: str = "") -> None:
+        g, before = self._g, self.round
+        if action not in (VOTE_YES, VOTE_NO):
+            name = "surrender" if action == SURRENDER else ACTIONS[action]
+            why = f", because {reason}" if reason else ""
+            self._said.append(f'{SIDES[g.now.turn]} commands "{name}"{why}.')
+        self._realm.perform(action, self._rng)
+        if self.over or self.round != before:
+            last = [story.ending(g)] if self.over else []
+            lines = [f"Round {before}", *self._said, *story.events(g), *last]
+            self._scenes.append(self._scene(lines))
+            self._said = []
+
+    def _scene(self, lines: list[str]) -> Scene:
+        g, players = self._g, self.game.players
+        hexes = pd.DataFrame(board().xy, columns=["x", "y"]).assign(
+            lake=g.hexes["lake"] > 0, forest=g.hexes["forest"] > 0, known=g.known[0] > 0
+        )
+        owners = g.villages["owner"][g.hexes["land"]]
+        hexes["owner"] = np.where(g.hexes["land"] == NONE, NONE, owners)
+        villages = pd.DataFrame(g.villages[:players].copy())
+        villages["strength"] = [basics.village_strength(row) for row in g.villages[:players]]
+        numbers = np.arange(players * KINDS)
+        leaders = pd.DataFrame(g.leaders[: len(numbers)].copy()).assign(
+            player=numbers // KINDS,
+            leader=LEADERS * players,
+            strength=[basics.strength(g, who) for who in numbers.tolist()],
+        )
+        orders = [ORDER_NAMES[order] for order in leaders.order]
+        leaders["order"] = np.where(leaders.shaken > 0, "shaken", orders)
+        moods = ", ".join(f"{SIDES[p]} {g.diplomacy[0, p]}" for p in range(1, players))
+        facts = f"Blue's coins: {self.coins}. Tax: {g.now.tax}. Diplomacy: {moods}."
+        if not self.over:
+            facts += f" Round {self.round}'s law: tax {g.now.proposal:+d}."
+        return Scene(hexes, villages, leaders[leaders.alive], self.castle, facts, lines)
+
+
+def replay(number: int, period: Period | None = None, game: KingOfThule | None = None) -> Match:
+    """A recorded game: one of our 192, or one of a `period` that an AI played on `game`."""
+    if not isinstance(period, Period | None):
+        raise TypeError(f"period must be what AI.train or AI.play returns, not {period!r}.")
+    games = reference("thule-games") if period is None else period.games
+    moves = reference("thule-moves") if period is None else period.moves
+    number = check("number", number, Annotated[int, whole(0, len(games) - 1)])
+    match = Match(KingOfThule() if game is None else game)
+    match._start(int(games.seed.iloc[number]))
+    misfit = ValueError("These moves were recorded on other rules. Pass the game that they are of.")
+    for move in moves[moves.game == number].itertuples():
+        if match._realm.mover() != move.player or move.action not in ACTIONS:
+            raise misfit
+        match._realm.offer()
+        if not match._realm.options[action := ACTIONS.index(move.action)]:
+            raise misfit
+        match._take(action, "" if move.known else story.value_reason({}, action))
+    if not match.over or match._g.now.winner != games.winner.iloc[number]:
+        raise misfit
+    return match

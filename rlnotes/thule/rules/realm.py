@@ -1,0 +1,125 @@
+"""The game in progress, as the engine plays it (one seat) and as the template does (all seats)."""
+
+from typing import Any, NamedTuple
+
+from rlnotes._support.jit import Kernel, compiled
+from rlnotes.learning.game import Flags, Floats, Ints, Outcome, Rng
+from rlnotes.thule.rules.basics import KINDS, NO_ACTION, NONE, ORDERS, VOTE_NO, VOTE_YES, Ending
+from rlnotes.thule.rules.rounds import fate, mark_commands, set_up, submit
+from rlnotes.thule.rules.scripts import command, vote
+from rlnotes.thule.rules.senses import coarse_state, describe
+
+START, LOOK = -1, -2  # what `advance` can do, apart from an action
+
+
+@compiled
+class Realm(NamedTuple):
+    world: Any  # a single row
+    rivals: Ints  # the scripts from which each opponent's is drawn
+    tables: Floats
+    senses: Ints  # a view of the world's
+    legal: Flags  # a view of the world's: the commands
+    options: Flags  # the commands, then the two votes
+    tally: Floats
+
+    # For the template
+
+    def begin(self, rng: Rng) -> int:
+        """Start a game and return its seed."""
+        g = self.world[0]
+        set_up(g, int(rng.random() * 2**40))
+        for player in range(g.seats):
+            g.players[player].script = self.rivals[int(rng.random() * len(self.rivals))]
+        return int(g.now.seed)
+
+    def mover(self) -> int:
+        g = self.world[0]
+        return int(g.now.turn) if g.now.ending == Ending.OPEN else NONE
+
+    def sense(self, player: int) -> None:
+        g = self.world[0]
+        describe(g, player)
+
+    def offer(self) -> int:
+        """Fill `options`. Return the mover's last command if it still stands, or else NONE."""
+        g = self.world[0]
+        now = g.now
+        if now.voted:
+            mark_commands(g, now.turn)
+        for action in range(NO_ACTION + 1):
+            self.options[action] = now.voted and self.legal[action]
+        self.options[VOTE_YES] = self.options[VOTE_NO] = not now.voted
+        last = g.players[now.turn].command
+        if last == NO_ACTION or not self.options[last]:
+            return NONE
+        stands = g.leaders[now.turn * KINDS + last // ORDERS].order == last % ORDERS
+        return int(last) if stands else NONE
+
+    def advise(self, rng: Rng) -> int:
+        """What the mover's script does."""
+        g = self.world[0]
+        script = g.players[g.now.turn].script
+        return command(g, self.tables, script, rng) if g.now.voted else vote(g, script, rng)
+
+    def perform(self, action: int, rng: Rng) -> None:
+        g = self.world[0]
+        submit(g, action)
+
+    def verdict(self) -> tuple[int, bool, int]:
+        """The winner, whether the game was aborted, and its length."""
+        g = self.world[0]
+        now = g.now
+        return now.winner, now.ending == Ending.ABORTED, now.round_number
+
+    # For the engine
+
+    def reset(self, rng: Rng) -> int:
+        g = self.world[0]
+        now = g.now
+        now.seat = (now.seat + 1) % g.seats
+        self.begin(rng)
+        g.players[now.seat].script = now.own_script
+        return self.step(NONE, rng)[0]
+
+    def step(self, action: int, rng: Rng) -> tuple[int, float, Outcome]:
+        """Give a command, and play on until our seat has to give another."""
+        g = self.world[0]
+        now = g.now
+        while self.mover() != NONE and g.players[now.seat].alive:
+            if now.turn != now.seat or not now.voted:
+                action = self.advise(rng)
+            elif action == NONE:
+                break
+            submit(g, action)
+            action = NONE
+        self.tally[0] = now.round_number
+        self.tally[1] = now.seat
+        self.tally[2] = now.ending if g.players[now.seat].alive else fate(g, now.seat)
+        mark_commands(g, now.seat)
+        state = coarse_state(g, now.seat)
+        if now.winner == now.seat:
+            return state, 1.0, Outcome.WON
+        if now.winner != NONE or not g.players[now.seat].alive:
+            return state, -1.0, Outcome.LOST
+        return state, 0.0, Outcome.CUT if now.ending == Ending.ABORTED else Outcome.PLAYING
+
+    def follow(self, script: int, rng: Rng) -> int:
+        g = self.world[0]
+        return command(g, self.tables, script, rng)
+
+
+def _advance(realm: Realm, action: int, argument: int) -> None:
+    """One call for PettingZoo: start from a seed, look from a player's side, or take an action."""
+    g = realm.world[0]
+    if action == LOOK:
+        describe(g, argument)
+        return
+    if action == START:
+        set_up(g, argument)
+    else:
+        submit(g, action)
+    if realm.mover() != NONE:
+        realm.offer()
+
+
+advance = Kernel(_advance)

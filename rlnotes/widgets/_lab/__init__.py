@@ -1,5 +1,0 @@
-"""The reward lab."""
-
-from rlnotes.widgets._lab.panel import RewardLab, reward_lab
-
-__all__ = ["RewardLab", "reward_lab"]
