@@ -18,11 +18,12 @@ from rlnotes.learning.adapters.grid import Grid
 from rlnotes.learning.adapters.table import TableGame
 from rlnotes.learning.game import Game, Outcome, Step
 from rlnotes.learning.learners import DoubleQLearning, ExpectedSarsa, QLearning, Sarsa
-from rlnotes.learning.own_rule import OwnRule
+from rlnotes.learning.own_learners import OwnLoop, OwnRule
 from rlnotes.learning.policy import Policy
+from rlnotes.learning.runs import Run
 from rlnotes.learning.schedules import Decay, Linear, PerVisit
 from rlnotes.learning.solver import Solution, solve
-from rlnotes.learning.training import Run, evaluate, evaluate_many, train, train_many
+from rlnotes.learning.training import evaluate, evaluate_many, train, train_many
 
 if TYPE_CHECKING:
     from rlnotes import exercises, plots, rpg, stats, template, thule, widgets  # noqa: F401
@@ -41,6 +42,7 @@ __all__ = [
     "Grid",
     "Linear",
     "Outcome",
+    "OwnLoop",
     "OwnRule",
     "PerVisit",
     "Policy",

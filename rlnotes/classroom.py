@@ -1,9 +1,13 @@
 """`rlnotes lab`: a student's own copy of the notebooks."""
 
+import contextlib
 import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 import rlnotes
 from rlnotes._support.files import bundled
@@ -24,10 +28,26 @@ def copy_notebooks(path: Path) -> Path:
 
 
 def open_lab(folder: Path, options: Sequence[str]) -> int:
+    """Run JupyterLab, and compile meanwhile, so that nobody waits for that."""
+    quiet: Any = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.DEVNULL)
+    compiler = subprocess.Popen([sys.executable, "-P", "-m", __name__], **quiet)
     command = [sys.executable, "-m", "jupyterlab", *options]
-    with subprocess.Popen(command, cwd=folder) as jupyter:
-        while True:
-            try:
-                return jupyter.wait()
-            except KeyboardInterrupt:  # JupyterLab got it too, and asks before it shuts down
-                continue
+    with compiler, subprocess.Popen(command, cwd=folder) as jupyter:
+        while jupyter.returncode is None:
+            with contextlib.suppress(KeyboardInterrupt):  # JupyterLab asks before it shuts down
+                jupyter.wait()
+        compiler.terminate()
+    return jupyter.returncode
+
+
+def compile_everything() -> None:
+    """In the order that the notebooks need it."""
+    rlnotes.train(rlnotes.rpg.Battle(), rlnotes.QLearning(), episodes=1)
+    rlnotes.rpg.Battle().reset(np.random.default_rng())
+    for learner in (rlnotes.Sarsa(), rlnotes.QLearning()):
+        rlnotes.train(rlnotes.Grid("SG"), learner, episodes=1)
+    rlnotes.template.AI(rlnotes.thule.KingOfThule()).train(1)
+
+
+if __name__ == "__main__":
+    compile_everything()

@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import dis
 import io
 import re
 import sys
@@ -158,6 +159,17 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _is_refusal(error: Exception) -> bool:
+    """Whether a `raise` of ours made the error. Any other has surprised us."""
+    last: Any = error.__traceback__
+    while last.tb_next:
+        last = last.tb_next
+    step = dis.opname[last.tb_frame.f_code.co_code[last.tb_lasti]]
+    return step == "RAISE_VARARGS" and str(last.tb_frame.f_globals["__name__"]).startswith(
+        "rlnotes."
+    )
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if arguments is None else arguments)
     cut = words.index("--") if "--" in words and words[0] == "lab" else len(words)
@@ -167,6 +179,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         return int(options.run(options))
     except (ValueError, TypeError, OSError) as error:
+        if not (isinstance(error, OSError) or _is_refusal(error)):
+            print("rlnotes: this is a fault in rlnotes, and not in your input.", file=sys.stderr)
+            raise
         print(f"rlnotes: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:

@@ -186,7 +186,6 @@ def test_the_log_accounts_for_every_point_of_hp_and_reward(seed, coding):
 
 def test_compiled_and_plain_python_agree(monkeypatch):
     fast = train(EXAMPLE, QLearning(), episodes=5, details=True)
-    monkeypatch.setattr("rlnotes.learning.episodes.is_compiled", lambda *parts: False)
-    monkeypatch.setattr("rlnotes.learning.episodes.stepped", lambda core: core)
+    monkeypatch.setattr("numba.config.DISABLE_JIT", True)
     plain = train(EXAMPLE, QLearning(), episodes=5, details=True)
     assert (fast.q == plain.q).all() and fast.history.equals(plain.history)

@@ -1,8 +1,11 @@
 """A student's own update rule, state, reward and policy; and grids."""
 
+import functools
+
 import gymnasium
 import numpy as np
 import pytest
+from conftest import SAMPLES
 from environments import BLACKJACK, CLIFF
 from pytest import approx
 
@@ -113,3 +116,66 @@ def test_the_step_through_widget_shows_what_train_does():
     q = train(world, learner, episodes=30, seed=2).q
     assert (panel._table(panel._slider.value) == q).all() and 0 < q.max() <= 1
     assert not panel._message.value
+
+
+EXAMPLE = Battle(roster=SAMPLES / "roster-1-full", party=["thief", "cleric", "wizard"])
+
+
+def digest(now):
+    """A number that depends on everything in a situation."""
+    total = 1.0 * now + len(now.job) + now.hero + now.round + now.pinch + now.chance
+    for who in range(len(now.hp)):
+        total = total * 0.9 + now.hp[who] + 2 * now.mp[who] + now.max_hp[who] - now.max_mp[who]
+        total += now.buffed[who] + 2 * now.helped[who] + 4 * now.harmed[who]
+    total += now.boss_buffed + 2 * now.boss_helped + 4 * now.boss_harmed + now.legal[-1]
+    return total + now.boss_hp / now.boss_max_hp + now.damage_dealt + len(now.legal)
+
+
+def paid(step):
+    moved = digest(step.next_state) - 0.5 * digest(step.state)
+    return moved + step.action + step.reward + step.done + 2 * step.won + len(step.legal)
+
+
+def in_python(function):
+    return functools.partial(function)  # which is never compiled
+
+
+@pytest.mark.parametrize("battle", [EXAMPLE, Battle(party=["priest"], max_rounds=9)])
+def test_compiled_parts_see_and_give_what_python_does(battle, capsys):
+    def results(form):
+        game = customise(
+            battle, reward=form(paid), won=form(lambda step: step.next_state.round > 8)
+        )
+        seen = customise(game, state=form(lambda now: int(digest(now)) % 7), n_states=7)
+        run = train(seen, OwnRule(update=form(q_learning)), episodes=15, details=True)
+        last = form(lambda now: now.legal[now.round % len(now.legal)])
+        tested = evaluate(game, last, episodes=9, epsilon=0.2, max_steps=20, details=True)
+        return run.q.tolist(), run.visits.tolist(), run.history.to_dict(), tested.to_dict()
+
+    fast = results(lambda function: function)
+    assert "as Python" not in capsys.readouterr().err
+    assert fast == results(in_python) and any(fast[2]["won"].values())
+    assert "it is a partial" in capsys.readouterr().err
+
+
+def test_a_situation_is_a_number_in_compiled_code_too(capsys):
+    table = np.arange(100) // 10 % 3
+    for policy in (lambda now: table[now], lambda now: now // 10 % 3):
+        assert evaluate(Battle(), policy, episodes=5).equals(evaluate(Battle(), table, episodes=5))
+    assert "as Python" not in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("hooks", "error", "message"),
+    [
+        ({"state": lambda now: now.round // 99, "n_states": 1}, ValueError, "returned 1 for"),
+        ({"reward": lambda step: (0.0,)[step.state.round // 99]}, IndexError, "tuple index"),
+        ({"reward": lambda step: 1 / (99 - step.state.round)}, ZeroDivisionError, "zero"),
+        ({"reward": lambda step: np.inf if step.state.round == 99 else 0}, ValueError, "finite"),
+        ({"won": lambda step: "yes"}, TypeError, "True or False"),
+    ],
+)
+def test_a_late_slip_in_compiled_code_gets_pythons_error(hooks, error, message):
+    long_battle = Battle(boss_hp=1e6, boss_power=0.001)
+    with pytest.raises(error, match=message):
+        evaluate(customise(long_battle, **hooks), "random", episodes=1)

@@ -6,7 +6,7 @@ from conftest import ROOT, SAMPLES
 
 from rlnotes import QLearning, evaluate, train
 from rlnotes.rpg import Battle, load_policy, recommended, save_policy
-from rlnotes.rpg.setup import SIGHTS
+from rlnotes.rpg.settings import SIGHTS
 
 FULL = recommended(
     ["knight", "thief", "wizard", "cleric"],

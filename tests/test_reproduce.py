@@ -11,7 +11,7 @@ from conftest import ROOT, SAMPLES
 
 from rlnotes._support.files import write_atomically
 from rlnotes._support.folders import Folder
-from rlnotes._support.pages import as_csv
+from rlnotes._support.results import as_csv
 from rlnotes.cli import main
 
 

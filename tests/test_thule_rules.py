@@ -35,7 +35,6 @@ from thule_positions import (
 )
 
 from rlnotes.thule.rules.basics import (
-    NO_ACTION,
     NONE,
     SURRENDER,
     VOTE_NO,
@@ -49,6 +48,7 @@ from rlnotes.thule.rules.basics import (
     village_strength,
 )
 from rlnotes.thule.rules.rounds import mark_commands, open_round, set_up, submit, tend_villages
+from rlnotes.thule.rules.rows import NO_ACTION
 
 CORNERS = [(3, 0), (0, 3), (-3, 3), (-3, 0), (0, -3), (3, -3)]
 

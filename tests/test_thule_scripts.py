@@ -21,7 +21,8 @@ from thule_positions import (
 )
 
 from rlnotes.thule import KingOfThule
-from rlnotes.thule.rules.basics import NO_ACTION, VOTE_NO, VOTE_YES, Order
+from rlnotes.thule.rules.basics import VOTE_NO, VOTE_YES, Order
+from rlnotes.thule.rules.rows import NO_ACTION
 from rlnotes.thule.rules.scripts import Script, command, vote
 from rlnotes.thule.rules.senses import describe
 

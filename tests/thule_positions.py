@@ -10,9 +10,10 @@ import numpy as np
 
 from rlnotes.thule import KingOfThule
 from rlnotes.thule.board import board
-from rlnotes.thule.rules.basics import KINDS, NO_ACTION, ORDERS, VOTE_NO, VOTE_YES, Event, Order
+from rlnotes.thule.rules.basics import VOTE_NO, VOTE_YES, Event, Order
 from rlnotes.thule.rules.orders import act
 from rlnotes.thule.rules.rounds import mark_commands, set_up, submit
+from rlnotes.thule.rules.rows import KINDS, NO_ACTION, ORDERS
 from rlnotes.thule.setup import new_realm
 
 CAPTAIN, HUNTER, WARRIOR, FOE, FOE_HUNTER, FOE_WARRIOR, THIRD = range(7)

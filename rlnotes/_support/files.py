@@ -5,6 +5,8 @@ import os
 import uuid
 from pathlib import Path
 
+from rlnotes._support.checks import Flag, check
+
 
 def bundled(folder: str) -> Path:
     """`data` or `notebooks`: inside the package when installed, and beside it in a checkout."""
@@ -29,11 +31,17 @@ def checksum(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def write_own(path: Path, content: bytes, known: dict[Path, str]) -> None:
+def write_own(path: Path, content: bytes, known: dict[Path, str], overwrite: bool = False) -> None:
     """Write a file, unless one is there that is not as `known` has it. Then update `known`."""
     file = path.expanduser().resolve()
     ours = checksum(content), known.get(file)
-    if file.exists() and not (file.is_file() and checksum(file.read_bytes()) in ours):
+    if file.is_dir():
+        raise FileExistsError(f"{file.name} is a folder. Choose another name.")
+    if (
+        file.exists()
+        and not check("overwrite", overwrite, Flag)
+        and checksum(file.read_bytes()) not in ours
+    ):
         raise FileExistsError(f"{file.name} holds something else. Choose another name.")
     if not file.parent.is_dir():
         raise FileNotFoundError(f"There is no folder {file.parent}. Make it first.")

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from rlnotes._support.files import checksum, write_atomically
+from rlnotes._support.versions import check_version
 
 FORMAT_VERSION = 1
 
@@ -53,12 +54,8 @@ class Folder:
             version, intact = record["format_version"], record == _sealed(record)
         except (OSError, ValueError, KeyError, TypeError):
             return False
-        if intact and version != FORMAT_VERSION:
-            raise ValueError(
-                f"{path} has format {version}, and this rlnotes reads format {FORMAT_VERSION}. "
-                "Upgrade rlnotes, or use another folder."
-            )
         if intact:
+            check_version(str(path), version, FORMAT_VERSION)
             run = {k: v for k, v in record.items() if k not in ("format_version", "checksum")}
             self._earlier = [run, *run.pop("earlier")]
         return bool(intact)

@@ -1,47 +1,72 @@
-"""One source for rules and learners, which runs as plain Python or compiled and cached.
+"""Lets one source run as plain Python or as machine code.
 
-numba keeps a function on disk only if no argument is itself a jitted function or a jitclass.
-So a compiled game or agent is a NamedTuple of arrays with methods, and numba is told to look
-each method up on the tuple's class. Code written this way may not allocate: no `np.zeros`,
-array arithmetic or `rng.integers`. See docs/internals.md.
+A compiled game or agent is a NamedTuple of arrays with methods, and numba is told to look each
+method up on the tuple's class. Code written this way may not allocate: no `np.zeros`, array
+arithmetic or `rng.integers`. docs/internals.md has the other rules.
 """
 
 import functools
-import hashlib
 import inspect
-import sys
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-import numpy as np
-from numba.core import event
-from numba.extending import overload_method, register_jitable
+from llvmlite import binding as llvm
+from numba.core import compiler
+from numba.extending import overload_attribute, overload_method, register_jitable
+
+from rlnotes._support.pointers import Pointer
 
 F = TypeVar("F", bound=Callable[..., Any])
 C = TypeVar("C", bound=type)
 
-# Without reference counts on arrays the loop runs several times faster.
-_KERNEL = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_OPTIONS = _KERNEL | {"forceinline": True}
 
-# numba notices edits to the kernel's own file only. These files, all that hold compiled code
-# or its constants, give the kernel its name, so that an edit to any of them compiles anew.
-SOURCES = ("_support/*.py", "learning/**/*.py", "*/rules/*.py", "template/*.py")
+class Compiler(compiler.Compiler):  # type: ignore[misc]
+    """numba's own, but with our choice of LLVM's optimisations."""
+
+    def define_pipelines(self) -> Any:
+        codegen = self.state.targetctx.codegen()
+        library = self.state.library = codegen.create_library(self.state.func_id.func_qualname)
+        library.enable_object_caching()
+        # Our loops go over a few heroes or actions: too few to gain by unrolling or by vectors.
+        tuning = llvm.create_pipeline_tuning_options(speed_level=3)
+        tuning.loop_unrolling = tuning.loop_vectorization = tuning.slp_vectorization = False
+        is_inlined = self.state.flags.forceinline
+
+        def optimise() -> None:
+            if not is_inlined:  # or it would be optimised again in each caller, and in theirs
+                passes = llvm.create_pass_builder(codegen._tm, tuning)
+                passes.getModulePassManager().run(library._final_module, passes)
+
+        if is_inlined or not self.state.flags.nrt:  # only numba's own passes drop reference counts
+            library._optimize_final_module = optimise
+        return super().define_pipelines()
+
+
+# Without reference counts on arrays the loop runs several times faster.
+OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+OPTIONS |= {"pipeline_class": Compiler}
+INLINED = OPTIONS | {"forceinline": True}
 
 _classes: set[type] = set()
-_methods: set[str] = set()
+_members: set[str] = set()
 
 
 def helper(function: F) -> F:
     """Let compiled code call `function`, which stays plain Python for other callers."""
-    return cast(F, register_jitable(**_OPTIONS)(function))
+    return cast(F, register_jitable(**INLINED)(function))
 
 
 def routine(function: F) -> F:
     """Like `helper`, for a function too large or too widely used to copy into each caller."""
-    return cast(F, register_jitable(**_KERNEL, forceinline=False)(function))  # or it is inherited
+    vars(function)["routine"] = True  # so that its fingerprint says so
+    return cast(F, register_jitable(**OPTIONS, forceinline=False)(function))  # or it is inherited
+
+
+def allocating(function: F) -> F:
+    """Marks a method that makes arrays. Only a reader's own code may call it."""
+    vars(function)["allocates"] = True
+    return function
 
 
 @helper
@@ -52,80 +77,34 @@ def place(index: int) -> int:
 
 
 def compiled(cls: C) -> C:
-    """Let compiled code call the methods of a NamedTuple.
+    """Let compiled code use the methods and properties of a NamedTuple, or of a `Pointer` to one.
 
-    Method names are shared by all such classes: one name has one list of arguments, and is
-    never also the name of a field.
+    Their names are shared by all such classes: one name has one list of arguments, and is never
+    also the name of a field.
     """
-    for name, method in vars(cls).items():
-        if inspect.isfunction(method) and not name.startswith("_") and name not in _methods:
-            _expose(name, method)
+    for name, member in vars(cls).items():
+        is_member = inspect.isfunction(member) or isinstance(member, property)
+        if is_member and not name.startswith("_") and name not in _members:
+            _expose(name, member)
     _classes.add(cls)
     return cls
 
 
-def _expose(name: str, like: Callable[..., Any]) -> None:
-    @functools.wraps(like)
-    def find(self: Any, *args: Any) -> Any:
-        return getattr(self.instance_class, name, None)
+def _expose(name: str, like: Any) -> None:
+    @functools.wraps(getattr(like, "fget", like))
+    def find(self: Any, *args: Any, **named: Any) -> Any:
+        member = getattr(self.instance_class, name, None)
+        return getattr(member, "fget", member if inspect.isfunction(member) else None)
 
-    overload_method(numba.types.BaseNamedTuple, name, strict=False, jit_options=_OPTIONS)(find)
-    _methods.add(name)
+    if isinstance(like, property):
+        overload_attribute(Pointer, name, strict=False, jit_options=INLINED)(find)
+    else:
+        options = INLINED | {"_nrt": hasattr(like, "allocates")}
+        for owner in (numba.types.BaseNamedTuple, Pointer):
+            overload_method(owner, name, strict=False, jit_options=options)(find)
+    _members.add(name)
 
 
 def is_compiled(*parts: object) -> bool:
     """Whether a kernel that is given these parts runs as machine code."""
     return not numba.config.DISABLE_JIT and all(type(part) in _classes for part in parts)
-
-
-def fields(kind: type, names: str) -> dict[str, type]:
-    """Several fields of one type, for `records`."""
-    return dict.fromkeys(names.split(), kind)
-
-
-def row_type(**columns: Any) -> np.dtype[Any]:
-    """The type of a row whose fields read as `row.name`, compiled or not."""
-    return np.dtype((np.record, np.dtype(list(columns.items()), align=True)))
-
-
-def records(length: int, /, **columns: Any) -> Any:
-    """An array of such rows, zeroed."""
-    return np.zeros(length, row_type(**columns))
-
-
-def source_files() -> list[Path]:
-    return [path for pattern in SOURCES for path in sorted(Path(__file__).parents[1].glob(pattern))]
-
-
-class Kernel:
-    """A function in two forms: `fast`, for arguments that are all compiled, and `plain`."""
-
-    def __init__(self, loop: Callable[..., Any]) -> None:
-        source = b"".join(path.read_bytes() for path in source_files())
-        loop.__qualname__ += "_" + hashlib.sha256(source).hexdigest()[:12]
-        self.plain = loop
-        try:
-            self.fast = numba.njit(nogil=True, cache=True, **_KERNEL)(loop)
-        except RuntimeError:  # no folder can be written, so every process compiles
-            self.fast = numba.njit(nogil=True, **_KERNEL)(loop)
-        event.register("numba:compile", _Notice(self.fast))
-
-    def bound(self, *example: Any) -> Callable[..., Any]:
-        """The machine code for arguments of the example's types, callable with no type check."""
-        entry: Callable[..., Any] = self.fast.compile(tuple(map(numba.typeof, example)))
-        return entry
-
-
-class _Notice(event.Listener):  # type: ignore[misc]
-    """Explains the wait when a kernel was not found in the cache."""
-
-    def __init__(self, dispatcher: object) -> None:
-        self.dispatcher = dispatcher
-
-    def on_start(self, compilation: Any) -> None:
-        if compilation.data["dispatcher"] is self.dispatcher:
-            message = "Compiling for this kind of game. It takes up to a minute, just once."
-            print(message, file=sys.stderr, flush=True)
-
-    def on_end(self, compilation: Any) -> None:
-        pass

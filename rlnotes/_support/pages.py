@@ -11,6 +11,8 @@ import matplotlib
 import pandas as pd
 from matplotlib.figure import Figure
 
+from rlnotes._support.results import as_csv
+
 
 @dataclass(frozen=True)
 class Table:
@@ -38,19 +40,6 @@ class Section:
     part: str
     tables: list[Table] = field(default_factory=list)
     plots: list[Plot] = field(default_factory=list)
-
-
-def as_csv(frame: pd.DataFrame) -> bytes:
-    """CSV in which no text is taken for a formula by a spreadsheet."""
-
-    def inert(cell: Any) -> Any:
-        risky = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
-        return f"'{cell}" if risky else cell
-
-    words = frame.select_dtypes(exclude=["number", "bool"])
-    safe = frame.assign(**{str(name): column.map(inert) for name, column in words.items()})
-    safe.columns = safe.columns.map(inert)
-    return safe.to_csv(index=False, float_format="%.8g", lineterminator="\n").encode()
 
 
 def files_of(section: Section, *, marked: bool = False) -> dict[str, bytes]:

@@ -1,8 +1,11 @@
-"""The progress bar, and the spreading of long work over cores."""
+"""Long work: its progress bar, its notices, interrupting it, and spreading it over cores."""
 
+import contextvars
+import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from typing import Annotated, Any, Self, TypeVar
 
 from rlnotes._support.checks import check, whole
@@ -26,7 +29,7 @@ class Progress:
     def __init__(self, total: int = 0, unit: str = "", show: bool = False) -> None:
         self._total, self._unit, self._show = total, unit, show
         self._lock = threading.Lock()
-        self._began = time.monotonic()
+        self._began = 0.0  # set by the first report, so that compiling does not count
         self._bar: Any = None
         self._open = True
         self.done = 0
@@ -48,6 +51,7 @@ class Progress:
             if not self._open:
                 raise Stopped
             self.done += amount
+            self._began = self._began or time.monotonic()
             if self._bar is not None:
                 self._bar.update(amount)
             elif self._show and self.done < self._total and self._slow():
@@ -61,6 +65,33 @@ class Progress:
         return time.monotonic() - self._began > _QUIET_SECONDS
 
 
+def tell(line: str) -> None:
+    """A notice. It stays out of a program's output; but a notebook shows errors in pink."""
+    in_notebook = type(sys.stdout).__module__.startswith("ipykernel")
+    print(line, file=sys.stdout if in_notebook else sys.stderr, flush=True)
+
+
+def attend(work: Callable[[], R], tick: Callable[[], object] = bool) -> R:
+    """Do work that cannot be interrupted on a thread of its own, and wait for it here, where an
+    interrupt can arrive. `tick` is called while waiting."""
+    result: Future[R] = Future()
+    finished = threading.Lock()
+
+    def run() -> None:
+        try:
+            result.set_result(context.run(work))
+        except BaseException as error:
+            result.set_exception(error)
+        finished.release()
+
+    context = contextvars.copy_context()  # by which a notebook knows whose output a notice is
+    finished.acquire()
+    threading.Thread(target=run, daemon=True).start()
+    while not finished.acquire(timeout=0.05):
+        tick()
+    return result.result()
+
+
 def check_workers(workers: int | None) -> int | None:
     checked: int | None = check("workers", workers, Annotated[int, whole(1, 1024)] | None)
     return checked
@@ -72,18 +103,22 @@ def spread(
     progress: Progress,
     *,
     each: int,
-    workers: int | None,
+    workers: int | None = None,
     threads: bool = True,
 ) -> list[R]:
-    """Do `work`, `each` units of progress, for every item. `workers=None` uses every core.
+    """Do `work`, `each` units of progress, for every item.
 
-    It runs on joblib, so `joblib.parallel_config` can send it elsewhere.
+    It runs on joblib, so `joblib.parallel_config` can send it elsewhere, and set the workers.
+    With no word on those, threads use every core, and other work stays in this process.
     """
-    from joblib import Parallel, delayed
+    from joblib import Parallel, delayed, parallel, wrap_non_picklable_objects
 
-    pool = Parallel(
-        workers or -1, prefer="threads" if threads else "processes", return_as="generator"
-    )
+    backend, configured = parallel.get_active_backend()
+    workers = workers or configured or (-1 if threads else 1)
+    mode = "generator"
+    if not backend.supports_return_generator:  # multiprocessing, which cannot send closures either
+        mode, work = "list", wrap_non_picklable_objects(work, keep_wrapper=False)
+    pool = Parallel(workers, prefer="threads" if threads else "processes", return_as=mode)
     results, before = [], progress.done
     for result in pool(delayed(work)(item, progress) for item in items):
         results.append(result)

@@ -1,6 +1,5 @@
 """Every party of a roster against every boss."""
 
-import functools
 import itertools
 import math
 import os
@@ -13,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from rlnotes._support.checks import check, unknown, whole
+from rlnotes._support.kept import Keeper
 from rlnotes._support.progress import Progress, spread
 from rlnotes.designer.trials import (
     BEST,
@@ -25,7 +25,7 @@ from rlnotes.designer.trials import (
 )
 from rlnotes.learning.policy import Policy
 from rlnotes.learning.training import check_seeds, evaluate, train
-from rlnotes.rpg.battle import Battle
+from rlnotes.rpg.battle import Battle, setup_of
 from rlnotes.rpg.recommendation import recommended
 from rlnotes.rpg.roster import ATTACK, Roster
 from rlnotes.rpg.roster_sheets import load_roster
@@ -36,7 +36,7 @@ EASY, HOPELESS, DOMINANT, UNUSED = 0.9, 0.1, 1.25, 0.02
 Key = tuple[str, str, float]  # boss, party and scale
 
 
-class Balance:
+class Balance(Keeper):
     """How hard each of a roster's fights is, and why. It is run when first asked, and then kept.
 
     roster: an .xlsx workbook or a folder of CSV files; by default the study's.
@@ -63,7 +63,7 @@ class Balance:
                 f"Every party against every boss makes {fights:,} fights, and the limit is "
                 f"{MAX_FIGHTS}. Split the bosses over several rosters."
             )
-        self._source, self._fights = roster, dict[tuple[str, str], Battle]()
+        self._fights: dict[tuple[str, str], Battle] = {}
         for boss, party in itertools.product(self._roster.bosses, self._parties):
             self._fights[boss, party], self._learner = recommended(
                 self._parties[party], roster=self._roster, boss=boss, max_rounds=max_rounds
@@ -80,7 +80,7 @@ class Balance:
         for battle in sample:
             train(battle, self._learner, episodes=(short := 1000), progress=False)
             work += (self.battles + TEST_BATTLES + TRIAL_BATTLES) * len(self.seeds)
-            work += 4 * TEST_BATTLES + TRIAL_BATTLES * len(set(battle._setup.skills))
+            work += 4 * TEST_BATTLES + TRIAL_BATTLES * len(set(setup_of(battle).skills))
         a_battle = (time.perf_counter() - began) / (short * len(sample))
         cores = max(1.0, 0.75 * min(cpu_count(), 8))
         return a_battle * work / len(sample) * len(fights) * len(SCALES) / cores
@@ -209,7 +209,7 @@ class Balance:
         ):
             if name not in known:
                 raise ValueError(unknown(what, name, known))
-        return self._fights[boss, party].replace(roster=self._source), self._policy(boss, party)
+        return self._fights[boss, party], self._policy(boss, party)
 
     def write(self, folder: str | os.PathLike[str], *, compare: "Balance | None" = None) -> Path:
         """Write the report, its tables and the policies. Return the page's path."""
@@ -228,17 +228,19 @@ class Balance:
                 "The two rosters share no fight. Give a boss and a party the same names."
             )
 
-    @functools.cached_property
+    @property
     def _trials(self) -> dict[Key, Trial]:
+        return self._keep("trials", self._run)
+
+    def _run(self) -> dict[Key, Trial]:
         def work(key: Key, bar: Progress) -> Trial:
             battle = self._fights[key[:2]]
-            battle = battle.replace(boss_hp=min(max(key[2] * battle._boss.hp, 1), 1e9))
+            battle = battle.replace(boss_hp=min(max(key[2] * setup_of(battle).boss.hp, 1), 1e9))
             return run_trial(battle, self._learner, self.battles, self.seeds, key[2] == 1, bar)
 
         keys = [(*fight, scale) for fight in self._fights for scale in SCALES]
-        evaluate(self._fights[keys[0][:2]], "random", episodes=1)  # compile where it can be stopped
         with Progress(len(keys), "fights", self._progress) as bar:
-            return dict(zip(keys, spread(work, keys, bar, each=1, workers=None), strict=True))
+            return dict(zip(keys, spread(work, keys, bar, each=1), strict=True))
 
 
 def _labels(key: Key, trial: Trial) -> dict[str, Any]:

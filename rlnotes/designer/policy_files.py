@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 
 from rlnotes._support.files import checksum, write_own
-from rlnotes._support.sheets import decode, read_bytes
-from rlnotes.learning.agent import random_action
-from rlnotes.learning.policy import Policy, player_for
-from rlnotes.rpg.battle import Battle
-from rlnotes.rpg.fight import Fight
-from rlnotes.rpg.situation import situation
+from rlnotes._support.versions import read_document
+from rlnotes.learning.adapters import spec_of
+from rlnotes.learning.policy import Policy, table_for
+from rlnotes.rpg.battle import Battle, setup_of
+from rlnotes.rpg.fight import Fight, situation_of
 
 FORMAT, FORMAT_VERSION = "rlnotes policy", 1
 MAX_BYTES = 100_000_000
@@ -43,11 +42,9 @@ _saved: dict[Path, str] = {}  # the files that this process wrote or read, as th
 
 def _described(battle: Battle) -> dict[str, Any]:
     """All that gives states and moves their meaning."""
-    if not isinstance(battle, Battle):
-        raise TypeError(f"battle must be a Battle(...), not {battle!r}.")
+    setup = setup_of(battle)
     if battle.actions != "each":
         raise ValueError('A policy file is for a battle with actions="each", the default.')
-    setup = battle._setup
     heroes = [
         {"job": job, "moves": [{"name": s.name, "mp": s.mp} for s in setup.moves_of(who)]}
         for who, job in enumerate(battle.party)
@@ -65,32 +62,31 @@ def _cases(battle: Battle, q: Any) -> list[dict[str, Any]]:
     for seed in range(_CASE_BATTLES):
         fight, rng = Fight(battle, seed=seed), np.random.default_rng(seed)
         while fight.hero:
-            state, legal = fight.state, fight._combat.legal
-            allowed = np.flatnonzero(legal)
+            now = situation_of(fight)
+            state, allowed = int(now), np.array(now.legal)
             best = allowed[q[state, allowed] == q[state, allowed].max()].tolist()
             if state not in cases:
-                facts = vars(situation(battle, fight._combat, state))
-                cases[state] = {"situation": facts, "state": state, "best": best}
-            action = random_action(legal, rng) if rng.random() < 0.3 else best[0]
+                cases[state] = {"situation": vars(now), "state": state, "best": best}
+            action = allowed[int(rng.random() * len(allowed))] if rng.random() < 0.3 else best[0]
             fight.act(list(fight.moves)[action if action < len(fight.moves) else 0])
     return list(cases.values())[:: max(1, len(cases) // _CASES)]
 
 
 def as_json(battle: Battle, policy: Policy) -> bytes:
-    described, spec = _described(battle), battle._spec()
+    described, spec = _described(battle), spec_of(battle)
     if not isinstance(policy, Policy):
         raise TypeError(f"policy must be a run's .policy, not {policy!r}.")
-    player_for(policy, spec, spec.start(None), np.zeros(1))  # refuses one from another game
-    numbers, counts = np.unique(q := policy._q, return_counts=True)
+    q, random_ties = table_for(policy, spec)  # which refuses one from another game
+    numbers, counts = np.unique(q, return_counts=True)
     default = float(numbers[counts.argmax()])
     document = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
         "how_to_play": _HOW_TO_PLAY,
-        "boss": battle._boss.name,
+        "boss": setup_of(battle).boss.name,
         **described,
         "needs_mp": battle.without_mp == "forbidden",
-        "ties": "random" if policy._random_ties else "first",
+        "ties": "random" if random_ties else "first",
         "default_value": default,
         "values": {str(s): q[s].tolist() for s in np.flatnonzero((q != default).any(axis=1))},
         "tests": _cases(battle, q),
@@ -114,28 +110,19 @@ def _laid_out(document: dict[str, Any]) -> str:
     return "{" + ",".join(f"\n {text(k)}: {entry(v)}" for k, v in document.items()) + "\n}\n"
 
 
-def save_policy(path: str | os.PathLike[str], battle: Battle, policy: Policy) -> None:
-    """Write a policy as JSON, with its state recipe and test cases. A file is replaced only if
-    this process last saved or loaded it, and it has not changed since."""
-    write_own(Path(path), as_json(battle, policy), _saved)
+def save_policy(
+    path: str | os.PathLike[str], battle: Battle, policy: Policy, *, overwrite: bool = False
+) -> None:
+    """Write a policy as JSON, with its state recipe and test cases. Without `overwrite`, a file is
+    replaced only if this process last saved or loaded it, and it has not changed since."""
+    write_own(Path(path), as_json(battle, policy), _saved, overwrite)
 
 
 def load_policy(path: str | os.PathLike[str], battle: Battle) -> Policy:
     """The policy that `save_policy` wrote, for a battle with the same heroes, moves and state."""
     file, ours = Path(path).expanduser().resolve(), _described(battle)
-    content = read_bytes(file, MAX_BYTES)
-    try:
-        document = json.loads(decode(file.name, content))
-    except (json.JSONDecodeError, RecursionError) as error:
-        raise ValueError(f"{file.name} is cut off or is not JSON: {error}.") from None
-    if not isinstance(document, dict) or document.get("format") != FORMAT:
-        raise ValueError(f"{file.name} does not hold a policy saved by rlnotes.")
-    if (version := document.get("format_version")) != FORMAT_VERSION:
-        raise ValueError(
-            f"{file.name} has format {version}, and this rlnotes reads {FORMAT_VERSION}. "
-            "Upgrade rlnotes."
-        )
-    spec = battle._spec()
+    document, content = read_document(file, FORMAT, FORMAT_VERSION, MAX_BYTES)
+    spec = spec_of(battle)
     try:
         theirs, wanted = _meaning(document), _meaning(ours)
         if theirs == wanted:

@@ -1,9 +1,11 @@
 """Writes the balance report."""
 
+from __future__ import annotations
+
 import dataclasses
 import os
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -11,10 +13,12 @@ import rlnotes
 from rlnotes import plots
 from rlnotes._support.folders import Folder
 from rlnotes._support.pages import Plot, Section, Table, files_of, page
-from rlnotes.designer.balance import Balance
 from rlnotes.designer.policy_files import as_json
 from rlnotes.designer.trials import TEST_BATTLES
 from rlnotes.rpg.roster import Roster
+
+if TYPE_CHECKING:
+    from rlnotes.designer.balance import Balance
 
 _PANELS = 12  # parties in one figure
 _STYLES = {
@@ -51,7 +55,7 @@ def _table(name: str, title: str, data: pd.DataFrame, shown: pd.DataFrame | None
 def _changes(first: Roster, second: Roster) -> pd.DataFrame:
     def cells(value: Any, path: tuple[str, ...]) -> dict[str, Any]:
         if dataclasses.is_dataclass(value):
-            value = vars(value)
+            value = {f.name: getattr(value, f.name) for f in dataclasses.fields(value) if f.compare}
         if isinstance(value, list):
             value = {f"row {number}": item for number, item in enumerate(value, 1)}
         if not isinstance(value, dict):

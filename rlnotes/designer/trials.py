@@ -11,7 +11,7 @@ from rlnotes import stats
 from rlnotes._support.progress import Progress
 from rlnotes.learning.policy import Policy
 from rlnotes.learning.training import evaluate, train
-from rlnotes.rpg.battle import Battle
+from rlnotes.rpg.battle import Battle, setup_of
 from rlnotes.rpg.roster import ATTACK
 
 MASHER, SCRIPT, LEARNER, BEST = "button masher", "simple script", "learner", "best found"
@@ -34,7 +34,7 @@ class Trial:
 
 def one_move_players(battle: Battle) -> dict[str, Player]:
     """For each move: whoever can, uses it, and everyone else attacks."""
-    simple, setup = battle.replace(sees=["hero"]), battle._setup
+    simple, setup = battle.replace(sees=["hero"]), setup_of(battle)
     moves = [[skill.name for skill in setup.moves_of(who)] for who in range(len(battle.party))]
     players = {}
     for name in dict.fromkeys(itertools.chain(*moves)):
@@ -76,7 +76,7 @@ def run_trial(
     rows = [{"player": name} | _summary(battle, frame) for name, frame in played.items()]
     rows[-1]["which"] = best
     return Trial(
-        float(battle._setup.fighters[-1].max_hp),
+        float(setup_of(battle).fighters[-1].max_hp),
         policy if keep else None,
         rows,
         [_played((battle, each), _TESTING).won.mean() for each in policies],
@@ -88,7 +88,7 @@ def run_trial(
 def _summary(battle: Battle, played: pd.DataFrame) -> dict[str, Any]:
     wins, deaths = played[played.won], played[played.first_death_round > 0]
     won, low, high = stats.share(played.won)
-    first = battle._setup.names[deaths.first_death_hero.mode()[0] - 1] if len(deaths) else ""
+    first = setup_of(battle).names[deaths.first_death_hero.mode()[0] - 1] if len(deaths) else ""
     return {
         "won": won,
         "low": low,
@@ -105,7 +105,7 @@ def _summary(battle: Battle, played: pd.DataFrame) -> dict[str, Any]:
 
 
 def _uses(battle: Battle, played: pd.DataFrame) -> dict[str, tuple[float, float]]:
-    setup, uses = battle._setup, dict[str, tuple[float, float]]()
+    setup, uses = setup_of(battle), dict[str, tuple[float, float]]()
     for who, hero in enumerate(setup.names[:-1]):
         counts = {s.name: played[f"{hero}: {s.name}"].mean() for s in setup.moves_of(who)}
         for name, count in counts.items():

@@ -1,1 +1,11 @@
-"""The learners, the loop that runs them, and the exact solver."""
+"""The learner. In reading order:
+
+game.py        what a game is
+learners.py    the update, the four targets, and the learners' settings
+choices.py     epsilon-greedy
+agent.py       which update is due when, for targets of one step or many
+loop.py        the loop
+training.py    train and evaluate
+
+own_loop.py and hooks.py run a reader's own code, and adapters/ brings in other kinds of game.
+"""

@@ -1,65 +1,31 @@
-"""How a tabular agent picks an action and learns from a step. Compiled."""
+"""An agent with a table: it chooses actions, and makes each update when it is due. Compiled."""
 
-from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from rlnotes._support.jit import compiled, helper, place
-from rlnotes.learning.game import Flags, Floats, Ints, Outcome, Rng
+from rlnotes._support.dice import Rng
+from rlnotes._support.jit import compiled, place
+from rlnotes._support.rows import Flags, Floats, Ints
+from rlnotes.learning.choices import best_action, epsilon_greedy
+from rlnotes.learning.game import MAX_STEPS, Outcome, Spec, has_ended
+from rlnotes.learning.learners import (
+    DoubleQLearning,
+    ExpectedSarsa,
+    Learner,
+    QLearning,
+    Sarsa,
+    double_q_target,
+    expected_sarsa_target,
+    q_learning_target,
+    sarsa_target,
+    update,
+)
+from rlnotes.learning.schedules import PerVisit, per_episode
 
 UNDECIDED = -1
-
-
-class Rule(IntEnum):
-    NONE = 0  # plays, and learns nothing
-    Q_LEARNING = 1
-    SARSA = 2
-    EXPECTED_SARSA = 3
-    DOUBLE_Q = 4
-
-
-@helper
-def best_value(values: Floats, legal: Flags, all_legal: bool) -> float:
-    best = values[0] if all_legal or legal[0] else -np.inf
-    for action in range(1, len(values)):
-        value = values[place(action)]
-        if all_legal or legal[place(action)]:
-            best = value if value > best else best
-    return best
-
-
-@helper
-def best_action(values: Floats, legal: Flags, all_legal: bool, random_ties: bool, rng: Rng) -> int:
-    best, tied, found = -np.inf, 0, 0
-    for action in range(len(values)):
-        if all_legal or legal[place(action)]:
-            value = values[place(action)]
-            better = (value > best) | (not all_legal and tied == 0)
-            found = action if better else found
-            tied = 1 if better else tied + int(value == best)
-            best = value if value > best else best
-    if tied > 1 and random_ties:
-        skip = int(rng.random() * tied)
-        while skip:
-            found = place(found + 1)
-            skip -= int((all_legal or legal[found]) & (values[found] == best))
-    return found
-
-
-@helper
-def random_action(legal: Flags, rng: Rng) -> int:
-    count = 0
-    for action in range(len(legal)):
-        count += int(legal[action])
-    skip = int(rng.random() * count)
-    if count < len(legal):
-        for action in range(len(legal)):
-            if legal[action]:
-                if skip == 0:
-                    return action
-                skip -= 1
-    return skip
+Q_LEARNING, SARSA, EXPECTED_SARSA, DOUBLE_Q, NO_LEARNING = range(5)
+_LEARNERS = QLearning, Sarsa, ExpectedSarsa, DoubleQLearning  # in the same order
 
 
 class Transition(NamedTuple):
@@ -79,61 +45,51 @@ class Agent(NamedTuple):
     """An epsilon-greedy player with a table of values, which `rule` says how to improve."""
 
     q: Floats
-    visits: Ints
-    pair: Floats  # the two tables of Double Q-learning, whose mean is `q`
-    rule: int
     epsilon: Floats  # for each episode
-    random_ties: bool
-    alpha: Floats  # for each episode; the floor, if visit_power is above 0
-    visit_power: float
-    gamma: float
-    n_steps: int
+    random_ties: bool = True
+    masked: bool = True  # whether some action is ever not allowed
+    rule: int = NO_LEARNING
+    visits: Ints = np.zeros((0, 0), np.int64)
+    alpha: Floats = np.zeros(0)  # for each episode; the floor, if visit_power is above 0
+    visit_power: float = 0.0
+    gamma: float = 1.0
+    pair: Floats = np.zeros((0, 0, 0))  # the two tables of Double Q-learning, whose mean is `q`
+    n_steps: int = 1
     # The episode so far, for targets of more than one step:
-    states: Ints
-    actions: Ints
-    rewards: Floats
-
-    def is_basic(self) -> bool:
-        """Whether it is known, when compiling, to be a `BasicAgent`."""
-        return False
-
-    def follows(self, rule: Rule) -> bool:
-        return rule == Rule.Q_LEARNING if self.is_basic() else self.rule == rule
+    states: Ints = np.zeros(0, np.int64)
+    actions: Ints = np.zeros(0, np.int64)
+    rewards: Floats = np.zeros(0)
 
     def choose(self, episode: int, state: int, legal: Flags, rng: Rng) -> int:
-        epsilon = self.epsilon[place(episode)]
-        if epsilon > 0 and rng.random() < epsilon:
-            return int(rng.random() * len(legal)) if self.is_basic() else random_action(legal, rng)
-        return best_action(self.q[place(state)], legal, self.is_basic(), self.random_ties, rng)
+        values, epsilon = self.q[place(state)], self.epsilon[place(episode)]
+        if self.allows_all():
+            return epsilon_greedy(values, None, epsilon, self.random_ties, rng)
+        return epsilon_greedy(values, legal, epsilon, self.random_ties, rng)
 
     def learn(self, step: Transition, legal: Flags, rng: Rng) -> int:
         """Learn from a step. Return the next action if that took choosing it, or UNDECIDED."""
-        if self.follows(Rule.NONE):
+        if self.follows(NO_LEARNING):
             return UNDECIDED
-        next_action = UNDECIDED
-        goes_on = step.outcome == Outcome.PLAYING or step.outcome == Outcome.CUT
-        if self.follows(Rule.SARSA) and goes_on:
+        goes_on, next_action = not has_ended(step.outcome), UNDECIDED
+        if self.follows(SARSA) and goes_on:
             next_action = self.choose(step.episode, step.next_state, legal, rng)
 
         if self.is_basic() or self.n_steps == 1:
-            discount = self.gamma if goes_on else 0.0
-            self.update(
-                step.state, step.action, step.reward, discount, step, next_action, legal, rng
-            )
+            self.improve(step, self.gamma if goes_on else 0.0, next_action, legal, rng)
             return next_action
 
+        # A step waits until it has n rewards, and is then learned from as one long stride.
         now = step.time
         self.states[now], self.actions[now] = step.state, step.action
         self.rewards[now] = step.reward
         oldest = now + 1 - self.n_steps
-        if step.outcome == Outcome.PLAYING:  # only the oldest step has its n rewards
+        if step.outcome == Outcome.PLAYING:
             if oldest >= 0:
                 gain, discount = 0.0, 1.0
                 for time in range(oldest, now + 1):
                     gain += discount * self.rewards[time]
                     discount *= self.gamma
-                state, action = self.states[oldest], self.actions[oldest]
-                self.update(state, action, gain, discount, step, next_action, legal, rng)
+                self.improve(self.stride(oldest, gain, step), discount, next_action, legal, rng)
             return next_action
 
         oldest = max(oldest, 0)  # no more rewards will come, so every waiting step is due
@@ -141,56 +97,57 @@ class Agent(NamedTuple):
             self.rewards[time] += self.gamma * self.rewards[time + 1]
         for time in range(oldest, now + 1):
             discount = self.gamma ** float(now + 1 - time) if goes_on else 0.0
-            state, action, gain = self.states[time], self.actions[time], self.rewards[time]
-            self.update(state, action, gain, discount, step, next_action, legal, rng)
+            stride = self.stride(time, self.rewards[time], step)
+            self.improve(stride, discount, next_action, legal, rng)
         return next_action
 
-    def update(
-        self,
-        state: int,
-        action: int,
-        gain: float,
-        discount: float,
-        step: Transition,
-        next_action: int,
-        legal: Flags,
-        rng: Rng,
+    def stride(self, time: int, gain: float, last: Transition) -> Transition:
+        """The steps from `time` to the `last`, as one that pays `gain`."""
+        state, action = self.states[time], self.actions[time]
+        return Transition(last.episode, time, state, action, gain, last.next_state, last.outcome)
+
+    def improve(
+        self, step: Transition, discount: float, next_action: int, legal: Flags, rng: Rng
     ) -> None:
-        """Move one value toward `gain` plus the discounted value of the state after `step`."""
-        state, action = place(state), place(action)
+        """Make one update. A `discount` of 0 leaves the next state out of its target."""
+        state, action, reward = place(step.state), place(step.action), step.reward
         self.visits[state, action] += 1
         alpha = self.alpha[place(step.episode)]
         if not self.is_basic() and self.visit_power > 0:
             alpha = max(alpha, float(self.visits[state, action]) ** -self.visit_power)
-
-        if self.follows(Rule.DOUBLE_Q):
+        q = other = self.q
+        if self.follows(DOUBLE_Q):
             side = int(rng.random() < 0.5)
-            own, other = self.pair[side], self.pair[1 - side]
-            target = gain
-            if discount > 0:
-                pick = best_action(own[step.next_state], legal, False, self.random_ties, rng)
-                target += discount * other[step.next_state, pick]
-            own[state, action] += alpha * (target - own[state, action])
-            self.q[state, action] = (own[state, action] + other[state, action]) / 2
-        else:
-            target = gain
-            if discount > 0:
-                target += discount * self.next_value(step, next_action, legal)
-            self.q[state, action] += alpha * (target - self.q[state, action])
+            q, other = self.pair[side], self.pair[1 - side]
 
-    def next_value(self, step: Transition, next_action: int, legal: Flags) -> float:
-        if self.follows(Rule.SARSA):
-            return float(self.q[step.next_state, next_action])
-        best = best_value(self.q[place(step.next_state)], legal, self.is_basic())
-        if self.follows(Rule.Q_LEARNING):
-            return best
-        total, count = 0.0, 0
-        for action in range(len(legal)):
-            if legal[action]:
-                total += self.q[step.next_state, action]
-                count += 1
-        epsilon = float(self.epsilon[step.episode])
-        return (1 - epsilon) * best + epsilon * total / count
+        after = q[place(step.next_state)]
+        if discount == 0:
+            target = reward
+        elif self.follows(Q_LEARNING) and self.allows_all():
+            target = q_learning_target(reward, discount, after, None)
+        elif self.follows(Q_LEARNING):
+            target = q_learning_target(reward, discount, after, legal)
+        elif self.follows(SARSA):
+            target = sarsa_target(reward, discount, after, next_action)
+        elif self.follows(EXPECTED_SARSA):
+            epsilon = self.epsilon[step.episode]
+            target = expected_sarsa_target(reward, discount, after, legal, epsilon)
+        else:
+            own_best = best_action(after, legal, self.random_ties, rng)
+            target = double_q_target(reward, discount, other[step.next_state], own_best)
+        update(q, state, action, target, alpha)
+
+        if self.follows(DOUBLE_Q):
+            self.q[state, action] = (q[state, action] + other[state, action]) / 2
+
+    def follows(self, rule: int) -> bool:
+        return rule == Q_LEARNING if self.is_basic() else self.rule == rule
+
+    def is_basic(self) -> bool:
+        return False
+
+    def allows_all(self) -> bool:
+        return self.is_basic() or not self.masked
 
 
 @compiled
@@ -204,36 +161,26 @@ class BasicAgent(Agent):
         return True
 
 
-def specialised(agent: Agent) -> Agent:
-    """The agent as a `BasicAgent`, if it is one, for a game in which every action is legal."""
-    basic = (agent.rule, agent.n_steps, agent.visit_power) == (Rule.Q_LEARNING, 1, 0)
-    return BasicAgent(*agent) if basic else agent
-
-
-def new_agent(
-    q: Floats,
-    *,
-    epsilon: Floats,
-    random_ties: bool = True,
-    rule: Rule = Rule.NONE,
-    alpha: Floats | None = None,
-    visit_power: float = 0.0,
-    gamma: float = 1.0,
-    n_steps: int = 1,
-    max_steps: int = 0,
-) -> Agent:
-    """An agent whose fields always have the same types, so that it is compiled only once."""
-    remembered = max_steps if n_steps > 1 else 0
-    return Agent(
-        q=np.require(q, np.float64, ["C", "W", "E"]),
-        visits=np.zeros((0, 0) if rule == Rule.NONE else q.shape, np.int64),
-        pair=np.stack([q, q]) if rule == Rule.DOUBLE_Q else np.zeros((0, 0, 0)),
-        rule=int(rule),
-        epsilon=epsilon,
-        random_ties=random_ties,
-        alpha=np.zeros(0) if alpha is None else alpha,
-        visit_power=visit_power,
-        gamma=gamma,
+def new_agent(learner: Learner, spec: Spec, episodes: int) -> Agent:
+    """The learner with an empty table."""
+    rule = next(number for number, kind in enumerate(_LEARNERS) if isinstance(learner, kind))
+    q = np.full((spec.n_states, spec.n_actions), learner.initial)
+    alpha: Any = learner.alpha
+    alpha, power = (alpha.floor, alpha.power) if isinstance(alpha, PerVisit) else (alpha, 0.0)
+    n_steps = MAX_STEPS if learner.n_steps == "episode" else learner.n_steps
+    remembered = spec.max_steps if n_steps > 1 else 0
+    is_basic = (rule, n_steps, power) == (Q_LEARNING, 1, 0) and spec.light and not spec.masked
+    return (BasicAgent if is_basic else Agent)(
+        q=q,
+        epsilon=per_episode("epsilon", learner.epsilon, episodes),
+        random_ties=learner.ties == "random",
+        masked=spec.masked,
+        rule=rule,
+        visits=np.zeros(q.shape, np.int64),
+        alpha=per_episode("alpha", alpha, episodes),
+        visit_power=power,
+        gamma=learner.gamma,
+        pair=np.stack([q, q]) if rule == DOUBLE_Q else np.zeros((0, 0, 0)),
         n_steps=n_steps,
         states=np.empty(remembered, np.int64),
         actions=np.empty(remembered, np.int64),

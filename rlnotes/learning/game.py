@@ -1,22 +1,24 @@
 """All that games and learners know of each other."""
 
+import numbers
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import Annotated, Any, NamedTuple, Protocol, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.float64]
-Ints: TypeAlias = NDArray[np.int64]
-Flags: TypeAlias = NDArray[np.bool_]
-Rng: TypeAlias = np.random.Generator
+from rlnotes._support.checks import check, whole
+from rlnotes._support.dice import Rng
+from rlnotes._support.jit import helper
+from rlnotes._support.rows import Flags, Floats
 
 DEFAULT_MAX_STEPS = 10_000
 MAX_STEPS = 10_000_000
 MAX_CELLS = 50_000_000  # states x actions
 MAX_REWARD = 1e100  # so that no sum of rewards overflows
+StepLimit = Annotated[int, whole(1, MAX_STEPS)]
+Size = Annotated[int, whole(1, MAX_CELLS)]
 
 
 class Outcome(IntEnum):
@@ -27,6 +29,28 @@ class Outcome(IntEnum):
     WON = 2
     LOST = 3
     CUT = 4  # stopped by a time limit: no win, and the last state keeps its value
+    SURVIVED = 5  # the same, in a game that is won by lasting
+
+
+@helper
+def has_ended(outcome: Outcome) -> bool:
+    """Whether the last state has no future. A time limit is not an ending."""
+    return Outcome.ENDED.value <= outcome.value <= Outcome.LOST.value
+
+
+@helper
+def is_win(outcome: Outcome, reward: float) -> bool:
+    if outcome == Outcome.ENDED:
+        return reward > 0
+    return outcome == Outcome.WON or outcome == Outcome.SURVIVED
+
+
+@helper
+def judged(outcome: Outcome, won: bool) -> Outcome:
+    """The outcome of an episode that is over, once it is known whether that is a win."""
+    if has_ended(outcome):
+        return Outcome.WON if won else Outcome.LOST
+    return Outcome.SURVIVED if won else Outcome.CUT
 
 
 class Game(Protocol):
@@ -66,6 +90,16 @@ class Step(NamedTuple):
     legal: tuple[int, ...] = ()
 
 
+class State(int):
+    """A state's number, which also carries the actions that are `legal` in it."""
+
+    legal: tuple[int, ...]
+
+    def allowing(self, legal: Flags) -> Self:
+        self.legal = tuple(legal.nonzero()[0].tolist())
+        return self
+
+
 class Core(Protocol):
     """A game as the loop sees it, which plays one episode at a time."""
 
@@ -85,76 +119,55 @@ class Core(Protocol):
         """The action that one of the game's scripts takes now."""
 
 
+class Numbering(Protocol):
+    """Between a game's own observations, or actions, and numbers from 0."""
+
+    first: int  # the game's own number for 0, if it numbers them too
+
+    def encode(self, value: Any) -> int: ...
+
+    def decode(self, number: int) -> Any: ...
+
+
 @dataclass(frozen=True, kw_only=True)
 class Spec:
-    """The facts about a game, and the way to start playing it."""
+    """The facts about a game, and the way to start playing it. Every game is turned into one."""
 
     name: str  # a policy fits every game with the same name and size
     n_states: int
     n_actions: int
     max_steps: int
     start: Callable[[str | None], Core]  # a new core, for this script or "random", if any
+    own_limit: int = MAX_STEPS  # on the steps, which no larger `max_steps` lifts
     masked: bool = False  # whether some action is ever not allowed
+    allowed: Flags | None = None  # by state and action, if the state alone settles that
+    fallback: int | None = None  # an action that can stand in for one that is not allowed
+    compiled: bool = False  # whether its core is
     light: bool = False  # whether it compiles so fast that a special case is worth its own loop
     scripts: tuple[str, ...] = ()
     # The tally's columns. A first one, "length", replaces the count of steps; "" hides one.
     # In place of a type, a tuple of words makes a column of them.
     columns: tuple[tuple[str, type | tuple[str, ...]], ...] = ()
-    encode: Callable[[Any], int] | None = None  # from the game's observation to a state number
-    decode: Callable[[int], Any] | None = None
-    first_action: int = 0  # the game's own number for action 0
+    states: Numbering | None = None
+    actions: Numbering | None = None
     view: Callable[[Any, int], Any] | None = None  # from a core and its state to an observation
+    sight: Callable[[], Any] | None = (
+        None  # gives the same for compiled code, which has `legal` too
+    )
+    hooks: Any = None  # a reader's own functions, if there are any: see hooks.py
+    doubts: set[str] = field(default_factory=set)  # warnings that play gave cause for
 
     def __post_init__(self) -> None:
         check_size(self.name, self.n_states, self.n_actions)
+        object.__setattr__(self, "max_steps", check("max_steps", self.max_steps, StepLimit))
 
-    def observation(self, core: Core, state: int) -> Any:
-        """What a user's function is shown of the game now."""
+    def observation(self, core: Any, state: int) -> Any:
+        """What a reader's function is shown of the game now."""
         if self.view:
             return self.view(core, state)
-        return self.decode(state) if self.decode else int(state)
-
-
-class Seats(Protocol):
-    """A game as the template's loop sees it, with every seat in view."""
-
-    @property
-    def senses(self) -> Ints: ...
-
-    @property
-    def options(self) -> Flags: ...
-
-    def begin(self, rng: Rng) -> int:
-        """Start a game, and return a seed from which its chance can be replayed, or 0."""
-
-    def mover(self) -> int:
-        """Whose turn it is, or -1 once the game is over."""
-
-    def sense(self, player: int) -> None:
-        """Fill `senses` with the player's sub-states."""
-
-    def offer(self) -> int:
-        """Fill `options`, and return the mover's unfinished action, or -1."""
-
-    def advise(self, rng: Rng) -> int:
-        """What the game's own opponent would do as the mover."""
-
-    def perform(self, action: int, rng: Rng) -> None: ...
-
-    def verdict(self) -> tuple[int, bool, int]:
-        """The winner or -1, whether the game was aborted, and its length."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class Seating:
-    """The facts about a game that the template needs."""
-
-    name: str
-    players: int
-    substates: tuple[str, ...]
-    actions: tuple[str, ...]
-    most_moves: int  # in one game, by all players
-    start: Callable[[], Seats]
+        if self.states:
+            return self.states.decode(state)
+        return State(state).allowing(core.legal) if self.masked else int(state)
 
 
 def check_size(name: str, n_states: int, n_actions: int) -> None:
@@ -165,10 +178,7 @@ def check_size(name: str, n_states: int, n_actions: int) -> None:
         )
 
 
-def told(
-    state: Any, action: int, reward: float, next_state: Any, outcome: Outcome, legal: Flags
-) -> Step:
-    done = outcome not in (Outcome.PLAYING, Outcome.CUT)
-    won = outcome == Outcome.WON or (outcome == Outcome.ENDED and reward > 0)
-    allowed = tuple(legal.nonzero()[0].tolist())
-    return Step(state, int(action), float(reward), next_state, done, bool(won), allowed)
+def check_reward(reward: Any, source: str) -> float:
+    if not (isinstance(reward, numbers.Real | np.bool_) and abs(float(reward)) <= MAX_REWARD):
+        raise ValueError(f"{source} gave the reward {reward!r}. A reward must be a finite number.")
+    return float(reward)

@@ -1,22 +1,63 @@
-"""The learners' settings. What they do at each step is in agent.py."""
+"""The four learners. They make the same update, and differ only in its target.
+
+A target is the reward, plus `gamma` times what the next state seems to be worth. `after` is that
+state's row of the table. When the game has ended there is no next state, and the target is the
+reward alone. These functions are the ones that `train` runs, compiled.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, Literal
 
-import numpy as np
 from pydantic import Field
 
 from rlnotes._support.checks import Amount, Settings, Share, whole
-from rlnotes.learning.agent import Agent, Rule, new_agent, specialised
-from rlnotes.learning.game import MAX_STEPS, Spec
-from rlnotes.learning.schedules import Decay, PerVisit, per_episode
+from rlnotes._support.jit import helper
+from rlnotes._support.rows import Flags, Floats
+from rlnotes.learning.choices import best_value, mean_value
+from rlnotes.learning.game import MAX_STEPS
+from rlnotes.learning.schedules import Decay, PerVisit
+
+
+@helper
+def update(q: Floats, state: int, action: int, target: float, alpha: float) -> None:
+    """Move one value a share `alpha` of the way to its target."""
+    error = target - q[state, action]
+    q[state, action] += alpha * error
+
+
+@helper
+def q_learning_target(reward: float, gamma: float, after: Floats, legal: Flags | None) -> float:
+    """The next state is worth as much as its best legal action."""
+    return reward + gamma * best_value(after, legal)
+
+
+@helper
+def sarsa_target(reward: float, gamma: float, after: Floats, next_action: int) -> float:
+    """The next state is worth as much as the action that is really taken there."""
+    return reward + gamma * float(after[next_action])
+
+
+@helper
+def expected_sarsa_target(
+    reward: float, gamma: float, after: Floats, legal: Flags | None, epsilon: float
+) -> float:
+    """The next state is worth the average over what an epsilon-greedy agent might do there."""
+    greedy, exploring = (1 - epsilon) * best_value(after, legal), mean_value(after, legal, epsilon)
+    return reward + gamma * (greedy + exploring)
+
+
+@helper
+def double_q_target(reward: float, gamma: float, other_after: Floats, own_best: int) -> float:
+    """One table picks the best next action, and the other says what it is worth."""
+    return reward + gamma * float(other_after[own_best])
+
 
 Schedule = Annotated[
     Callable[[int], float],
     Field(description="a schedule (Decay, Linear or any function of the episode number)"),
 ]
-STUDY_EPSILON = Decay()
+DEFAULT_EPSILON = Decay()
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -32,11 +73,9 @@ class Learner(Settings):
     ties: whether a "random" one or the "first" of several best actions is taken.
     """
 
-    _rule: ClassVar[Rule]
-
     alpha: Share | Schedule | PerVisit = 0.1
     gamma: Share = 0.99
-    epsilon: Share | Schedule = STUDY_EPSILON
+    epsilon: Share | Schedule = DEFAULT_EPSILON
     n_steps: Annotated[int, whole(1, MAX_STEPS)] | Literal["episode"] = 1
     initial: Amount = 0.0
     ties: Literal["random", "first"] = "random"
@@ -48,54 +87,40 @@ class Learner(Settings):
             raise TypeError(f"{name} is the class {value.__name__}. Write {value.__name__}().")
         return super()._checked(name, value, kind)
 
-    def _agent(self, spec: Spec, episodes: int) -> Agent:
-        alpha: Any = self.alpha
-        power = 0.0
-        if isinstance(self.alpha, PerVisit):
-            alpha, power = self.alpha.floor, self.alpha.power
-        agent = new_agent(
-            np.full((spec.n_states, spec.n_actions), self.initial),
-            rule=self._rule,
-            epsilon=per_episode("epsilon", self.epsilon, episodes),
-            random_ties=self.ties == "random",
-            alpha=per_episode("alpha", alpha, episodes),
-            visit_power=power,
-            gamma=self.gamma,
-            n_steps=MAX_STEPS if self.n_steps == "episode" else self.n_steps,
-            max_steps=spec.max_steps,
-        )
-        return specialised(agent) if spec.light and not spec.masked else agent
-
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class QLearning(Learner):
-    """Values the next state by its best legal action.
+    """Values the next state by its best legal action (`q_learning_target`, in this file):
+
+        target = reward + gamma * max(q[next_state])
+        q[state, action] += alpha * (target - q[state, action])
 
     With `n_steps` above 1 the rewards on the way are used as they came, exploration included.
     """
 
-    _rule = Rule.Q_LEARNING
-
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Sarsa(Learner):
-    """Values the next state by the action that it really takes there."""
+    """Values the next state by the action that it really takes there (`sarsa_target`):
 
-    _rule = Rule.SARSA
+    target = reward + gamma * q[next_state, next_action]
+    """
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class ExpectedSarsa(Learner):
-    """Values the next state by the average over the actions that it might take there."""
+    """Values the next state by the actions that it might take there (`expected_sarsa_target`):
 
-    _rule = Rule.EXPECTED_SARSA
+    target = reward + gamma * ((1 - epsilon) * max(q[next_state]) + epsilon * mean(q[next_state]))
+    """
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class DoubleQLearning(Learner):
-    """Keeps two tables: one picks the best next action, and the other says what it is worth."""
+    """Keeps two tables, and updates one of them, drawn by lot (`double_q_target`):
 
-    _rule = Rule.DOUBLE_Q
+    target = reward + gamma * other[next_state, argmax(own[next_state])]
+    """
 
 
 for _learner in (QLearning, Sarsa, ExpectedSarsa, DoubleQLearning):  # so that help() is whole

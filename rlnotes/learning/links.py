@@ -1,42 +1,94 @@
-"""Lets plain Python play a compiled game, one call to machine code for each move."""
+"""Plays a compiled game through its address, so that its rules are compiled only once."""
 
-from collections.abc import Callable
-from typing import Any
+import functools
+from typing import Any, NamedTuple
 
-from rlnotes._support.jit import Kernel, is_compiled
-from rlnotes.learning.game import Core, Outcome, Rng
+from numba import types
 
-_RESET, _STEP, _FOLLOW = range(3)
+from rlnotes._support.dice import Dice, Rng, dice_of, is_default
+from rlnotes._support.jit import compiled, helper, is_compiled
+from rlnotes._support.kernels import Kernel, address_of
+from rlnotes._support.pointers import Pinned, caller
+from rlnotes._support.rows import Flags, Floats
+from rlnotes.learning.game import Core, Outcome
+
+RESET, STEP, FOLLOW = range(3)  # the methods of a `Core`; a game may serve more
+Answer = tuple[int, float, Outcome]
+ANSWER = types.Tuple([types.int64, types.float64, types.IntEnumMember(Outcome, types.int64)])
+REQUEST = types.int64, types.int64, types.NamedUniTuple(types.int64, 1, Dice)
 _OUTCOMES = tuple(Outcome)
+_call = caller(ANSWER)
 
 
-def _call(game: Core, method: int, argument: int, rng: Rng) -> tuple[int, float, int]:
-    if method == _STEP:
-        state, reward, outcome = game.step(argument, rng)
-        return state, reward, outcome.value
-    return (game.reset(rng) if method == _RESET else game.follow(argument, rng)), 0.0, 0
+@helper
+def serve(game: Core, method: int, argument: int, rng: Rng) -> Answer:
+    """All of a core's methods behind one door."""
+    if method == STEP:
+        return game.step(argument, rng)
+    number = game.reset(rng) if method == RESET else game.follow(argument, rng)
+    return number, 0.0, Outcome.PLAYING
 
 
-call = Kernel(_call)
+def _enter(game: Any, method: int, argument: int, rng: Rng) -> Any:
+    return game.serve(method, argument, rng)
 
 
-def stepped(core: Core) -> Core:
-    return _Stepped(core) if is_compiled(core) else core
+def _ask(code: int, data: int, method: int, argument: int, dice: int) -> tuple[int, float, int]:
+    number, reward, outcome = _call(code, (data, method, argument, Dice(dice)))
+    return number, reward, outcome.value
 
 
-class _Stepped:
-    def __init__(self, core: Core) -> None:
-        self.core, self.legal, self.tally = core, core.legal, core.tally
-        self.call: Callable[..., Any]
+enter = Kernel(_enter)
+_asking = functools.cache(lambda: Kernel(_ask).bound(0, 0, 0, 0, 0))
+
+
+@compiled
+class Link(NamedTuple):
+    """Any compiled game, as compiled code plays it."""
+
+    code: int
+    data: int
+    legal: Flags
+    tally: Floats
+
+    def serve(self, method: int, argument: int, rng: Any) -> Answer:
+        answer: Answer = _call(self.code, (self.data, method, argument, rng))
+        return answer
 
     def reset(self, rng: Rng) -> int:
-        if not hasattr(self, "call"):
-            self.call = call.bound(self.core, 0, 0, rng)
-        return int(self.call(self.core, _RESET, 0, rng)[0])
+        return self.serve(RESET, 0, rng)[0]
 
-    def step(self, action: int, rng: Rng) -> tuple[int, float, Outcome]:
-        state, reward, outcome = self.call(self.core, _STEP, action, rng)
-        return state, reward, _OUTCOMES[outcome]
+    def step(self, action: int, rng: Rng) -> Answer:
+        return self.serve(STEP, action, rng)
 
     def follow(self, script: int, rng: Rng) -> int:
-        return int(self.call(self.core, _FOLLOW, script, rng)[0])
+        return self.serve(FOLLOW, script, rng)[0]
+
+
+class Linked:
+    """The same for plain Python, with one call to machine code for each move. It also keeps alive
+    all that its `link` points to."""
+
+    def __init__(self, core: Any) -> None:
+        self.core, self.legal, self.tally = core, core.legal, core.tally
+        self._pinned = Pinned(core)
+        self._made = enter.made(self._pinned.type, *REQUEST, title=core.title())
+        self.link = Link(address_of(self._made), self._pinned.address, core.legal, core.tally)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Linked, (self.core,)
+
+    def serve(self, method: int, argument: int, rng: Any) -> Answer:
+        if not is_default(rng):  # compiled code draws from no other kind
+            answer: Answer = self.core.serve(method, argument, rng)
+            return answer
+        code, data, dice = self.link.code, self.link.data, dice_of(rng).address
+        number, reward, outcome = _asking()(code, data, method, argument, dice)
+        return number, reward, _OUTCOMES[outcome]
+
+    reset, step, follow = Link.reset, Link.step, Link.follow
+
+
+def playing(core: Any) -> Any:
+    """The core, as plain Python had best play it."""
+    return Linked(core) if is_compiled(core) else core

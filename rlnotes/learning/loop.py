@@ -1,44 +1,54 @@
-"""The one loop in which every agent plays every game. Compiled."""
+"""The one loop in which every agent plays every game."""
 
-from typing import NamedTuple, Protocol
+import time
+from typing import Any, NamedTuple, cast
 
 import numpy as np
-from numpy.typing import NDArray
+import pandas as pd
 
-from rlnotes._support.jit import Kernel
-from rlnotes.learning.agent import UNDECIDED, Transition
-from rlnotes.learning.game import Core, Flags, Floats, Ints, Outcome, Rng
+from rlnotes._support.dice import Rng, dice_of
+from rlnotes._support.jit import compiled, is_compiled
+from rlnotes._support.kernels import Kernel
+from rlnotes._support.progress import Progress
+from rlnotes._support.rows import Flags, Floats, Ints
+from rlnotes.learning.agent import UNDECIDED, Agent, Transition
+from rlnotes.learning.game import Core, Outcome, Spec, has_ended, is_win
 
 NO_SCRIPT = -1
+_STRETCH = 0.05  # seconds, after which compiled code hands back so that it can be interrupted
 
 
-class Player(Protocol):
-    def choose(self, episode: int, state: int, legal: Flags, rng: Rng) -> int: ...
-
-    def learn(self, step: Transition, legal: Flags, rng: Rng) -> int: ...
-
-
-class Results(NamedTuple):
+@compiled
+class History(NamedTuple):
     """A row for each episode."""
 
     rewards: Floats
     steps: Ints
-    outcomes: NDArray[np.int8]
+    won: Flags
+    cut: Flags
     tallies: Floats  # as many of the game's counts as are wanted
+
+    def enter(
+        self, episode: int, total: float, steps: int, outcome: Outcome, last: float, tally: Floats
+    ) -> None:
+        self.rewards[episode], self.steps[episode] = total, steps
+        self.won[episode], self.cut[episode] = is_win(outcome, last), not has_ended(outcome)
+        for column in range(self.tallies.shape[1]):
+            self.tallies[episode, column] = tally[column]
 
 
 def _play(
     game: Core,
-    agent: Player,
+    agent: Agent,
     script: int,
     max_steps: int,
-    results: Results,
+    history: History,
     episode: int,
     budget: int,
     rng: Rng,
 ) -> int:
     """Play from `episode` on, until about `budget` steps are spent. Return the next episode."""
-    while episode < len(results.rewards) and budget > 0:
+    while episode < len(history.rewards) and budget > 0:
         state = game.reset(rng)
         action, outcome = UNDECIDED, Outcome.PLAYING
         time, total, reward = 0, 0.0, 0.0
@@ -55,17 +65,64 @@ def _play(
             state = next_state
             total += reward
             time += 1
-
-        if outcome == Outcome.ENDED and reward > 0:
-            outcome = Outcome.WON
-        results.rewards[episode] = total
-        results.steps[episode] = time
-        results.outcomes[episode] = outcome.value
-        for column in range(results.tallies.shape[1]):
-            results.tallies[episode, column] = game.tally[column]
+        history.enter(episode, total, time, outcome, reward, game.tally)
         episode += 1
         budget -= time
     return episode
 
 
-play = Kernel(_play)
+play = Kernel(_play, "the learner")
+
+
+def play_episodes(
+    spec: Spec,
+    core: Any,
+    agent: Any,
+    rng: Rng,
+    *,
+    script: int = NO_SCRIPT,
+    details: bool = False,
+    bar: Progress | None = None,
+) -> pd.DataFrame:
+    """Run the loop in short stretches, for as many episodes as the agent has an epsilon for."""
+    history = new_history(spec, len(agent.epsilon), details)
+    loop, dice, done, budget = play.plain, cast(Any, rng), 0, 1
+    fixed = getattr(core, "link", core), agent, script, spec.max_steps, history
+    if is_compiled(fixed[0], agent):
+        loop = play.bound(*fixed, 0, 0, dice := dice_of(rng))
+        budget += 50_000 // spec.n_actions
+    while done < len(agent.epsilon):
+        before, began = done, time.perf_counter()
+        done = loop(*fixed, done, budget, dice)
+        budget = 1 + int(budget * min(50, _STRETCH / (time.perf_counter() - began + 1e-9)))
+        if bar:
+            bar.advance(done - before)
+    return as_frame(spec, history, details)
+
+
+def new_history(spec: Spec, episodes: int, details: bool) -> History:
+    columns = spec.columns if details else spec.columns[:1]  # "length" comes first
+    kinds = np.float64, np.int64, np.bool_, np.bool_
+    plain: Any = (np.empty(episodes, kind) for kind in kinds)
+    return History(*plain, np.empty((episodes, len(columns))))  # type: ignore[call-arg]
+
+
+def as_frame(spec: Spec, history: History, details: bool) -> pd.DataFrame:
+    frame: dict[str, Any] = {"won": history.won, "reward": history.rewards, "length": history.steps}
+    if details:
+        frame["cut"] = history.cut
+    for (name, kind), counts in zip(spec.columns, history.tallies.T, strict=False):
+        if isinstance(kind, tuple):
+            frame[name] = np.array(kind)[counts.astype(int)]
+        elif name:
+            frame[name] = counts.astype(kind)
+    return pd.DataFrame(frame, index=pd.RangeIndex(len(history.won), name="episode"), copy=False)
+
+
+def training_rng(seed: int) -> Rng:
+    return np.random.default_rng(seed)
+
+
+def testing_rng(seed: int) -> Rng:
+    """A stream that shares nothing with training, even under the same seed."""
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[1]))

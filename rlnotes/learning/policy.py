@@ -1,56 +1,82 @@
 """Policies: what training yields, and the forms that `evaluate` accepts."""
 
-import numbers
-from collections.abc import Callable
-from typing import Any
+import abc
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from rlnotes._support.checks import listed, unknown
-from rlnotes.learning.agent import UNDECIDED, Transition, new_agent, random_action
-from rlnotes.learning.game import Core, Flags, Floats, Ints, Rng, Spec
-from rlnotes.learning.loop import Player
+from rlnotes._support.checks import unknown
+from rlnotes._support.progress import Progress
+from rlnotes._support.rows import Floats, Ints
+from rlnotes.learning.game import Spec
+
+
+class Learned(NamedTuple):
+    """What a policy plays from."""
+
+    q: Floats
+    visits: Ints
+    random_ties: bool
+    game: str
 
 
 class Policy:
     """Plays the best legal action of a learned table. `train` makes these.
 
-    `policy[state]`, `policy(observation)` and `numpy.asarray(policy)` give the best action,
-    and the first of them if several tie. `evaluate` breaks ties as the learner did.
+    `policy(observation)` gives the best action among those that are legal now, and the first of
+    them if several tie; `evaluate` breaks ties as the learner did. `policy[state]` and
+    `numpy.asarray(policy)` go by a state's number, which may not tell what is legal.
     """
 
     def __init__(self, q: Floats, visits: Ints, spec: Spec, random_ties: bool) -> None:
-        self._q, self._random_ties = q, random_ties
-        self._game, self._encode, self._first_action = spec.name, spec.encode, spec.first_action
-        self._visits = visits if spec.masked else None
+        self._learned = Learned(q, visits, random_ties, spec.name)
+        self._states, self._actions = spec.states, spec.actions
+        self._masked, self._allowed = spec.masked, spec.allowed
 
     def __getitem__(self, state: Any) -> Any:
-        q = self._q[state]
-        if self._visits is not None:  # an action never tried in a visited state may be illegal
-            tried = self._visits[state] > 0
-            q = np.where(tried | ~tried.any(axis=-1, keepdims=True), q, -np.inf)
-        return q.argmax(axis=-1) + self._first_action
+        q, visits, *_ = learned_by(self)
+        usable: Any = True
+        if hasattr(state, "legal"):
+            usable = np.isin(np.arange(q.shape[1]), state.legal)
+        elif self._allowed is not None:
+            usable = self._allowed[state]
+        elif self._masked:  # an action never tried in a visited state may be illegal
+            tried = visits[state] > 0
+            usable = tried | ~tried.any(axis=-1, keepdims=True)
+        values = np.where(usable, np.maximum(q[state], np.finfo(float).min), -np.inf)
+        return values.argmax(axis=-1) + (self._actions.first if self._actions else 0)
 
-    def __call__(self, observation: Any) -> int:
-        return int(self[self._encode(observation) if self._encode else observation])
+    def __call__(self, observation: Any) -> Any:
+        action = int(self[self._states.encode(observation) if self._states else observation])
+        return self._actions.decode(action - self._actions.first) if self._actions else action
 
     def __len__(self) -> int:
-        return len(self._q)
+        return len(self._learned.q)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Ints:
         return np.asarray(self[:], dtype)
 
     def __repr__(self) -> str:
-        return f"<Policy for {_size(self._game, self._q.shape)}>"
+        return f"<Policy for {_size(self._learned.game, self._learned.q.shape)}>"
+
+
+class Contestant(abc.ABC):
+    """A player that reads a game in its own way, and so conducts its own test in `evaluate`."""
+
+    @abc.abstractmethod
+    def _tested(self, game: Any, episodes: int, seed: int, bar: Progress) -> pd.DataFrame: ...
+
+
+def learned_by(policy: Policy) -> Learned:
+    if policy._learned.q.ndim == 1:
+        raise ValueError("This run learned a value for each state, which does not say what to do.")
+    return policy._learned
 
 
 def _size(name: str, shape: tuple[int, ...]) -> str:
-    return f"{name} ({shape[0]:,} states, {shape[1]:,} actions)"
-
-
-def script_of(policy: Any) -> str | None:
-    """The name of the game's script, if `policy` is one."""
-    return policy if isinstance(policy, str) and policy != "random" else None
+    counts = zip(shape, ("states", "actions"), strict=False)
+    return f"{name} ({', '.join(f'{count:,} {what}' for count, what in counts)})"
 
 
 def check_script(name: str, spec: Spec) -> str:
@@ -59,28 +85,18 @@ def check_script(name: str, spec: Spec) -> str:
     return name
 
 
-def player_for(policy: Any, spec: Spec, core: Core, epsilon: Floats) -> Player:
-    """The agent that plays `policy` in `core`."""
-    shape = (spec.n_states, spec.n_actions)
-    if isinstance(policy, str):
-        if policy == "random":
-            return new_agent(np.zeros(shape), epsilon=np.ones_like(epsilon))
-        check_script(policy, spec)
-        if epsilon.any():
-            raise ValueError(f"The script {policy!r} does not explore. Leave epsilon at 0.")
-        return new_agent(np.zeros(shape), epsilon=epsilon)
-    if isinstance(policy, Policy):
-        if (policy._game, policy._q.shape) != (spec.name, shape):
-            anyway = " To try its table here all the same, pass run.q."
-            raise ValueError(
-                f"This policy is from another game: it was trained on "
-                f"{_size(policy._game, policy._q.shape)}, not {_size(spec.name, shape)}. "
-                f"Train one on this game.{anyway if policy._q.shape == shape else ''}"
-            )
-        return new_agent(policy._q, epsilon=epsilon, random_ties=policy._random_ties)
-    if callable(policy):
-        return _FunctionPlayer(policy, spec, core, epsilon)
-    return new_agent(_as_table(policy, spec), epsilon=epsilon)
+def table_for(policy: Any, spec: Spec) -> tuple[Floats, bool]:
+    """The values by which a policy plays this game, and whether it breaks ties at random."""
+    if not isinstance(policy, Policy):
+        return np.require(_as_table(policy, spec), requirements=["C", "W", "E"]), True
+    (q, _, random_ties, game), shape = learned_by(policy), (spec.n_states, spec.n_actions)
+    if (game, q.shape) != (spec.name, shape):
+        anyway = " To try its table here all the same, pass run.q." if q.shape == shape else ""
+        raise ValueError(
+            f"This policy is from another game: it was trained on {_size(game, q.shape)}, "
+            f"not {_size(spec.name, shape)}. Train one on this game.{anyway}"
+        )
+    return np.require(q, np.float64, ["C", "W", "E"]), random_ties
 
 
 def _as_table(policy: Any, spec: Spec) -> Floats:
@@ -106,7 +122,7 @@ def _as_table(policy: Any, spec: Spec) -> Floats:
         raise ValueError("This policy holds NaN. Every entry must be a number.")
     if array.ndim == 2:
         return array.astype(np.float64)
-    actions = spec.first_action + np.arange(spec.n_actions)
+    actions = (spec.actions.first if spec.actions else 0) + np.arange(spec.n_actions)
     chosen = array[:, None] == actions
     if not chosen.any(axis=1).all():
         state = int(chosen.any(axis=1).argmin())
@@ -115,27 +131,3 @@ def _as_table(policy: Any, spec: Spec) -> Floats:
             f"{spec.name} are {actions[0]} to {actions[-1]}. Is it from another game?"
         )
     return np.asarray(chosen, np.float64)
-
-
-class _FunctionPlayer:
-    """Plays what a user's function says."""
-
-    def __init__(
-        self, function: Callable[[Any], Any], spec: Spec, core: Core, epsilon: Floats
-    ) -> None:
-        self.function, self.spec, self.core, self.epsilon = function, spec, core, epsilon
-
-    def choose(self, episode: int, state: int, legal: Flags, rng: Rng) -> int:
-        if self.epsilon[episode] > 0 and rng.random() < self.epsilon[episode]:
-            return random_action(legal, rng)
-        seen = self.spec.observation(self.core, state)
-        action, first = self.function(seen), self.spec.first_action
-        if isinstance(action, numbers.Integral):
-            index = int(action) - first
-            if 0 <= index < len(legal) and legal[index]:
-                return index
-        allowed = listed(map(str, np.flatnonzero(legal) + first))
-        raise ValueError(f"The policy returned {action!r} for {seen!r}. It must return {allowed}.")
-
-    def learn(self, step: Transition, legal: Flags, rng: Rng) -> int:
-        return UNDECIDED

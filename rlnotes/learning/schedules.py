@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from rlnotes._support.checks import Settings, Share, check, number, whole
-from rlnotes.learning.game import Floats
+from rlnotes._support.rows import Floats
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -52,9 +52,15 @@ class PerVisit(Settings):
 
 def per_episode(name: str, schedule: float | Callable[[int], float], episodes: int) -> Floats:
     """The schedule's value in each episode."""
+    if type(schedule) is Decay:  # powers are slow, so work out only those above the floor
+        values, moving = np.full(episodes, schedule.floor), 256
+        while moving < episodes and schedule(moving) > schedule.floor:
+            moving += moving // 2
+        values[:moving] = schedule(np.arange(min(moving, episodes)))
+        return values
     if isinstance(schedule, Decay | Linear):
         return np.asarray(schedule(np.arange(episodes)), np.float64)
     if callable(schedule):
-        values = (check(f"{name} in episode {n}", schedule(n), Share) for n in range(episodes))
-        return np.fromiter(values, np.float64, episodes)
+        given = (check(f"{name} in episode {n}", schedule(n), Share) for n in range(episodes))
+        return np.fromiter(given, np.float64, episodes)
     return np.full(episodes, float(schedule))

@@ -6,9 +6,9 @@ from typing import Annotated, Any
 import numpy as np
 
 from rlnotes._support.checks import Share, check, whole
-from rlnotes.learning.adapters import is_gymnasium
-from rlnotes.learning.adapters.table import Model, TableGame, read_model
-from rlnotes.learning.game import Flags, Floats, Ints
+from rlnotes._support.rows import Flags, Floats, Ints
+from rlnotes.learning.adapters import model_of
+from rlnotes.learning.adapters.model import Model
 
 _TOLERANCE = 1e-12  # relative to the largest value
 _MAX_SWEEPS = 100_000
@@ -29,37 +29,23 @@ class Solution:
     policy: Ints
 
 
-def solve(game: Any, *, gamma: float = 0.99, horizon: int | None = None) -> Solution:
-    """Solve a `TableGame`, or a Gymnasium environment that has a table `P`.
+def solve(game: Any, R: Any = None, *, gamma: float = 0.99, horizon: int | None = None) -> Solution:
+    """Solve a `TableGame`, a Gymnasium environment that has a table `P`, or such a table.
 
+    R: the rewards, if the table is an array of chances. `TableGame` has the forms.
     gamma: the discount. 1 is fine for a game that ends.
     horizon: count only so many steps. The result is then for the first of them, since the best
         action can change as time runs out. The game's own time limit is never applied.
     """
     gamma = check("gamma", gamma, Share)
     horizon = check("horizon", horizon, Annotated[int, whole(1, _MAX_SWEEPS)] | None)
-    model = _model_of(game)
+    model = model_of(game, R)
     bellman = _Bellman(model, gamma)
     if horizon is None and not model.passes.any():
         values, policy = _iterate_policy(bellman, model, gamma)
         return Solution(values, bellman.q(values), policy)
     q = _iterate_values(bellman, horizon)
     return Solution(bellman.best(q), q, q.argmax(axis=1))
-
-
-def _model_of(game: Any) -> Model:
-    if isinstance(game, TableGame):
-        return game._model
-    if is_gymnasium(game):
-        from rlnotes.learning.adapters.gym import gym_model
-
-        return gym_model(game)
-    if hasattr(game, "P"):
-        return read_model(game.P)
-    raise TypeError(
-        f"solve needs a table of transitions P, as a TableGame or FrozenLake has. "
-        f"This {type(game).__name__} has none: use train instead."
-    )
 
 
 class _Bellman:

@@ -1,52 +1,31 @@
 """`train` and `evaluate`, for one seed or many."""
 
-import copy
 import itertools
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Annotated, Any
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from typing import Annotated, Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from rlnotes._support.checks import Flag, Seed, Share, check, whole
-from rlnotes._support.jit import is_compiled
+from rlnotes._support.copies import Snapshot
 from rlnotes._support.progress import Progress, check_workers, spread
-from rlnotes.learning.adapters import is_game, spec_of
-from rlnotes.learning.episodes import play_episodes, testing_rng, training_rng
-from rlnotes.learning.game import Floats, Ints, Spec
-from rlnotes.learning.learners import Learner
-from rlnotes.learning.own_rule import OwnRule
-from rlnotes.learning.policy import Policy, check_script, player_for, script_of
+from rlnotes.learning.adapters import spec_of
+from rlnotes.learning.game import Spec
+from rlnotes.learning.policy import Contestant
+from rlnotes.learning.runs import AnyLearner, Run, apart, evaluate_once, runs_compiled, train_once
 
+T = TypeVar("T")
+R = TypeVar("R")
 MAX_SEEDS = 100_000
 MAX_BYTES = 8e9
 Episodes = Annotated[int, whole(1, 100_000_000)]
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Run:
-    """The result of one training.
-
-    q: the learned values, a row for each state and a column for each action.
-    visits: how often each value was updated.
-    policy: plays the best action of `q`.
-    history: a row for each episode, with `won`, `reward` and `length`.
-    """
-
-    seed: int
-    q: Floats
-    visits: Ints
-    policy: Policy
-    history: pd.DataFrame
-
-    def __repr__(self) -> str:
-        return f"<Run: seed {self.seed}, {len(self.history):,} episodes, table {self.q.shape}>"
-
-
 def train(
     game: Any,
-    learner: Learner | OwnRule,
+    learner: AnyLearner,
     *,
     episodes: int = 1000,
     seed: int = 0,
@@ -67,12 +46,14 @@ def train(
     spec = spec_of(game, max_steps, action_mask)
     episodes, seed = _check_episodes(spec, episodes, details), check("seed", seed, Seed)
     with Progress(episodes, "episodes", progress) as bar:
-        return _train(spec, learner, episodes, seed, details, bar)
+        run = train_once(spec, learner, episodes, seed, details, bar, runs_compiled(spec, learner))
+    _warn(spec.doubts)
+    return run
 
 
 def train_many(
     game: Any,
-    learner: Learner | OwnRule,
+    learner: AnyLearner,
     *,
     episodes: int = 1000,
     seeds: Iterable[int] = range(20),
@@ -84,6 +65,9 @@ def train_many(
 ) -> list[Run]:
     """`train` once for each seed. The number of workers never changes the result.
 
+    Each seed starts from its own copy of the game and the learner as they are now, with whatever
+    their functions remember. The originals are not changed.
+
     workers: by default a compiled game uses a thread on every core, and a game in plain Python
         stays in this process. Given more than one worker, such a game gets that many processes.
     """
@@ -91,18 +75,15 @@ def train_many(
     spec = spec_of(game, max_steps, action_mask)
     seeds, workers = check_seeds(seeds), check_workers(workers)
     episodes = _check_episodes(spec, episodes, details, runs=len(seeds))
-    fast = is_compiled(spec.start(None), learner._agent(spec, 1))
-    if fast:  # compile here, where an interrupt can reach it
-        _train(spec, learner, 1, 0, False, None)
-    else:
-        workers = workers or 1
+    fast = runs_compiled(spec, learner)
+    first = None if fast else Snapshot((game, learner))
 
-    def work(seed: int, bar: Progress) -> Run:
-        own = spec if fast or workers == 1 else spec_of(copy.deepcopy(game), max_steps, action_mask)
-        return _train(own, learner, episodes, seed, details, bar)
+    def work(seed: int, bar: Progress) -> tuple[Run, set[str]]:
+        played, player = first.copy() if first else (None, apart(learner))
+        own = spec_of(played, max_steps, action_mask) if first else spec
+        return train_once(own, player, episodes, seed, details, bar, fast), own.doubts
 
-    with Progress(episodes * len(seeds), "episodes", progress) as bar:
-        return spread(work, seeds, bar, each=episodes, workers=workers, threads=fast)
+    return _each(work, seeds, episodes, progress, workers, fast)
 
 
 def evaluate(
@@ -125,17 +106,20 @@ def evaluate(
 
     The other arguments are those of `train`.
     """
-    if is_game(policy) and not is_game(game):
+    if hasattr(policy, "step") and not hasattr(game, "step"):
         raise TypeError("The arguments are swapped: write evaluate(game, policy).")
     spec = spec_of(game, max_steps, action_mask)
     episodes, seed = _check_episodes(spec, episodes, details), check("seed", seed, Seed)
+    epsilon = check("epsilon", epsilon, Share)
     with Progress(episodes, "episodes", progress) as bar:
-        if hasattr(policy, "_tested"):  # a template AI, which reads the game in its own way
+        if isinstance(policy, Contestant):
             if epsilon or max_steps or details:
                 raise ValueError("epsilon, max_steps and details do not apply to a template AI.")
-            frame: pd.DataFrame = policy._tested(game, episodes, seed, bar)
-            return frame
-        return _evaluate(spec, policy, episodes, seed, epsilon, details, bar)
+            return policy._tested(game, episodes, seed, bar)
+        fast = runs_compiled(spec, policy)
+        played = evaluate_once(spec, policy, episodes, seed, epsilon, details, bar, fast)
+    _warn(spec.doubts)
+    return played
 
 
 def evaluate_many(
@@ -159,71 +143,48 @@ def evaluate_many(
     if not runs or not all(isinstance(run, Run) for run in runs):
         raise TypeError("runs must be a list of runs, as train_many returns.")
 
-    def work(run: Run, bar: Progress) -> Floats:
-        played = _evaluate(spec, run.policy, episodes, run.seed, epsilon, details, bar)
-        return np.asarray(played[columns].to_numpy(np.float64).mean(axis=0))
+    epsilon, fast = check("epsilon", epsilon, Share), runs_compiled(spec, runs[0].policy)
+    first = None if fast else Snapshot(game)
+    columns = ["won", "reward", "length", *["cut"] * details]
+    columns += [
+        name for name, kind in spec.columns[1:] * details if isinstance(kind, type) and name
+    ]
 
-    sample = _evaluate(spec, runs[0].policy, 1, 0, epsilon, details, None)
-    columns = sample.select_dtypes(["number", "bool"]).columns
-    with Progress(episodes * len(runs), "episodes", progress) as bar:
-        workers = None if is_compiled(spec.start(None)) else 1
-        means = spread(work, runs, bar, each=episodes, workers=workers)
+    def work(run: Run, bar: Progress) -> tuple[Any, set[str]]:
+        own = spec_of(first.copy(), max_steps, action_mask) if first else spec
+        played = evaluate_once(own, run.policy, episodes, run.seed, epsilon, details, bar, fast)
+        return played[columns].to_numpy(np.float64).mean(axis=0), own.doubts
+
+    means = _each(work, runs, episodes, progress, None, fast)
     return pd.DataFrame(means, pd.Index([run.seed for run in runs], name="seed"), columns)
 
 
-def _evaluate(
-    spec: Spec,
-    policy: Any,
+def _each(
+    work: Callable[[T, Progress], tuple[R, set[str]]],
+    items: Sequence[T],
     episodes: int,
-    seed: int,
-    epsilon: float,
-    details: bool,
-    bar: Progress | None,
-) -> pd.DataFrame:
-    script = script_of(policy)
-    core = spec.start(check_script(policy, spec) if isinstance(policy, str) else None)
-    agent = player_for(policy, spec, core, np.full(episodes, check("epsilon", epsilon, Share)))
-    return play_episodes(
-        spec,
-        core,
-        agent,
-        episodes=episodes,
-        rng=testing_rng(seed),
-        script=script,
-        details=details,
-        progress=bar,
-    )
+    progress: bool,
+    workers: int | None,
+    fast: bool,
+) -> list[R]:
+    with Progress(episodes * len(items), "episodes", progress) as bar:
+        done = spread(work, items, bar, each=episodes, workers=workers, threads=fast)
+    _warn(set().union(*(doubts for _, doubts in done)), depth=4)
+    return [result for result, _ in done]
 
 
-def _train(
-    spec: Spec,
-    learner: Learner | OwnRule,
-    episodes: int,
-    seed: int,
-    details: bool,
-    bar: Progress | None,
-) -> Run:
-    agent = learner._agent(spec, episodes)
-    history = play_episodes(
-        spec,
-        spec.start(None),
-        agent,
-        episodes=episodes,
-        rng=training_rng(seed),
-        details=details,
-        progress=bar,
-    )
-    policy = Policy(agent.q, agent.visits, spec, agent.random_ties)
-    return Run(seed, agent.q, agent.visits, policy, history)
+def _warn(doubts: set[str], depth: int = 3) -> None:
+    for doubt in sorted(doubts):
+        warnings.warn(doubt, stacklevel=depth)
 
 
 def _check_learner(game: Any, learner: Any) -> None:
-    if isinstance(game, Learner | OwnRule):
+    if isinstance(game, AnyLearner):
         raise TypeError("The arguments are swapped: the game comes first, then the learner.")
-    if not isinstance(learner, Learner | OwnRule):
+    if not isinstance(learner, AnyLearner):
         raise TypeError(
-            "learner must be QLearning(), Sarsa(), ExpectedSarsa(), DoubleQLearning() or "
-            f"OwnRule(update=...), brackets included; not {learner!r}."
+            "learner must be QLearning(), Sarsa(), ExpectedSarsa(), DoubleQLearning(), "
+            f"OwnLoop(function) or OwnRule(update=...), brackets included; not {learner!r}."
         )
 
 

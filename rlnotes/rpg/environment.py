@@ -8,10 +8,11 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from rlnotes._support.checks import check
-from rlnotes.learning.game import Flags, Outcome
-from rlnotes.learning.links import stepped
+from rlnotes._support.rows import Flags
+from rlnotes.learning.game import Outcome
+from rlnotes.learning.links import playing
 from rlnotes.rpg.battle import Battle
-from rlnotes.rpg.fight import Fight
+from rlnotes.rpg.fight import Fight, lines_of
 
 _LINES = 8
 
@@ -37,7 +38,7 @@ class BattleEnv(gymnasium.Env[Any, Any]):
         )
         self._vector = check("observation", observation, Literal["state", "vector"]) == "vector"
         self._combat = self.battle._setup.start(log=render_mode is not None)
-        self._core = stepped(self._combat)
+        self._core = playing(self._combat)
         self._outcome: Outcome | None = None
         self.action_space = spaces.Discrete(self.battle.n_actions)
         self.observation_space = (
@@ -78,7 +79,7 @@ class BattleEnv(gymnasium.Env[Any, Any]):
             return None
         fight = Fight(self.battle)
         fight._combat, fight.outcome = self._combat, self._outcome or Outcome.PLAYING
-        status, lines = fight.status(), fight._lines()[-_LINES:]
+        status, lines = fight.status(), lines_of(fight)[-_LINES:]
         if self.render_mode != "rgb_array":
             text = "\n".join([status.to_string(), *lines])
             return text if self.render_mode == "ansi" else print(text)

@@ -2,18 +2,25 @@
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from rlnotes._support.checks import Seed, check, unknown
+from rlnotes._support.jit import is_compiled
+from rlnotes._support.progress import Progress
+from rlnotes._support.rows import Rows
 from rlnotes._support.sheets import lookup
-from rlnotes.learning.episodes import play_episodes, testing_rng
+from rlnotes.learning.adapters import spec_of
 from rlnotes.learning.game import Outcome
-from rlnotes.learning.policy import player_for, script_of
-from rlnotes.rpg.battle import Battle
-from rlnotes.rpg.log import COLUMNS, line
+from rlnotes.learning.loop import testing_rng
+from rlnotes.learning.policy import Policy
+from rlnotes.learning.runs import evaluate_once
+from rlnotes.rpg.battle import Battle, setup_of
 from rlnotes.rpg.rules import senses
+from rlnotes.rpg.rules.rows import Event, Line, NoMp
+from rlnotes.rpg.setup import Setup
+from rlnotes.rpg.situation import Situation, situation
 
+_COLUMNS = ["round", "fighter", "move", "target", "amount", "reward", "text"]
 _ENDINGS = {
     Outcome.WON: "The party wins",
     Outcome.LOST: "The party is beaten",
@@ -25,9 +32,7 @@ class Fight:
     """One battle, commanded hero by hero with `act`. Print it to read its log."""
 
     def __init__(self, battle: Battle, *, seed: int = 0) -> None:
-        if not isinstance(battle, Battle):
-            raise TypeError(f"battle must be a Battle(...), not {battle!r}.")
-        self._setup = battle._setup
+        self._setup, self._party = setup_of(battle), battle.party
         self._combat = self._setup.start(by_hero=True, log=True)
         self._rng = testing_rng(check("seed", seed, Seed))
         self._combat.reset(self._rng)
@@ -87,32 +92,74 @@ class Fight:
     @property
     def log(self) -> pd.DataFrame:
         """A row for each thing that happened, with the reward that it brought."""
-        return pd.DataFrame([line(self._setup, event) for event in self._events()], columns=COLUMNS)
+        return pd.DataFrame(
+            [_line(self._setup, event) for event in self._events()], columns=_COLUMNS
+        )
 
-    def _events(self) -> Any:
+    def _events(self) -> Rows[Line]:
         return self._combat.events[: self._combat.now[0].logged]
 
     def __repr__(self) -> str:
-        return "\n".join(self._lines())
-
-    def _lines(self) -> list[str]:
-        log = self.log
-        lines = [
-            f"round {number:>2}  {text}" + (f"  [{reward:+.1f}]" if reward else "")
-            for number, text, reward in zip(log["round"], log["text"], log["reward"], strict=True)
-        ]
-        ending = _ENDINGS.get(self.outcome, f"It is the {self.hero}'s turn")
-        return [*lines, f"{ending}. Total reward: {log['reward'].sum():.1f}."]
+        return "\n".join(lines_of(self))
 
 
 def replay(battle: Battle, policy: Any, *, seed: int = 0) -> Fight:
     """The first battle of `evaluate(battle, policy, seed=seed)`, with its log."""
-    fight, spec = Fight(battle, seed=seed), battle._spec()
-    script = script_of(policy)
-    fight._combat = battle._setup.start(by_hero=script is not None, log=True)
-    agent = player_for(policy, spec, fight._combat, np.zeros(1))
-    result = play_episodes(
-        spec, fight._combat, agent, episodes=1, rng=testing_rng(seed), script=script, details=True
-    ).iloc[0]
-    fight.outcome = Outcome.WON if result.won else Outcome.CUT if result.cut else Outcome.LOST
+    fight = Fight(battle, seed=seed)
+    combat = fight._setup.start(policy if isinstance(policy, str) else None, log=True)
+    # One battle is too little to compile a reader's function for.
+    fast = is_compiled(combat) and (isinstance(policy, Policy) or not callable(policy))
+    evaluate_once(spec_of(battle), policy, 1, seed, 0.0, False, Progress(), fast, combat)
+    fight._combat, fight.outcome = combat, Outcome(combat.now[0].outcome)
     return fight
+
+
+def lines_of(fight: Fight) -> list[str]:
+    """The log as it prints."""
+    log = fight.log
+    lines = [
+        f"round {number:>2}  {text}" + (f"  [{reward:+.1f}]" if reward else "")
+        for number, text, reward in zip(log["round"], log["text"], log["reward"], strict=True)
+    ]
+    ending = _ENDINGS.get(fight.outcome, f"It is the {fight.hero}'s turn")
+    return [*lines, f"{ending}. Total reward: {log['reward'].sum():.1f}."]
+
+
+def situation_of(fight: Fight) -> Situation:
+    state = fight.state
+    return situation(fight._party, fight._combat, state)
+
+
+def _line(setup: Setup, event: Line) -> tuple[Any, ...]:
+    """One event as a row of the log."""
+    fighter, target = setup.names[event.who], setup.names[event.whom]
+    amount, left = event.amount, event.their_hp
+    after = f"{left:g} HP left" if left else f"{target} falls"
+    if event.what >= Event.TAKES_HOLD:
+        move = setup.status_names[event.slot]
+        text = {
+            Event.TAKES_HOLD: f"{target} now has {move}",
+            Event.TICKS: f"{move} works on {target}: {amount:+g} HP, {after}",
+            Event.SKIPS: f"{target} loses the turn to {move}",
+        }[Event(event.what)]
+    elif event.what == Event.LACKS_MP:
+        move, target = setup.skills[event.slot].name, ""
+        lost = setup.rules.no_mp == NoMp.LOSE_TURN
+        text = f"{fighter} lacks the MP for {move}{' and loses the turn' if lost else ''}"
+    else:
+        skill = setup.skills[event.slot]
+        move, hurts = skill.name, skill.effect in ("physical", "magic")
+        result = {
+            "buff": f": attack x{amount:g}",
+            "guard": f": damage taken x{amount:g}",
+            "heal": f": +{amount:g} HP, {left:g} left",
+            "revive": f": back with {left:g} HP",
+            "restore_mp": f": +{amount:g} MP",
+        }.get(skill.effect, f": {amount:g} damage, {after}" if hurts else "")
+        if event.what == Event.MISSES:
+            result = ", and misses"
+        elif event.what == Event.CRITICAL:
+            result = f", a critical hit{result}"
+        text = f"{fighter}{' (buffed)' if event.buffed and hurts else ''} uses {move} on {target}"
+        text += result
+    return event.round_number, fighter, move, target, amount, event.reward, text

@@ -8,7 +8,8 @@ import pandas as pd
 from rlnotes._support.checks import settings_of
 from rlnotes.learning.learners import QLearning
 from rlnotes.learning.schedules import Decay, PerVisit
-from rlnotes.rpg.battle import Battle, Rewards
+from rlnotes.rpg.battle import Battle, setup_of
+from rlnotes.rpg.settings import Rewards
 
 # Found by random search on seeds from 1000 up. No result is reported on those.
 _SEES = ("hero", "mp", "weakest", "buff", "fallen", "boss_hp", "boss_buff")
@@ -44,9 +45,7 @@ def uniqueness(battle: Battle, battles: pd.DataFrame) -> "pd.Series[float]":
 
     battles: from `evaluate` or `evaluate_many` with `details=True`. It gives a value for each row.
     """
-    if not isinstance(battle, Battle):
-        raise TypeError(f"battle must be a Battle(...), not {battle!r}.")
-    setup, shares = battle._setup, []
+    setup, shares = setup_of(battle), []
     for who, job in enumerate(battle.party):
         others = {s for name, f in battle._roster.jobs.items() if name != job for s in f.skills}
         columns = {f"{setup.names[who]}: {skill.name}": skill for skill in setup.moves_of(who)}

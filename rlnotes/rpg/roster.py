@@ -1,7 +1,8 @@
-"""What a roster holds. `_roster_sheets.py` reads one, and docs/roster.md gives the format."""
+"""What a roster holds. roster_sheets.py reads one, and docs/roster.md gives the format."""
 
-from dataclasses import dataclass
-from typing import Literal
+import functools
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal, Self
 
 MAX_PARTY = 4
 Target = Literal["first", "random", "lowest_hp", "most_hurt", "strongest"]
@@ -43,7 +44,9 @@ class Status:
 
 
 @dataclass(frozen=True)
-class Fighter:
+class Profile:
+    """A job's row, or a boss's."""
+
     name: str
     skills: tuple[Skill, ...]  # a job's own, then the items
     hp: float
@@ -85,8 +88,23 @@ class Roster:
     skills: dict[str, Skill]
     statuses: dict[str, Status]
     items: dict[str, int]  # how many of each the party has
-    jobs: dict[str, Fighter]
-    bosses: dict[str, Fighter]
+    jobs: dict[str, Profile]
+    bosses: dict[str, Profile]
     boss_moves: dict[str, list[BossMove]]
     affinities: dict[tuple[str, str], float]  # by fighter, and by element or status
     parties: dict[str, tuple[str, ...]]
+    source: str | None = field(default=None, compare=False)  # the path that it was read from
+
+    @functools.cached_property
+    def _content(self) -> str:
+        """As text, since order counts here and equal dicts can differ in that."""
+        return repr([getattr(self, part.name) for part in fields(self) if part.compare])
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Roster) and self._content == other._content
+
+    def __hash__(self) -> int:
+        return hash(self._content)
+
+    def __deepcopy__(self, memo: Any) -> Self:
+        return self  # it never changes

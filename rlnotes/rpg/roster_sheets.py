@@ -1,5 +1,6 @@
 """Reads a roster from a workbook or a folder of CSV files. docs/roster.md gives the format."""
 
+import dataclasses
 import functools
 import os
 import re
@@ -17,7 +18,7 @@ from rlnotes.rpg.roster import (
     SCALED,
     BossMove,
     Coefficients,
-    Fighter,
+    Profile,
     Roster,
     Skill,
     Status,
@@ -66,8 +67,9 @@ def load_roster(source: str | os.PathLike[str] | Roster | None) -> Roster:
         return source
     if not isinstance(source, str | os.PathLike | None):
         raise TypeError(f"roster must be the path of a workbook or a folder, not {source!r}.")
+    named = None if source is None else os.fspath(source)
     path = bundled("data") / "rpg" / "roster" if source is None else Path(source).expanduser()
-    return _parse(open_book(path))
+    return dataclasses.replace(_parse(open_book(path)), source=named)
 
 
 @functools.lru_cache(maxsize=16)
@@ -211,11 +213,11 @@ def _job_skills(row: Row, skills: dict[str, Skill], items: dict[str, int]) -> tu
     return tuple(skills[name] for name in names)
 
 
-def _fighter(name: str, row: Row, skills: tuple[Skill, ...]) -> Fighter:
+def _fighter(name: str, row: Row, skills: tuple[Skill, ...]) -> Profile:
     stats: Any = {stat: row.number(stat, Hp if stat == "hp" else Stat) for stat in _STATS}
     stats |= {stat: row.number(stat, kind, usual) for stat, (kind, usual) in _EXTRAS.items()}
     turns = row.number("turns", Annotated[int, whole(1, 8)], 1) if "turns" in row.cells else 1
-    return Fighter(name, skills, turns=turns, **stats)
+    return Profile(name, skills, turns=turns, **stats)
 
 
 def _boss_move(row: Row, skills: dict[str, Skill]) -> BossMove:

@@ -2,19 +2,34 @@
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from rlnotes._support.jit import fields, records, row_type
-from rlnotes.rpg.roster import ATTACK, SCALED, Fighter, Skill
-from rlnotes.rpg.rules.rounds import Combat
-from rlnotes.rpg.rules.rows import NOBODY, Aim, Coding, Effect, Fact, NoMp, Rules, Term
-from rlnotes.rpg.rules.senses import BINS, Sees
-
-if TYPE_CHECKING:
-    from rlnotes.rpg.battle import Battle
+from rlnotes._support.rows import rows
+from rlnotes.rpg.roster import ATTACK, Profile, Skill
+from rlnotes.rpg.rules.rounds import BattleCore
+from rlnotes.rpg.rules.rows import (
+    NOBODY,
+    Aim,
+    Coding,
+    Effect,
+    Fact,
+    Fighter,
+    Line,
+    Move,
+    NoMp,
+    Now,
+    Rules,
+    Sees,
+    Stats,
+    Status,
+    Stock,
+    Term,
+)
+from rlnotes.rpg.rules.scripts import SCRIPTS
+from rlnotes.rpg.settings import SIGHTS, BattleSettings
 
 # The weight of the stat, the weight of the defence, and whether power multiplies the stat alone.
 FORMULAS = {
@@ -22,41 +37,6 @@ FORMULAS = {
     "power_on_stat": (0.5, 0.25, True),
     "minus_defence": (1.0, 1.0, True),
     "minus_half_defence": (1.0, 0.5, True),
-}
-# The parts of a state, in the order of `Sees`, with the number of values that each can take.
-# 0 stands for the number of heroes.
-SIGHTS = {"pinch": BINS, "chance": BINS, "hero": 0, "mp": 3, "weakest": 4, "buff": 2}
-SIGHTS |= {"fallen": 0, "boss_hp": 4, "boss_buff": 2, "statuses": 8}
-
-_OWN = "attack magic defence magic_defence speed hit"
-_FIGHTER = {
-    "own": row_type(**fields(float, _OWN)),  # before statuses
-    **fields(float, f"hp mp max_hp max_mp {_OWN} evade critical damage_taken guard boost pace"),
-    # `place` is the hero's place value in a joint action; `first_count` is in the tally.
-    **fields(np.int64, "buff_turns first_move n_moves place first_count"),
-    **fields(bool, "helped harmed"),  # by a status
-}
-_MOVE = {
-    **fields(float, "power amount mp hit status_chance hp_from hp_to weight cumulative"),
-    # `plain_aim` is for the attack that a boss makes when it cannot pay for the move.
-    **fields(np.int64, "effect aim plain_aim element status stock"),
-    **fields(bool, "once tried"),
-}
-_STATUS = {
-    **fields(float, " ".join([*SCALED, "hp_per_turn"])),
-    "turns": np.int64,
-    "skips_turn": bool,
-    "harmful": bool,
-}
-_NOW = {
-    **fields(float, "dealt reward pinch chance full_hp full_mp was_well was_ready"),
-    **fields(np.int64, "round_number turn hero living logged outcome"),
-    **fields(bool, "masked shaped buffed"),
-}
-_EVENT = {
-    **fields(float, "amount reward mp_left their_hp their_mp"),
-    **fields(np.int64, "what round_number who slot whom"),
-    "buffed": bool,
 }
 _USUAL_AIM = {"heal": Aim.MOST_HURT, "guard": Aim.SELF} | dict.fromkeys(
     ["aid", "restore_mp", "cure"], Aim.NEEDIEST
@@ -66,15 +46,16 @@ _USUAL_AIM = {"heal": Aim.MOST_HURT, "guard": Aim.SELF} | dict.fromkeys(
 class Setup:
     """The fixed part of a battle, from which any number of `Combat`s can start."""
 
-    def __init__(self, battle: "Battle") -> None:
+    def __init__(self, battle: BattleSettings) -> None:
         roster, boss = battle._roster, battle._boss
+        self.roster, self.boss = roster, boss
         heroes = [roster.jobs[job] for job in battle.party]
         self.names = [*_hero_names(battle.party), boss.name]
         self.skills: list[Skill] = []  # by slot
         self.columns: list[tuple[str, type]] = [("length", np.int64)]
         self.columns += [(f"reward_{term.name.lower()}", float) for term in list(Term)[1:]]
         self.columns += [(f.name.lower(), float if "LEFT" in f.name else np.int64) for f in Fact]
-        self.fighters = records(len(heroes) + 1, **_FIGHTER)
+        self.fighters = rows(Fighter, len(heroes) + 1)
         for who, hero in enumerate(heroes):
             row = self._add_fighter(who, hero, hero.skills, battle.hero_power)
             row.place = math.prod(len(other.skills) + 1 for other in heroes[who + 1 :])
@@ -100,10 +81,12 @@ class Setup:
         limited = len(self.stocks) or (self.moves["effect"] == Effect.REVIVE).any()
         self.masked = bool(limited) or battle.without_mp == "forbidden" or np.ptp(self.choices) > 0
 
-    def _add_fighter(self, who: int, stats: Fighter, skills: Sequence[Skill], power: float) -> Any:
+    def _add_fighter(
+        self, who: int, stats: Profile, skills: Sequence[Skill], power: float
+    ) -> Fighter:
         row = self.fighters[who]
         row.max_hp, row.max_mp = stats.hp, stats.mp
-        for name in _OWN.split():
+        for name in Stats.__annotations__:
             scale = power if name in ("attack", "magic") else 1
             row[name] = row.own[name] = getattr(stats, name) * scale
         row.evade, row.critical, row.damage_taken = stats.evade, stats.critical, 1
@@ -111,12 +94,12 @@ class Setup:
         self.skills += [ATTACK, *skills]
         return row
 
-    def _add_statuses(self, battle: "Battle", fighters: Sequence[Fighter]) -> None:
+    def _add_statuses(self, battle: BattleSettings, fighters: Sequence[Profile]) -> None:
         roster = battle._roster
         self.status_names = list(dict.fromkeys(s.status for s in self.skills if s.status))
-        self.statuses = records(len(self.status_names), **_STATUS)
+        self.statuses = rows(Status, len(self.status_names))
         for row, name in zip(self.statuses, self.status_names, strict=True):
-            for column in _STATUS:
+            for column in self.statuses.dtype.names:
                 row[column] = getattr(roster.statuses[name], column)
         elements = dict.fromkeys(skill.element for skill in self.skills if skill.element)
         self.kinds = [*self.status_names, *elements]
@@ -124,12 +107,12 @@ class Setup:
             [[roster.affinities.get((f.name, kind), 1) for kind in self.kinds] for f in fighters],
             np.float64,
         )
-        self.stocks = records(len(roster.items), left=np.int64, full=np.int64)
+        self.stocks = rows(Stock, len(roster.items))
         self.stocks["full"] = list(roster.items.values())
 
-    def _add_moves(self, battle: "Battle") -> None:
+    def _add_moves(self, battle: BattleSettings) -> None:
         roster, first_of_boss = battle._roster, self.fighters[-1].first_move
-        self.moves = records(len(self.skills), **_MOVE)
+        self.moves = rows(Move, len(self.skills))
         for slot, (move, skill) in enumerate(zip(self.moves, self.skills, strict=True)):
             move.effect = Effect[skill.effect.upper()]
             for name in ("power", "amount", "mp", "hit", "status_chance"):
@@ -165,18 +148,24 @@ class Setup:
         frame["skills"] = [", ".join({s.name: 0 for s in own if s != ATTACK}) for own in known]
         return frame.set_index(pd.Index(self.names, name="fighter"))
 
-    def start(self, *, by_hero: bool = False, log: bool = False) -> Combat:
+    def __deepcopy__(self, memo: Any) -> "Setup":
+        return self  # it never changes
+
+    def start(
+        self, script: str | None = None, *, by_hero: bool = False, log: bool = False
+    ) -> BattleCore:
         """A new battle. Scripts and people command `by_hero`, however actions are coded."""
+        by_hero |= script in SCRIPTS
         rules = self.rules._replace(coding=Coding.EACH.value) if by_hero else self.rules
-        now, heroes = records(1, **_NOW), self.fighters[:-1]
+        now, heroes = rows(Now), self.fighters[:-1]
         now["masked"], now["shaped"] = self.masked, self.pay[Term.POTENTIAL_HEALTH :].any()
         now["full_hp"], now["full_mp"] = heroes["max_hp"].sum(), heroes["max_mp"].sum()
         a_turn = 2 * len(self.fighters) + len(self.statuses)  # events, at most
-        return Combat(
+        return BattleCore(
             fighters=self.fighters.copy(),
             moves=self.moves.copy(),
             now=now,
-            events=records(rules.max_rounds * len(self.order) * a_turn if log else 0, **_EVENT),
+            events=rows(Line, rules.max_rounds * len(self.order) * a_turn if log else 0),
             statuses=self.statuses,
             stocks=self.stocks.copy(),
             timers=np.zeros((len(self.fighters), len(self.statuses)), np.int64),
@@ -190,7 +179,7 @@ class Setup:
         )
 
 
-def _rules(battle: "Battle", by_speed: bool) -> Rules:
+def _rules(battle: BattleSettings, by_speed: bool) -> Rules:
     sheet = battle._roster.settings
     own = sheet.stat_weight, sheet.defence_weight, sheet.power_on_stat
     return Rules(

@@ -10,7 +10,7 @@ from rlnotes.studies.hyrkas import study as hyrkas
 from rlnotes.studies.hyrkas.search import search
 from rlnotes.studies.kikuma import ablation, sweep
 from rlnotes.studies.kikuma import study as kikuma
-from rlnotes.thule.game import SCRIPTS
+from rlnotes.thule.settings import SCRIPTS
 
 _THULE_SEEDS, _THULE_GAMES = 5, 20_000
 

@@ -1,16 +1,13 @@
 """Compares results with the reference results in data/reference."""
 
-import io
-
 import numpy as np
-import pandas as pd
 
-from rlnotes._support.results import reference
+from rlnotes._support.results import from_csv, reference
 
 
 def differences(name: str, content: bytes) -> list[str]:
     """How a table differs from its reference, in a line for each column that does."""
-    ours = pd.read_csv(io.BytesIO(content))
+    ours = from_csv(content)
     theirs = reference(name.removesuffix(".csv"))
     if list(ours.columns) != list(theirs.columns):
         return [f"{name}: the columns are not those of the reference."]

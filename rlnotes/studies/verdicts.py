@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from rlnotes._support.checks import listed, unknown
+from rlnotes._support.versions import check_version
 from rlnotes.stats import Estimate
 
 REPRODUCED, NOT_REPRODUCED, CANNOT_BE_TOLD = "reproduced", "not reproduced", "cannot be told"
@@ -22,8 +23,7 @@ def read_claims(path: Path) -> dict[str, Any]:
         rules = tomllib.loads(path.read_text("utf-8-sig"))
     except tomllib.TOMLDecodeError as error:
         raise ValueError(f"{path.name} is not valid TOML: {error}") from None
-    if rules.get("format_version") != FORMAT_VERSION:
-        raise ValueError(f"{path.name} must have format_version = {FORMAT_VERSION}.")
+    check_version(path.name, rules.get("format_version"), FORMAT_VERSION)
     for claim in rules["claim"]:
         missing = [key for key in _REQUIRED if key not in claim]
         if missing or not {"at_least", "at_most"} & claim.keys():

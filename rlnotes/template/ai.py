@@ -4,7 +4,7 @@ import os
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -20,20 +20,22 @@ from rlnotes._support.checks import (
     settings_of,
     whole,
 )
+from rlnotes._support.dice import Rng, dice_of
 from rlnotes._support.files import write_own
-from rlnotes._support.jit import fields, is_compiled, records
+from rlnotes._support.jit import is_compiled
 from rlnotes._support.progress import Progress
-from rlnotes.learning.episodes import testing_rng
-from rlnotes.learning.game import Flags, Ints, Rng, Seating
+from rlnotes._support.rows import Flags, Ints, rows
+from rlnotes.learning.links import Linked
+from rlnotes.learning.loop import testing_rng
+from rlnotes.learning.policy import Contestant
 from rlnotes.template import xml_files
 from rlnotes.template.memory import Consulted, grown, new_mind
 from rlnotes.template.mind import NONE, End, Markdown, Mind
 from rlnotes.template.period import Period
 from rlnotes.template.port import Port, PortCore
-from rlnotes.template.self_play import Book, has_room, play_games
+from rlnotes.template.seats import Seating, SeatsLink, seating_of
+from rlnotes.template.self_play import Book, Choice, Result, has_room, play_games
 
-_GAME = fields(np.int64, "seed winner length states tried possible reached") | {"aborted": bool}
-_MOVE = {"game": np.int32, "player": np.int8, "action": np.int16, "known": bool}
 _STRETCH = 2000  # moves, after which compiled code hands back so that it can be interrupted
 Weight = Annotated[float, number(0, 1_000_000)]
 
@@ -54,14 +56,7 @@ class Options(Settings):
     interpolate: Flag = False
 
 
-def _seating_of(game: Any) -> Seating:
-    if not hasattr(game, "_seating") or isinstance(game, type):
-        raise TypeError(f"The template plays a Port(...) or KingOfThule(...), not {game!r}.")
-    seating: Seating = game._seating()
-    return seating
-
-
-class AI:
+class AI(Contestant):
     """The thesis's learner, for a `Port` or for `KingOfThule`. It keeps what it has learned.
 
     Test it with `rlnotes.evaluate(game, ai)`. docs/template.md explains the options: alpha,
@@ -69,7 +64,7 @@ class AI:
     """
 
     def __init__(self, game: Any, **options: Any) -> None:
-        self.game, self._seating = game, _seating_of(game)
+        self.game, self._seating = game, seating_of(game)
         self._options = Options(**options)
         self._mind = new_mind(self._seating)
         self._games = 0
@@ -110,7 +105,7 @@ class AI:
             raise ValueError("This game is over, so there is no action to value.")
         core.sense(core.player)
         core.offer()
-        opinion = self._opinion(core.senses, core.options)
+        opinion = opinion_of(self, core.senses, core.options)
         return {core.names[action]: float(opinion.get(action, 0)) for action in core.possible}
 
     def last_sweep(self) -> pd.DataFrame:
@@ -119,7 +114,7 @@ class AI:
         Those are numbers of action-states, and `value` is the taker's once the sweep was over.
         The terminal state is layer 0. Of a game's sweeps, the last player's comes last.
         """
-        mind, rows = self._mind, []
+        mind, updates = self._mind, []
         for giver in mind.queue[: mind.now[0].reached]:
             link = mind.pairs[giver].first_link
             while link != NONE:
@@ -128,21 +123,21 @@ class AI:
                 action = self._seating.actions[taker.action]
                 if taker.swept == mind.now[0].sweeps:  # or else an aborted game linked it since
                     layer = mind.pairs[giver].layer
-                    rows.append((giver, layer, number, taker.layer, action, taker.q))
+                    updates.append((giver, layer, number, taker.layer, action, taker.q))
                 link = mind.links[link].next_link
         columns = ["giver", "giver_layer", "taker", "taker_layer", "action", "value"]
-        return pd.DataFrame(rows, columns=columns)
+        return pd.DataFrame(updates, columns=columns)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write everything learned as XML. A file is replaced only if this AI last saved or
-        loaded it, and it has not changed since."""
+    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Write everything learned as XML. Without `overwrite`, a file is replaced only if this
+        AI last saved or loaded it, and it has not changed since."""
         content = xml_files.write(self._mind, self._seating, vars(self._options), self._games)
-        write_own(Path(path), content, self._saved)
+        write_own(Path(path), content, self._saved, overwrite)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], game: Any) -> Self:
         """The AI that `save` wrote, for a game with the same sub-states and actions."""
-        saved = xml_files.Saved(Path(path), _seating_of(game))
+        saved = xml_files.Saved(Path(path), seating_of(game))
         with saved.blamed():
             ai = cls(game, **saved.options(settings_of(Options)))
             ai._mind, ai._games = saved.mind(ai._mind), saved.games()
@@ -160,11 +155,11 @@ class AI:
         # With the games so far in it, calling twice with one seed does not repeat the same games.
         stream = np.random.SeedSequence(check("seed", seed, Seed), spawn_key=[3, self._games])
         began, alone = time.perf_counter(), against is None
-        seating = self._seating if alone else self._fitting(against)
+        seating = self._seating if alone else fitting(self, against)
         with Progress(games, "games", progress) as bar:
             rng = np.random.default_rng(stream)
             book = self._run(seating, games, rng, bar, alone=alone, explore=explore, learn=learn)
-        played = pd.DataFrame(book.games).rename_axis("game")
+        played = pd.DataFrame(np.asarray(book.games)).rename_axis("game")
         own = book.moves["player"] == book.moves["game"] % seating.players
         moves = pd.DataFrame(book.moves[own | alone])
         moves["action"] = pd.Categorical.from_codes(moves.action, pd.Index(seating.actions))
@@ -179,21 +174,11 @@ class AI:
 
     def _tested(self, game: Any, episodes: int, seed: int, bar: Progress) -> pd.DataFrame:
         """For `evaluate`: play mode with no learning, one seat against the game's opponent."""
-        seating = self._fitting(game)
+        seating = fitting(self, game)
         games = self._run(seating, episodes, testing_rng(seed), bar).games
         results = _results(games["winner"], np.arange(episodes) % seating.players)
         columns = {"won": results > 0, "reward": 1.0 * results, "length": games["length"]}
         return pd.DataFrame(columns).rename_axis("episode")
-
-    def _fitting(self, game: Any) -> Seating:
-        ours, theirs = self._seating, _seating_of(game)
-        for part in ("name", "players", "substates", "actions"):
-            if getattr(ours, part) != getattr(theirs, part):
-                raise ValueError(
-                    f"This AI is from another game: it learned {ours.name}, and this game differs "
-                    f"in its {part}. Train one on this game."
-                )
-        return theirs
 
     def _run(
         self,
@@ -208,22 +193,25 @@ class AI:
     ) -> Book:
         core, most = seating.start(), seating.most_moves
         endings = np.zeros((games, seating.players, len(seating.substates)), np.int8)
-        book = Book(records(games, **_GAME), endings, records(most + _STRETCH, **_MOVE))
-        done, moves = 0, []
+        book = Book(rows(Result, games), endings, rows(Choice, most + _STRETCH))
+        linked = Linked(core) if is_compiled(core) else None
+        done, moves = 0, list[Any]()
         while done < games:
             if learn and not has_room(self._mind, most + seating.players):
                 self._mind = grown(self._mind, seating, most + seating.players)
             mind = self._mind if learn else self._reader()
             mind.now["exploring"], mind.now["learning"] = explore, learn
-            fast = is_compiled(core)
-            loop, player = (play_games.fast, mind) if fast else (play_games.plain, Consulted(mind))
-            before = done
-            done, made = loop(core, player, alone, book, done, most, rng)
+            before, rest = done, (alone, book, done, most)
+            if linked:
+                seats = SeatsLink(linked.link, core.senses, core.options)
+                done, made = play_games(seats, mind, *rest, dice_of(rng))
+            else:
+                done, made = play_games.plain(core, Consulted(mind), *rest, rng)
             if alone or learn:
                 moves.append(book.moves[:made].copy())
             self._games += (done - before) * learn
             bar.advance(done - before)
-        return book._replace(moves=np.concatenate(moves) if moves else None)
+        return book._replace(moves=cast(Any, np.concatenate([book.moves[:0], *moves])))
 
     def _reader(self) -> Mind:
         """The mind with scratch of its own, so that several threads can test one AI."""
@@ -232,22 +220,35 @@ class AI:
         }
         return self._mind._replace(**scratch)
 
-    def _opinion(self, senses: Ints, options: Flags) -> dict[int, float]:
-        """The expected value of each action tried in a state."""
-        mind = self._reader()
-        mind.spell(senses, options, End.OPEN)
-        state = mind.slots[mind.locate(mind.key)]
-        if state == NONE:
-            return {}
-        first = mind.states[state].first_pair
-        pairs = range(first, first + mind.states[state].n_pairs)
-        return {mind.pairs[p].action: mind.expected(p, 0.0) for p in pairs if mind.pairs[p].uses}
-
-    def _choice(self, senses: Ints, options: Flags, ongoing: int, rng: Rng) -> int:
-        mind = self._reader()
-        mind.now["exploring"] = mind.now["learning"] = False
-        return mind.consult(0, senses, options, ongoing, End.OPEN, rng)
-
 
 def _results(winners: Ints, players: Ints) -> Ints:
     return np.where(winners == NONE, 0, np.where(winners == players, 1, -1))
+
+
+def fitting(ai: AI, game: Any) -> Seating:
+    ours, theirs = ai._seating, seating_of(game)
+    for part in ("name", "players", "substates", "actions"):
+        if getattr(ours, part) != getattr(theirs, part):
+            raise ValueError(
+                f"This AI is from another game: it learned {ours.name}, and this game differs "
+                f"in its {part}. Train one on this game."
+            )
+    return theirs
+
+
+def opinion_of(ai: AI, senses: Ints, options: Flags) -> dict[int, float]:
+    """The expected value of each action tried in a state."""
+    mind = ai._reader()
+    mind.spell(senses, options, End.OPEN)
+    state = mind.slots[mind.locate(mind.key)]
+    if state == NONE:
+        return {}
+    first = mind.states[state].first_pair
+    pairs = range(first, first + mind.states[state].n_pairs)
+    return {mind.pairs[p].action: mind.expected(p, 0.0) for p in pairs if mind.pairs[p].uses}
+
+
+def choice_of(ai: AI, senses: Ints, options: Flags, ongoing: int, rng: Rng) -> int:
+    mind = ai._reader()
+    mind.now["exploring"] = mind.now["learning"] = False
+    return mind.consult(0, senses, options, ongoing, End.OPEN, rng)

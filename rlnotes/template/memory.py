@@ -4,24 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from rlnotes._support.jit import fields, is_compiled, records
-from rlnotes.learning.game import Seating
-from rlnotes.template.mind import NONE, Mind, consult, rehash
+from rlnotes._support.rows import rows as new_rows
+from rlnotes.template.mind import NONE, Backlink, Edge, Mind, Node, Now, Pair, consult, rehash
+from rlnotes.template.seats import Seating
 
 MAX_PAIRS = 40_000_000
-
-_NOW = {
-    **fields(float, "alpha gamma win loss draw curiosity markdown"),
-    **fields(np.int64, "markdown_form n_actions n_states n_pairs n_edges n_links n_tried n_ends"),
-    **fields(np.int64, "sweeps reached"),
-    **fields(bool, "use_max interpolates learning exploring knew"),
-}
-_STATE = fields(np.int32, "visits first_pair n_pairs tried")
-_PAIR = {"q": float} | fields(
-    np.int32, "state action uses followed first_edge first_link swept layer"
-)
-_EDGE = fields(np.int32, "pair state times next_edge")
-_LINK = fields(np.int32, "edge next_link")
 
 
 def new_mind(seating: Seating, rows: int = 0, pairs: int = 0) -> Mind:
@@ -30,16 +17,16 @@ def new_mind(seating: Seating, rows: int = 0, pairs: int = 0) -> Mind:
             f"The AI would hold over {MAX_PAIRS:,} action-states. Use coarser sub-states."
         )
     width = len(seating.substates) + len(seating.actions) + 1
-    now = records(1, **_NOW)
+    now = new_rows(Now)
     now["n_actions"] = len(seating.actions)
     return Mind(
         now=now,
         keys=np.zeros((rows, width), np.int8),
         slots=np.full(2 * rows + 1, NONE, np.int64),
-        states=records(rows, **_STATE),
-        pairs=records(pairs, **_PAIR),
-        edges=records(rows, **_EDGE),
-        links=records(rows, **_LINK),
+        states=new_rows(Node, rows),
+        pairs=new_rows(Pair, pairs),
+        edges=new_rows(Edge, rows),
+        links=new_rows(Backlink, rows),
         queue=np.zeros(pairs, np.int64),
         last=np.zeros(seating.players, np.int64),
         key=np.zeros(width, np.int8),
@@ -60,7 +47,7 @@ def grown(mind: Mind, seating: Seating, moves: int) -> Mind:
     for name in ("now", "keys", "states", "pairs", "edges", "links", "queue"):
         old = getattr(mind, name)
         getattr(larger, name)[: len(old)] = old
-    rehash.fast(larger)
+    rehash(larger)
     return larger
 
 
@@ -74,6 +61,5 @@ class Consulted:
 
     def consult(self, *arguments: Any) -> int:
         if self._call is None:
-            fast = is_compiled(self.mind)
-            self._call = consult.bound(self.mind, *arguments) if fast else consult.plain
+            self._call = consult.bound(self.mind, *arguments)
         return int(self._call(self.mind, *arguments))

@@ -2,13 +2,15 @@
 
 import math
 from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rlnotes._support.jit import Kernel, compiled, helper
-from rlnotes.learning.game import Flags, Floats, Ints, Rng
+from rlnotes._support.dice import Rng
+from rlnotes._support.jit import compiled, helper
+from rlnotes._support.kernels import Kernel
+from rlnotes._support.rows import Flags, Floats, Ints, Row, Rows
 
 NONE = -1
 FARTHEST, NEGLIGIBLE = 1000, 8  # steps between states, and steps beyond the nearest
@@ -29,6 +31,75 @@ class Markdown(IntEnum):
     LINEAR = 2
 
 
+Count = Annotated[int, np.int32]
+
+
+class Now(Row):
+    """The settings, the mode, and how many rows are in use."""
+
+    alpha: float
+    gamma: float
+    win: float
+    loss: float
+    draw: float
+    curiosity: float
+    markdown: float
+    markdown_form: int
+    n_actions: int
+    n_states: int
+    n_pairs: int
+    n_edges: int
+    n_links: int
+    n_tried: int
+    n_ends: int
+    sweeps: int
+    reached: int
+    use_max: bool
+    interpolates: bool
+    learning: bool
+    exploring: bool
+    knew: bool
+
+
+class Node(Row):
+    """A state."""
+
+    visits: Count
+    first_pair: Count
+    n_pairs: Count
+    tried: Count
+
+
+class Pair(Row):
+    """An action-state. A terminal state has one, whose value is its reward."""
+
+    q: float
+    state: Count
+    action: Count
+    uses: Count
+    followed: Count
+    first_edge: Count
+    first_link: Count
+    swept: Count
+    layer: Count
+
+
+class Edge(Row):
+    """Counts how often a state followed a pair."""
+
+    pair: Count
+    state: Count
+    times: Count
+    next_edge: Count
+
+
+class Backlink(Row):
+    """Joins a pair to one that came before it."""
+
+    edge: Count
+    next_link: Count
+
+
 @helper
 def hashed(key: NDArray[np.int8], slots: int) -> int:
     total = 0
@@ -39,19 +110,15 @@ def hashed(key: NDArray[np.int8], slots: int) -> int:
 
 @compiled
 class Mind(NamedTuple):
-    """`_memory.py` lists the fields of each kind of row. Lists are linked through `next_...`.
+    """Lists of rows are linked through `first_...` and `next_...`."""
 
-    A pair is an action-state. A terminal state has one pair, whose value is its reward.
-    An edge counts how often a state followed a pair. A link joins a pair to one that came before.
-    """
-
-    now: Any  # a single row: the settings, the mode, and how many rows are in use
+    now: Rows[Now]  # a single row
     keys: NDArray[np.int8]  # for each state: its sub-states, its possible actions, its `End`
     slots: Ints  # a hash table of the states
-    states: Any
-    pairs: Any
-    edges: Any
-    links: Any
+    states: Rows[Node]
+    pairs: Rows[Pair]
+    edges: Rows[Edge]
+    links: Rows[Backlink]
     queue: Ints  # the pairs of the latest sweep, layer by layer
     last: Ints  # the pair that each player last used
     key: NDArray[np.int8]  # scratch
@@ -222,7 +289,7 @@ class Mind(NamedTuple):
         for state in range(self.now[0].n_states):
             steps = 0
             for column in range(width):
-                steps += abs(self.keys[state, column] - self.key[column])
+                steps += abs(int(self.keys[state, column]) - int(self.key[column]))
             if steps > nearest + NEGLIGIBLE:
                 continue
             row = self.states[state]
@@ -276,4 +343,4 @@ def _consult(
     return mind.consult(player, senses, options, ongoing, end, rng)
 
 
-rehash, consult = Kernel(_rehash), Kernel(_consult)
+rehash, consult = Kernel(_rehash), Kernel(_consult, "the template's memory")

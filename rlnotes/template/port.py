@@ -1,5 +1,6 @@
 """Describes a user's own game to the template, in plain functions."""
 
+import functools
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
@@ -8,9 +9,12 @@ from typing import Annotated, Any
 import numpy as np
 
 from rlnotes._support.checks import check, listed, whole
+from rlnotes._support.dice import Rng
 from rlnotes.learning.adapters.plain import UncompiledCore
-from rlnotes.learning.game import MAX_CELLS, Outcome, Rng, Seating, Spec, check_size
+from rlnotes.learning.game import MAX_CELLS, Outcome, Spec, check_size
+from rlnotes.learning.playable import Playable
 from rlnotes.template.mind import NONE
+from rlnotes.template.seats import Seated, Seating
 
 DRAW = -1
 _WHOLE = (int, np.integer, np.bool_)
@@ -81,7 +85,7 @@ def _need_functions(owner: str, **given: Any) -> None:
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Port:
+class Port(Playable, Seated):
     """A game of your own, for the template. It is also a game for `train` and `evaluate`.
 
     new(rng): makes a game, which can be any object that actions can change in place.
@@ -119,6 +123,19 @@ class Port:
                 raise ValueError(f"{part} must hold 1 to 500 entries, each with its own name.")
             object.__setattr__(self, part, given)
 
+    @property
+    def n_states(self) -> int:
+        return math.prod(substate.top + 1 for substate in self.substates)
+
+    @property
+    def n_actions(self) -> int:
+        return len(self.actions)
+
+    @property
+    def max_steps(self) -> int:
+        free = sum(action.takes_turn is not True for action in self.actions)
+        return self.max_turns * (1 + free)
+
     def replace(self, **changes: Any) -> "Port":
         """A copy with some parts changed."""
         return replace(self, **changes)
@@ -127,33 +144,30 @@ class Port:
         return f"<Port {self.name}: {len(self.substates)} sub-states, {len(self.actions)} actions>"
 
     def _seating(self) -> Seating:
-        free = sum(action.takes_turn is not True for action in self.actions)
         return Seating(
             name=self.name,
             players=self.players,
             substates=tuple(substate.name for substate in self.substates),
             actions=tuple(action.name for action in self.actions),
-            most_moves=self.max_turns * (1 + free),
-            start=lambda: PortCore(self),
+            most_moves=self.max_steps,
+            start=functools.partial(PortCore, self),
         )
 
     def _spec(self) -> Spec:
-        n_states = math.prod(substate.top + 1 for substate in self.substates)
-
-        def start(script: str | None) -> PortCore:
-            check_size(self.name, n_states, len(self.actions))
-            return PortCore(self)
-
-        # Only a learner with a full table starts the game this way. The template's AI keeps just
+        # Only a learner with a full table starts the game. The template's AI keeps just
         # the states that it meets, so `evaluate` must not refuse it a game that is too large.
         return Spec(
             name=self.name,
-            n_states=n_states if n_states * len(self.actions) <= MAX_CELLS else 1,
-            n_actions=len(self.actions),
-            max_steps=self._seating().most_moves,
+            n_states=self.n_states if self.n_states * self.n_actions <= MAX_CELLS else 1,
+            n_actions=self.n_actions,
+            max_steps=self.max_steps,
             masked=True,
-            start=start,
+            start=self._start,
         )
+
+    def _start(self, script: str | None) -> "PortCore":
+        check_size(self.name, self.n_states, self.n_actions)
+        return PortCore(self)
 
 
 class PortCore(UncompiledCore):

@@ -1,22 +1,46 @@
 """The template's loop: whole games, with the AI in every seat or in one. Compiled."""
 
-from typing import Any, NamedTuple
+from typing import Annotated, NamedTuple
 
-from rlnotes._support.jit import Kernel, helper
-from rlnotes.learning.game import Rng, Seats
-from rlnotes.template.mind import NONE, End
+import numpy as np
+from numpy.typing import NDArray
+
+from rlnotes._support.dice import Rng
+from rlnotes._support.jit import helper
+from rlnotes._support.kernels import Kernel
+from rlnotes._support.rows import Row, Rows
+from rlnotes.template.mind import NONE, End, Mind
+from rlnotes.template.seats import Seats
+
+
+class Result(Row):
+    seed: int
+    winner: int
+    length: int
+    states: int
+    tried: int
+    possible: int
+    reached: int
+    aborted: bool
+
+
+class Choice(Row):
+    game: Annotated[int, np.int32]
+    player: Annotated[int, np.int8]
+    action: Annotated[int, np.int16]
+    known: bool
 
 
 class Book(NamedTuple):
     """What the loop writes down."""
 
-    games: Any
-    endings: Any  # by game, player and sub-state
-    moves: Any  # for one stretch of games
+    games: Rows[Result]
+    endings: NDArray[np.int8]  # by game, player and sub-state
+    moves: Rows[Choice]  # for one stretch of games
 
 
 @helper
-def has_room(mind: Any, moves: int) -> bool:
+def has_room(mind: Mind, moves: int) -> bool:
     now = mind.now[0]
     rows = max(now["n_states"], now["n_edges"], now["n_links"]) + moves
     pairs = now["n_pairs"] + moves * now["n_actions"]
@@ -24,7 +48,7 @@ def has_room(mind: Any, moves: int) -> bool:
 
 
 def _play_games(
-    game: Seats, mind: Any, alone: bool, book: Book, number: int, most_moves: int, rng: Rng
+    game: Seats, mind: Mind, alone: bool, book: Book, number: int, most_moves: int, rng: Rng
 ) -> tuple[int, int]:
     """Play from game `number` on, while there is room. Return the next game and the moves made."""
     now, players, made = mind.now[0], len(mind.last), 0
@@ -64,4 +88,4 @@ def _play_games(
     return number, made
 
 
-play_games = Kernel(_play_games)
+play_games = Kernel(_play_games, "the template's loop")

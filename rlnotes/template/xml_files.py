@@ -13,9 +13,9 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import fromstring
 
 from rlnotes._support.files import checksum
-from rlnotes.learning.game import Seating
 from rlnotes.template.memory import new_mind
 from rlnotes.template.mind import NONE, End, Mind, rehash
+from rlnotes.template.seats import Seating
 
 FORMAT_VERSION = 1
 ROOT = "rlnotes-ai"
@@ -175,7 +175,7 @@ class Saved:
         mind = new_mind(self.seating, rows, len(pairs))
         mind.now[:], mind.keys[: len(nodes)], mind.states[: len(nodes)] = blank.now, keys, states
         _fill(mind, pairs, len(nodes))
-        rehash.fast(mind)
+        rehash(mind)
         if (mind.slots != NONE).sum() != len(nodes):
             raise ValueError("a state is there twice.")
         return mind

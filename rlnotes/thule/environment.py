@@ -7,12 +7,15 @@ from gymnasium import spaces
 from pettingzoo import AECEnv
 
 from rlnotes._support.checks import check
-from rlnotes._support.jit import is_compiled
+from rlnotes.learning.links import playing
+from rlnotes.template.seats import OFFER, PERFORM, SENSE
 from rlnotes.thule import story
-from rlnotes.thule.game import ACTIONS, KingOfThule
+from rlnotes.thule.game import KingOfThule
 from rlnotes.thule.match import Match
 from rlnotes.thule.rules.basics import NONE, Ending
-from rlnotes.thule.rules.realm import LOOK, START, advance
+from rlnotes.thule.rules.rounds import set_up
+from rlnotes.thule.rules.rows import World
+from rlnotes.thule.settings import ACTIONS
 
 
 class ThuleEnv(AECEnv):  # type: ignore[misc]
@@ -29,8 +32,8 @@ class ThuleEnv(AECEnv):  # type: ignore[misc]
         self.render_mode = check(
             "render_mode", render_mode, Literal["human", "ansi", "rgb_array"] | None
         )
-        self._realm, self._g = self._match._realm, self._match._g
-        self._advance = advance.fast if is_compiled(self._realm) else advance.plain
+        self._realm = self._match._realm
+        self._door = playing(self._realm)
         self._rng = np.random.default_rng()
         self.possible_agents = [f"player_{player}" for player in range(game.players)]
         self.action_spaces = {name: spaces.Discrete(len(ACTIONS)) for name in self.possible_agents}
@@ -42,6 +45,13 @@ class ThuleEnv(AECEnv):  # type: ignore[misc]
             for name in self.possible_agents
         }
 
+    @property
+    def _g(self) -> World:
+        return self._realm.world[0]
+
+    def _ask(self, method: int, argument: int = 0) -> None:
+        self._door.serve(method, argument, self._rng)
+
     def observation_space(self, agent: str) -> Any:
         return self.observation_spaces[agent]
 
@@ -51,7 +61,8 @@ class ThuleEnv(AECEnv):  # type: ignore[misc]
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         if seed is not None:
             self._rng = np.random.default_rng(seed)
-        self._advance(self._realm, START, int(self._rng.integers(2**40)))
+        set_up(self._g, int(self._rng.integers(2**40)))
+        self._ask(OFFER)
         self.agents = list(self.possible_agents)
         self.agent_selection = self.agents[0]
         self.rewards = dict.fromkeys(self.agents, 0.0)
@@ -62,7 +73,7 @@ class ThuleEnv(AECEnv):  # type: ignore[misc]
 
     def observe(self, agent: str) -> dict[str, Any]:
         realm, player = self._realm, self.possible_agents.index(agent)
-        self._advance(realm, LOOK, player)
+        self._ask(SENSE, player)
         mask = realm.options & (realm.mover() == player)
         return {"observation": realm.senses.astype(np.int8), "action_mask": mask.astype(np.int8)}
 
@@ -74,7 +85,7 @@ class ThuleEnv(AECEnv):  # type: ignore[misc]
         if action not in (legal := np.flatnonzero(self._realm.options).tolist()):
             raise ValueError(f"{agent} cannot take action {action!r}. Its mask allows {legal}.")
         self._cumulative_rewards[agent], before = 0.0, self._match.round
-        self._advance(self._realm, int(action), 0)
+        self._ask(PERFORM, int(action))
         now = self._g.now
         for name in self.agents:
             player = self.possible_agents.index(name)
@@ -83,6 +94,7 @@ class ThuleEnv(AECEnv):  # type: ignore[misc]
             self.terminations[name] = ended
             self.truncations[name] = not ended and bool(now.ending == Ending.ABORTED)
         if self._realm.mover() != NONE:
+            self._ask(OFFER)
             self.agent_selection = self.possible_agents[self._realm.mover()]
         self._accumulate_rewards()
         self._deads_step_first()

@@ -8,16 +8,19 @@ import pandas as pd
 
 from rlnotes._support.checks import Flag, Seed, check, unknown, whole
 from rlnotes._support.results import reference
-from rlnotes.learning.policy import Policy
+from rlnotes.learning.policy import Policy, learned_by
 from rlnotes.template import AI, Period
+from rlnotes.template.ai import choice_of, fitting, opinion_of
 from rlnotes.thule import story
 from rlnotes.thule.board import board
-from rlnotes.thule.game import ACTIONS, LEADERS, ORDER_NAMES, KingOfThule, check_player
+from rlnotes.thule.game import KingOfThule
 from rlnotes.thule.rules import basics
-from rlnotes.thule.rules.basics import KINDS, NO_ACTION, NONE, SURRENDER, VOTE_NO, VOTE_YES
+from rlnotes.thule.rules.basics import NONE, SURRENDER, VOTE_NO, VOTE_YES
 from rlnotes.thule.rules.rounds import mark_commands, set_up
+from rlnotes.thule.rules.rows import KINDS, NO_ACTION, World
 from rlnotes.thule.rules.scripts import Script, command, vote
 from rlnotes.thule.rules.senses import coarse_state
+from rlnotes.thule.settings import ACTIONS, LEADERS, ORDER_NAMES, check_player
 from rlnotes.thule.setup import new_realm
 from rlnotes.thule.story import SIDES
 
@@ -31,6 +34,7 @@ class Scene:
     leaders: pd.DataFrame
     castle: int
     facts: str
+    proposal: int  # the next law, as a change in the tax
     lines: list[str]
 
 
@@ -47,8 +51,11 @@ class Match:
         rivals = game._rivals if opponent is None else (self._checked(opponent),)
         self._rivals = [rivals[self._rng.integers(len(rivals))] for _ in range(game.players)]
         self._realm = new_realm(game)
-        self._g = self._realm.world[0]
         self._start(int(self._rng.integers(2**40)))
+
+    @property
+    def _g(self) -> World:
+        return self._realm.world[0]
 
     @property
     def round(self) -> int:
@@ -117,7 +124,7 @@ class Match:
 
     def _checked(self, player: Any) -> Any:
         if isinstance(player, AI):
-            player._fitting(self.game)
+            fitting(player, self.game)
         else:
             check_player(player)
         return player
@@ -142,19 +149,21 @@ class Match:
         if isinstance(player, AI):
             realm.sense(g.now.turn)
             ongoing = realm.offer()
-            action = player._choice(realm.senses, realm.options, ongoing, rng)
-            return action, story.value_reason(player._opinion(realm.senses, realm.options), action)
+            action = choice_of(player, realm.senses, realm.options, ongoing, rng)
+            return action, story.value_reason(
+                opinion_of(player, realm.senses, realm.options), action
+            )
         is_table = isinstance(player, Policy)
         script = Script.TABLE if is_table else Script[player.upper()]
         if not g.now.voted:
             return vote(g, script, rng), ""
-        action = command(g, player._q[None] if is_table else realm.tables, script, rng)
+        action = command(g, learned_by(player).q[None] if is_table else realm.tables, script, rng)
         if action == NO_ACTION:
             return action, "every leader is shaken"
         if is_table:
-            state = coarse_state(g, g.now.turn)
-            tried = np.flatnonzero(realm.legal & (player._visits[state] > 0))
-            return action, story.value_reason({int(a): player._q[state, a] for a in tried}, action)
+            state, (q, visits, *_) = coarse_state(g, g.now.turn), learned_by(player)
+            tried = np.flatnonzero(realm.legal & (visits[state] > 0))
+            return action, story.value_reason({int(a): q[state, a] for a in tried}, action)
         return action, "it plays at random" if player == "random" else story.script_reason(g)
 
     def _take(self, action: int, reason: str = "") -> None:
@@ -177,10 +186,10 @@ class Match:
         )
         owners = g.villages["owner"][g.hexes["land"]]
         hexes["owner"] = np.where(g.hexes["land"] == NONE, NONE, owners)
-        villages = pd.DataFrame(g.villages[:players].copy())
+        villages = pd.DataFrame(np.array(g.villages[:players]))
         villages["strength"] = [basics.village_strength(row) for row in g.villages[:players]]
         numbers = np.arange(players * KINDS)
-        leaders = pd.DataFrame(g.leaders[: len(numbers)].copy()).assign(
+        leaders = pd.DataFrame(np.array(g.leaders[: len(numbers)])).assign(
             player=numbers // KINDS,
             leader=LEADERS * players,
             strength=[basics.strength(g, who) for who in numbers.tolist()],
@@ -191,7 +200,13 @@ class Match:
         facts = f"Blue's coins: {self.coins}. Tax: {g.now.tax}. Diplomacy: {moods}."
         if not self.over:
             facts += f" Round {self.round}'s law: tax {g.now.proposal:+d}."
-        return Scene(hexes, villages, leaders[leaders.alive], self.castle, facts, lines)
+        return Scene(
+            hexes, villages, leaders[leaders.alive], self.castle, facts, int(g.now.proposal), lines
+        )
+
+
+def scenes_of(match: Match) -> list[Scene]:
+    return list(match._scenes)
 
 
 def replay(number: int, period: Period | None = None, game: KingOfThule | None = None) -> Match:

@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from rlnotes.thule.game import ACTIONS, LEADERS
-from rlnotes.thule.rules.basics import KINDS, NONE, Ending, Event, World
+from rlnotes.thule.rules.basics import NONE, Ending, Event
+from rlnotes.thule.rules.rows import KINDS, World
 from rlnotes.thule.rules.scripts import Reason
+from rlnotes.thule.settings import ACTIONS, LEADERS
 
 SIDES = ("Blue", "Orange", "Green", "Pink", "Sky", "Red")
 

@@ -5,6 +5,8 @@ from matplotlib.figure import Figure
 
 from rlnotes.plots.battle import scene
 from rlnotes.rpg import Battle, Fight
+from rlnotes.rpg.battle import setup_of
+from rlnotes.rpg.fight import lines_of, situation_of
 from rlnotes.widgets.panel import DRAWING, Panel, row, scrubber
 
 _LINES = 8
@@ -26,7 +28,7 @@ class _ByHand(Panel):
         self._battle, self._seed = battle, seed
         self._fight = Fight(battle, seed=seed)
         self._prompt = ui.Label(layout={"width": "9em"})
-        self._buttons = [ui.Button() for _ in range(max(battle._setup.choices))]
+        self._buttons = [ui.Button() for _ in range(max(setup_of(battle).choices))]
         for button in self._buttons:
             button.layout.width = "12em"
             button.on_click(self._act)
@@ -43,7 +45,7 @@ class _ByHand(Panel):
             if place < len(moves):
                 name, mp = moves[place]
                 button.description = f"{name} ({mp:g} MP)" if mp else name
-                button.disabled = not self._fight._combat.legal[place]
+                button.disabled = place not in situation_of(self._fight).legal
 
     def _act(self, button: ui.Button) -> None:
         with DRAWING:
@@ -66,7 +68,7 @@ class _ByHand(Panel):
         caption = (
             f"You see all this. A learner sees one number, state {now.state}, made of: {parts}."
         )
-        return scene(now.status(), now._lines()[-_LINES:], caption)
+        return scene(now.status(), lines_of(now)[-_LINES:], caption)
 
 
 class Stepper(Panel):
@@ -74,13 +76,13 @@ class Stepper(Panel):
         super().__init__()
         if not isinstance(fight, Fight):
             raise TypeError(f"step_through needs a Fight, as replay gives; not {fight!r}.")
-        self._fight, self._lines = fight, fight._lines()
+        self._fight, self._lines = fight, lines_of(fight)
         self._slider, controls = scrubber("log line", line, len(self._lines), self._refresh)
         self._show(controls)
 
     def _load(self, fight: Fight) -> None:
         with DRAWING:
-            self._fight, self._lines = fight, fight._lines()
+            self._fight, self._lines = fight, lines_of(fight)
         self._slider.max = len(self._lines)
         self._refresh()
 

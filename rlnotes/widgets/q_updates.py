@@ -7,11 +7,14 @@ from matplotlib.figure import Figure
 
 from rlnotes import plots
 from rlnotes._support.checks import Seed, check, whole
+from rlnotes._support.dice import Rng
+from rlnotes._support.rows import Flags, Floats
+from rlnotes.learning.adapters import spec_of
 from rlnotes.learning.adapters.grid import MOVES, Grid
-from rlnotes.learning.agent import Agent, Transition
-from rlnotes.learning.episodes import play_episodes, training_rng
-from rlnotes.learning.game import Flags, Floats, Outcome, Rng
+from rlnotes.learning.agent import Agent, Transition, new_agent
+from rlnotes.learning.game import Outcome
 from rlnotes.learning.learners import QLearning
+from rlnotes.learning.loop import play_episodes, training_rng
 from rlnotes.plots.style import RED
 from rlnotes.widgets.panel import Panel, scrubber
 
@@ -38,7 +41,7 @@ class _Watcher:
     """The real agent, with a note taken of each update."""
 
     def __init__(self, agent: Agent) -> None:
-        self.agent, self.choose = agent, agent.choose
+        self.agent, self.choose, self.epsilon = agent, agent.choose, agent.epsilon
         self.updates: list[_Update] = []
 
     def learn(self, step: Transition, legal: Flags, rng: Rng) -> int:
@@ -52,9 +55,9 @@ class _Watcher:
 class _Updates(Panel):
     def __init__(self, world: Grid, learner: QLearning, episodes: int, seed: int) -> None:
         super().__init__()
-        spec = world._spec()
-        watcher = _Watcher(learner._agent(spec, episodes))
-        play_episodes(spec, spec.start(None), watcher, episodes=episodes, rng=training_rng(seed))
+        spec = spec_of(world)
+        watcher = _Watcher(new_agent(learner, spec, episodes))
+        play_episodes(spec, spec.start(None), watcher, training_rng(seed))
         self._world, self._learner, self._updates = world, learner, watcher.updates
         self._limit = max(abs(update.after) for update in self._updates)
         first = next((n for n, u in enumerate(self._updates) if u.after != u.before), 0)

@@ -8,7 +8,8 @@ from matplotlib.figure import Figure
 
 from rlnotes.plots.realm import KEY, realm
 from rlnotes.thule import KingOfThule, Match
-from rlnotes.thule.game import LEADERS
+from rlnotes.thule.match import scenes_of
+from rlnotes.thule.settings import LEADERS
 from rlnotes.widgets.panel import DRAWING, Panel, row, scrubber
 
 
@@ -55,7 +56,7 @@ class _ByHand(Panel):
         for command, button in self._buttons.items():
             button.disabled = command not in commands
         self._give_up.disabled = self._vote.disabled = match.over
-        self._vote.description = f"Vote for the law: tax {match._g.now.proposal:+d}"
+        self._vote.description = f"Vote for the law: tax {scenes_of(match)[-1].proposal:+d}"
         self._log.value = "<br>".join(map(html.escape, match.log))
 
     def _act(self, command: str | None) -> None:
@@ -76,14 +77,14 @@ class _ByHand(Panel):
 
     def _draw(self) -> Figure:
         return realm(
-            self._match._scenes[-1], fog=not self._match.over, caption=f"You are Blue. {KEY}"
+            scenes_of(self._match)[-1], fog=not self._match.over, caption=f"You are Blue. {KEY}"
         )
 
 
 class _Rounds(Panel):
     def __init__(self, match: Match, start: int) -> None:
         super().__init__()
-        self._scenes = list(match._scenes)
+        self._scenes = scenes_of(match)
         self._slider, controls = scrubber("round", start, len(self._scenes) - 1, self._refresh)
         self._show(controls)
 

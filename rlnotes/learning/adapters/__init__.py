@@ -4,29 +4,27 @@ import dataclasses
 from typing import Any
 
 import gymnasium
+import numpy as np
 
 from rlnotes._support.checks import Flag, check
+from rlnotes._support.functions import is_altered
+from rlnotes.learning.adapters.gym import gym_model, gym_spec
+from rlnotes.learning.adapters.model import Model, as_transitions, read_model, refuse_changed_step
 from rlnotes.learning.adapters.plain import plain_spec
-from rlnotes.learning.adapters.table import StepLimit
-from rlnotes.learning.game import Spec
+from rlnotes.learning.adapters.table import TableGame
+from rlnotes.learning.game import Spec, StepLimit
+from rlnotes.learning.playable import Playable
 
 
-def is_gymnasium(game: Any) -> bool:
-    return isinstance(game, gymnasium.Env)
-
-
-def is_game(game: Any) -> bool:
-    return hasattr(game, "_spec") or hasattr(game, "step")
-
-
-def spec_of(game: Any, max_steps: int | None = None, action_mask: bool = False) -> Spec:
+def spec_of(
+    game: Any, max_steps: int | None = None, action_mask: bool = False, *, numbered: bool = True
+) -> Spec:
+    """numbered: whether the game's observations must be the states of a table."""
     max_steps = check("max_steps", max_steps, StepLimit | None)
     if isinstance(game, type):
         raise TypeError(f"game is the class {game.__name__}. Write {game.__name__}().")
-    if is_gymnasium(game):
-        from rlnotes.learning.adapters.gym import gym_spec
-
-        spec = gym_spec(game, check("action_mask", action_mask, Flag))
+    if isinstance(game, gymnasium.Env):
+        spec = gym_spec(game, check("action_mask", action_mask, Flag), numbered)
     elif hasattr(game, "observation_space"):
         raise TypeError(
             f"{type(game).__name__} is not a single gymnasium.Env. The old gym interface and "
@@ -36,6 +34,29 @@ def spec_of(game: Any, max_steps: int | None = None, action_mask: bool = False) 
         raise ValueError(
             "action_mask is for Gymnasium environments. Other games' legal actions always hold."
         )
+    elif not isinstance(game, Playable):
+        spec = plain_spec(game)
+    elif is_altered(game, "rlnotes", "reset", "step", "legal_actions"):  # so it must be stepped
+        spec = dataclasses.replace(plain_spec(game), name=game._spec().name)
     else:
-        spec = game._spec() if hasattr(game, "_spec") else plain_spec(game)
-    return spec if max_steps is None else dataclasses.replace(spec, max_steps=max_steps)
+        spec = game._spec()
+    if max_steps is None:
+        return spec
+    return dataclasses.replace(spec, max_steps=min(max_steps, spec.own_limit))
+
+
+def model_of(game: Any, R: Any = None) -> Model:
+    """A game's transitions, for the exact solver."""
+    if R is not None or isinstance(game, dict | list | tuple | np.ndarray):
+        return read_model(as_transitions(game, R))
+    if isinstance(game, gymnasium.Env):
+        return gym_model(game)
+    if not hasattr(game, "P"):
+        raise TypeError(
+            f"solve needs a table of transitions P, as a TableGame or FrozenLake has. "
+            f"This {type(game).__name__} has none: use train instead."
+        )
+    refuse_changed_step(game)
+    if isinstance(game, TableGame):
+        return game._model
+    return read_model(as_transitions(game.P, getattr(game, "R", None)))

@@ -1,18 +1,24 @@
 """Plays Gymnasium environments: from a compiled table where that is safe, or step by step."""
 
+import collections
+import copy
 import dataclasses
-import math
-from collections.abc import Iterator
+import functools
+from collections.abc import Callable
 from typing import Any
 
 import gymnasium
 import numpy as np
-from gymnasium import spaces, wrappers
-from gymnasium.envs.toy_text import CliffWalkingEnv, FrozenLakeEnv, TaxiEnv
+from gymnasium import wrappers
+from gymnasium.envs.toy_text import CliffWalkingEnv, FrozenLakeEnv, TaxiEnv, blackjack
 
+from rlnotes._support.dice import Rng
+from rlnotes._support.functions import is_altered
+from rlnotes.learning.adapters.model import Model, as_transitions, read_model, refuse_changed_step
+from rlnotes.learning.adapters.numbering import SpaceNumbering
 from rlnotes.learning.adapters.plain import UncompiledCore
-from rlnotes.learning.adapters.table import Model, check_reward, read_model, table_spec
-from rlnotes.learning.game import DEFAULT_MAX_STEPS, MAX_STEPS, Outcome, Rng, Spec
+from rlnotes.learning.adapters.table import table_spec
+from rlnotes.learning.game import DEFAULT_MAX_STEPS, MAX_STEPS, Outcome, Spec, check_reward, judged
 
 _CHANGE_NOTHING = (wrappers.TimeLimit, wrappers.OrderEnforcing, wrappers.PassiveEnvChecker)
 _ONLY_WATCH = (wrappers.RecordEpisodeStatistics, wrappers.RenderCollection)
@@ -20,144 +26,129 @@ _OLD_INTERFACE = (
     "{} follows the old gym interface. In Gymnasium, reset(seed=...) returns (observation, info) "
     "and step returns five values: (observation, reward, terminated, truncated, info)."
 )
+_GUESSED = (
+    "{} does not say what a win is, so `won` is a guess: an ending with a positive reward. To say, "
+    'return info["is_success"], or write rlnotes.customise(env, won=lambda step: ...).'
+)
 
 
-def _wrappers(env: Any) -> Iterator[Any]:
-    while isinstance(env, gymnasium.Wrapper):
-        yield env
-        env = env.env
+def _beats_dealer(env: Any) -> bool:
+    natural = env.sab and blackjack.is_natural(env.player) and not blackjack.is_natural(env.dealer)
+    return bool(natural or blackjack.score(env.player) > blackjack.score(env.dealer))
 
 
-def _beyond_table(env: Any, harmless: tuple[type, ...]) -> str | None:
-    """Whatever makes the environment behave differently from its table `P`."""
-    if getattr(env.unwrapped, "fickle_passenger", False):
+# For those of Gymnasium's own environments that are tables, the states that are a win to end in.
+_GOALS: dict[type, Callable[[Any, Any], Any]] = {
+    FrozenLakeEnv: lambda env, state: env.desc.ravel()[state] == b"G",
+    CliffWalkingEnv: lambda env, state: state == env.nS - 1,
+    TaxiEnv: lambda env, state: state // 4 % 5 == state % 4,  # the passenger has arrived
+}
+# For the others, whether the ending that they have just come to is a win.
+_ENDINGS: dict[str, Callable[[Any], Any]] = {
+    "BlackjackEnv": _beats_dealer,
+    "MountainCarEnv": lambda env: env.state[0] >= env.goal_position,
+    "Continuous_MountainCarEnv": lambda env: env.state[0] >= env.goal_position,
+    "AcrobotEnv": lambda env: -np.cos(env.state[0]) - np.cos(sum(env.state[:2])) > 1,
+    "LunarLander": lambda env: not env.lander.awake,
+    "BipedalWalker": lambda env: not env.game_over and env.hull.position[0] >= 0,
+}
+# These end only by falling over, and are won by lasting until their time limit.
+_BALANCING = {"CartPoleEnv", "InvertedPendulumEnv", "InvertedDoublePendulumEnv", "HopperEnv"}
+_BALANCING |= {"Walker2dEnv", "AntEnv", "HumanoidEnv"}
+_converted: collections.deque[tuple[Any, Spec]] = collections.deque(maxlen=8)
+
+
+def _layers(env: Any) -> list[Any]:
+    """The wrappers from the outermost in, and then the environment itself."""
+    return [env, *_layers(env.env)] if isinstance(env, gymnasium.Wrapper) else [env]
+
+
+def _beyond_table(layers: list[Any], harmless: tuple[type, ...]) -> str | None:
+    """Whatever can make an environment do other than the table P of its last layer says."""
+    if getattr(layers[-1], "fickle_passenger", False):
         return "fickle_passenger"
-    return next((type(w).__name__ for w in _wrappers(env) if type(w) not in harmless), None)
+    for wrapper in layers[:-1]:
+        if type(wrapper) not in harmless or is_altered(wrapper, "gymnasium", "step", "reset"):
+            return type(wrapper).__name__
+    return None
 
 
 def gym_model(env: Any) -> Model:
     """The environment's transitions, for the exact solver."""
-    name = type(env.unwrapped).__name__
-    if not hasattr(env.unwrapped, "P"):
+    layers, name = _layers(env), type(env.unwrapped).__name__
+    depth = next((n for n, layer in enumerate(layers) if "P" in dir(layer)), None)
+    if depth is None:
         raise TypeError(f"{name} has no table of transitions P, so it cannot be solved. Train it.")
-    if cause := _beyond_table(env, _CHANGE_NOTHING + _ONLY_WATCH):
+    if cause := _beyond_table(layers[: depth + 1], _CHANGE_NOTHING + _ONLY_WATCH):
         raise ValueError(
             f"With {cause}, the table P may no longer describe {name}. "
             "Solve the environment without it, or write the changed table as a TableGame."
         )
-    return read_model(env.unwrapped.P)
+    refuse_changed_step(holder := layers[depth])
+    return read_model(as_transitions(holder.P, getattr(holder, "R", None)))
 
 
-def gym_spec(env: Any, action_mask: bool) -> Spec:
-    base = env.unwrapped
-    name = type(base).__name__
-    states = _Numbering(env.observation_space)
-    if not isinstance(env.action_space, spaces.Discrete):
-        raise TypeError(
-            f"The action space is {env.action_space}, but a table needs a Discrete one. "
-            "gymnasium.wrappers.DiscretizeAction can bin continuous actions."
-        )
-    limits = [w._max_episode_steps for w in _wrappers(env) if isinstance(w, wrappers.TimeLimit)]
-    max_steps = min([*limits, MAX_STEPS]) if limits else DEFAULT_MAX_STEPS
-    ending_wins = isinstance(base, CliffWalkingEnv)  # its goal is its only end, and pays -1
-
+def gym_spec(env: Any, action_mask: bool, numbered: bool) -> Spec:
+    layers, base = _layers(env), env.unwrapped
+    limits = [w._max_episode_steps for w in layers if isinstance(w, wrappers.TimeLimit)]
+    own_limit = min([*limits, MAX_STEPS])
+    steps: Any = {"own_limit": own_limit, "max_steps": own_limit if limits else DEFAULT_MAX_STEPS}
     # Only these classes are known to do exactly what P says; a subclass may not.
-    known = type(base) in (FrozenLakeEnv, TaxiEnv, CliffWalkingEnv)
-    patched = {"step", "reset"} & vars(base).keys()
-    has_mask = not action_mask or isinstance(base, TaxiEnv)
-    if known and has_mask and not patched and not _beyond_table(env, _CHANGE_NOTHING):
-        model = read_model(base.P)
-        if action_mask:
-            allowed = np.array([base.action_mask(s) for s in range(states.size)], np.bool_)
-            model = dataclasses.replace(model, allowed=allowed)
-        start = np.asarray(base.initial_state_distrib)
-        goals = range(states.size) if ending_wins else None
-        return table_spec(name, model, start, max_steps, goals=goals)
+    is_table = type(base) in _GOALS and not is_altered(base, "gymnasium", "step", "reset")
+    is_table &= base.render_mode != "human" and (not action_mask or isinstance(base, TaxiEnv))
+    if is_table and not _beyond_table(layers, _CHANGE_NOTHING):
+        return dataclasses.replace(_as_table(base, action_mask), **steps, doubts=set())
 
+    states = SpaceNumbering(env.observation_space, "observation") if numbered else None
+    actions, doubts = SpaceNumbering(env.action_space, "action"), set[str]()
     return Spec(
-        name=name,
-        n_states=states.size,
-        n_actions=int(env.action_space.n),
-        max_steps=max_steps,
+        name=type(base).__name__,
+        n_states=states.size if states else 1,
+        n_actions=actions.size,
         masked=action_mask,
-        encode=states.encode,
-        decode=states.decode,
-        first_action=int(env.action_space.start),
-        start=lambda script: _GymCore(env, states, action_mask, ending_wins),
+        states=states,
+        actions=actions,
+        view=None if states else _GymCore.observed,
+        start=functools.partial(_GymCore, env, states, actions, action_mask, doubts),
+        doubts=doubts,
+        **steps,
     )
 
 
-class _Numbering:
-    """Numbers the observations of a discrete space from 0, the last part counting fastest."""
-
-    def __init__(self, space: Any) -> None:
-        self.space = space
-        self.first = 0
-        self.parts: list[_Numbering] = []
-        if isinstance(space, spaces.Discrete):
-            self.size, self.first = int(space.n), int(space.start)
-            return
-        if isinstance(space, spaces.Tuple):
-            parts = list(space.spaces)
-        elif isinstance(space, spaces.Dict):
-            parts = list(space.spaces.values())
-        elif isinstance(space, spaces.MultiBinary):
-            parts = [spaces.Discrete(2)] * math.prod(space.shape)
-        elif isinstance(space, spaces.MultiDiscrete):
-            ranges = zip(space.nvec.flat, space.start.flat, strict=True)
-            parts = [spaces.Discrete(n, start=start) for n, start in ranges]
-        else:
-            raise TypeError(
-                f"The observation space is a {type(space).__name__}, which is continuous or "
-                "cannot be listed. A table needs Discrete, MultiDiscrete or MultiBinary "
-                "observations, or a Tuple or Dict of them. "
-                "gymnasium.wrappers.DiscretizeObservation can bin continuous ones."
-            )
-        self.parts = [_Numbering(part) for part in parts]
-        self.size = math.prod(part.size for part in self.parts)
-
-    def encode(self, observation: Any) -> int:
-        try:
-            return self._encode(observation)
-        except (TypeError, ValueError, KeyError):
-            raise ValueError(
-                f"The observation {observation!r} is not in the observation space {self.space}."
-            ) from None
-
-    def _encode(self, observation: Any) -> int:
-        if not self.parts:
-            state = int(observation) - self.first
-            if not 0 <= state < self.size or state + self.first != observation:
-                raise ValueError
-            return state
-        if isinstance(self.space, spaces.Dict):
-            observation = [observation[key] for key in self.space.spaces]
-        elif not isinstance(self.space, spaces.Tuple):
-            observation = np.ravel(observation)
-        state = 0
-        for part, value in zip(self.parts, observation, strict=True):
-            state = state * part.size + part._encode(value)
-        return state
-
-    def decode(self, state: int) -> Any:
-        if not self.parts:
-            return int(state) + self.first
-        digits = np.unravel_index(state, [part.size for part in self.parts])
-        values = [part.decode(int(d)) for part, d in zip(self.parts, digits, strict=True)]
-        if isinstance(self.space, spaces.Tuple):
-            return tuple(values)
-        if isinstance(self.space, spaces.Dict):
-            return dict(zip(self.space.spaces, values, strict=True))
-        return np.array(values, self.space.dtype).reshape(self.space.shape)
+def _as_table(env: Any, action_mask: bool) -> Spec:
+    """Reading P takes longer than a short training, so the latest few tables are kept."""
+    start, name = np.asarray(env.initial_state_distrib), type(env).__name__
+    states = np.arange(len(start))
+    goals = states[_GOALS[type(env)](env, states)].tolist()
+    allowed = np.array([env.action_mask(s) for s in states], np.bool_) if action_mask else None
+    facts = name, start.tobytes(), goals, allowed is not None and allowed.tobytes()
+    for known, spec in list(_converted):
+        if known == (facts, env.P):
+            return spec
+    model = read_model(env.P)
+    model = model if allowed is None else dataclasses.replace(model, allowed=allowed)
+    spec = table_spec(name, model, start, DEFAULT_MAX_STEPS, goals=goals)
+    if isinstance(env.P, dict) and all(isinstance(row, dict) for row in env.P.values()):
+        as_read = {s: {a: list(map(tuple, row[a])) for a in row} for s, row in env.P.items()}
+        _converted.appendleft(((facts, as_read), spec))
+    return spec
 
 
 class _GymCore(UncompiledCore):
-    def __init__(self, env: Any, states: _Numbering, masked: bool, ending_wins: bool) -> None:
-        super().__init__(int(env.action_space.n))
-        self.env, self.states, self.masked, self.ending_wins = env, states, masked, ending_wins
-        self.name = type(env.unwrapped).__name__
-        self.first_action = int(env.action_space.start)
-        self.seeded = False
+    def __init__(
+        self,
+        env: Any,
+        states: SpaceNumbering | None,
+        actions: SpaceNumbering,
+        masked: bool,
+        doubts: set[str],
+        script: str | None,
+    ) -> None:
+        super().__init__(actions.size)
+        self.env, self.states, self.actions = env, states, actions
+        self.masked, self.doubts, self.seeded = masked, doubts, False
+        self.name, kinds = type(env.unwrapped).__name__, type(env.unwrapped).__mro__
+        self.kind = next(kind for kind in kinds if kind.__module__.startswith("gymnasium."))
 
     def reset(self, rng: Rng) -> int:
         seed = None if self.seeded else int(rng.integers(2**32))
@@ -171,25 +162,45 @@ class _GymCore(UncompiledCore):
         if not (isinstance(answer, tuple) and len(answer) == 2 and isinstance(answer[1], dict)):
             raise TypeError(_OLD_INTERFACE.format(self.name))
         self._read_mask(answer[1])
-        return self.states.encode(answer[0])
+        return self._number(answer[0])
 
     def step(self, action: int, rng: Rng) -> tuple[int, float, Outcome]:
         try:
             observation, reward, terminated, truncated, info = self.env.step(
-                int(action) + self.first_action
+                self.actions.decode(action)
             )
         except ValueError as error:  # a wrapper may have been the first to unpack the answer
             if "expected 5, got 4" in str(error):
                 raise TypeError(_OLD_INTERFACE.format(self.name)) from error
             raise
+        outcome = Outcome.ENDED if terminated else Outcome.CUT if truncated else Outcome.PLAYING
         if not terminated:
-            outcome = Outcome.CUT if truncated else Outcome.PLAYING
             self._read_mask(info)
-        elif "is_success" in info:
-            outcome = Outcome.WON if info["is_success"] else Outcome.LOST
-        else:
-            outcome = Outcome.WON if self.ending_wins else Outcome.ENDED
-        return self.states.encode(observation), check_reward(reward, self.name), outcome
+        if outcome != Outcome.PLAYING:
+            won = self._is_win(terminated, info)
+            outcome = outcome if won is None else judged(outcome, bool(won))
+        return self._number(observation), check_reward(reward, self.name), outcome
+
+    def observed(self, state: int) -> Any:
+        return copy.deepcopy(self.observation)  # an environment may write over its last one
+
+    def _number(self, observation: Any) -> int:
+        self.observation = observation
+        return self.states.encode(observation) if self.states else 0
+
+    def _is_win(self, terminated: bool, info: dict[str, Any]) -> Any:
+        """None if nothing says."""
+        base, name = self.env.unwrapped, self.kind.__name__
+        for key in {"is_success", "lap_finished"} & info.keys():
+            return info[key]
+        if not terminated or name in _BALANCING:
+            return not terminated and name in _BALANCING
+        if self.kind in _GOALS:
+            return _GOALS[self.kind](base, base.s)
+        if name in _ENDINGS:
+            return _ENDINGS[name](base)
+        self.doubts.add(_GUESSED.format(self.name))
+        return None
 
     def _read_mask(self, info: dict[str, Any]) -> None:
         if self.masked:

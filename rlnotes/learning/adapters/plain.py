@@ -1,15 +1,23 @@
 """Plays a user's own game class, and checks each of its answers."""
 
+import functools
 import numbers
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
 
-from rlnotes._support.checks import check, listed, whole
-from rlnotes.learning.adapters.table import StepLimit, check_reward
-from rlnotes.learning.game import DEFAULT_MAX_STEPS, MAX_CELLS, Outcome, Rng, Spec
-
-Size = Annotated[int, whole(1, MAX_CELLS)]
+from rlnotes._support.checks import check, listed
+from rlnotes._support.dice import Rng
+from rlnotes.learning.game import (
+    DEFAULT_MAX_STEPS,
+    Outcome,
+    Size,
+    Spec,
+    StepLimit,
+    check_reward,
+    has_ended,
+)
+from rlnotes.learning.playable import Playable
 
 
 def plain_spec(game: Any) -> Spec:
@@ -29,7 +37,7 @@ def plain_spec(game: Any) -> Spec:
         n_actions=check("n_actions", game.n_actions, Size),
         max_steps=limit or DEFAULT_MAX_STEPS,
         masked=hasattr(game, "legal_actions"),
-        start=lambda script: _PlainCore(game),
+        start=functools.partial(_PlainCore, game),
     )
 
 
@@ -45,7 +53,7 @@ class UncompiledCore:
 
 
 class _PlainCore(UncompiledCore):
-    def __init__(self, game: Any) -> None:
+    def __init__(self, game: Any, script: str | None) -> None:
         super().__init__(game.n_actions)
         self.game, self.name = game, type(game).__name__
 
@@ -62,6 +70,8 @@ class _PlainCore(UncompiledCore):
                 f"{self.name}.step must return (state, reward, outcome), where the outcome is "
                 f"True, False or an Outcome; it returned {answer!r}."
             ) from None
+        if outcome == Outcome.ENDED and isinstance(self.game, Playable) and self.game.outcome:
+            outcome = self.game.outcome  # which knows who won
         return self._arrive(state, "step", outcome), check_reward(reward, self.name), outcome
 
     def _arrive(self, state: Any, method: str, outcome: Outcome) -> int:
@@ -71,7 +81,7 @@ class _PlainCore(UncompiledCore):
                 f"{self.game.n_states}, a state is a whole number from 0 to "
                 f"{self.game.n_states - 1}."
             )
-        if outcome in (Outcome.PLAYING, Outcome.CUT) and hasattr(self.game, "legal_actions"):
+        if not has_ended(outcome) and hasattr(self.game, "legal_actions"):
             self._allow(list(self.game.legal_actions()), state)
         return int(state)
 

@@ -1,160 +1,28 @@
 """Games that are given as a table of transitions."""
 
 import functools
-import numbers
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Annotated, Any
+from collections.abc import Iterable, Sequence
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
 from rlnotes._support.checks import check, whole
-from rlnotes._support.jit import records
-from rlnotes.learning.adapters.table_core import TableCore
-from rlnotes.learning.game import (
-    DEFAULT_MAX_STEPS,
-    MAX_REWARD,
-    MAX_STEPS,
-    Core,
-    Flags,
-    Floats,
-    Ints,
-    Outcome,
-    Rng,
-    Spec,
-    check_size,
-)
-
-StepLimit = Annotated[int, whole(1, MAX_STEPS)]
-_FORM = "P[state][action] must be a list of (chance, next_state, reward, done)"
+from rlnotes._support.dice import Rng
+from rlnotes._support.jit import compiled, place
+from rlnotes._support.rows import Flags, Floats, Ints, Row, Rows, rows
+from rlnotes.learning.adapters.model import Model, as_transitions, read_model
+from rlnotes.learning.game import DEFAULT_MAX_STEPS, Outcome, Spec, StepLimit
+from rlnotes.learning.links import Answer, serve
+from rlnotes.learning.playable import Hand, Playable
 
 
-def check_reward(reward: Any, game: str) -> float:
-    if not (isinstance(reward, numbers.Real | np.bool_) and abs(float(reward)) <= MAX_REWARD):
-        raise ValueError(f"{game} gave the reward {reward!r}. A reward must be a finite number.")
-    return float(reward)
-
-
-@dataclass(frozen=True)
-class Model:
-    """A checked table of transitions, as columns sorted by state and action."""
-
-    allowed: Flags  # by state and action
-    pair: Ints  # state * n_actions + action
-    chance: Floats
-    next_state: Ints
-    reward: Floats
-    done: Flags
-    passes: Flags  # the other player moves next
-
-
-def _items(table: Any) -> Iterable[tuple[Any, Any]]:
-    return table.items() if isinstance(table, Mapping) else enumerate(table)
-
-
-def read_model(P: Any) -> Model:
-    try:
-        n_states = len(P)
-        rows = np.array(
-            [
-                (state, action, *transition, False)[:7]
-                for state, actions in _items(P)
-                for action, transitions in _items(actions)
-                for transition in transitions
-            ],
-            np.float64,
-        )
-        state, action, chance, next_state, reward, done, passes = rows.T
-    except (TypeError, ValueError):
-        raise TypeError(f"{_FORM}, with states and actions numbered from 0.") from None
-
-    def require(good: Any, rule: str) -> None:
-        if not good.all():
-            row = good.argmin()
-            raise ValueError(f"In P[{state[row]:g}][{action[row]:g}], {rule}.")
-
-    def is_index(column: Floats, size: float) -> Any:
-        return (column >= 0) & (column < size) & (column == np.floor(column))
-
-    require(is_index(state, n_states), f"the state must be from 0 to {n_states - 1}")
-    require(is_index(action, np.inf), "the action must be a whole number, 0 or more")
-    require(is_index(next_state, n_states), f"each next state must be from 0 to {n_states - 1}")
-    require(chance >= 0, "each chance must be a number from 0 to 1")
-    require(abs(reward) <= MAX_REWARD, "each reward must be a finite number")
-    n_actions = int(action.max()) + 1
-    check_size("This table", n_states, n_actions)
-    pair = (state * n_actions + action).astype(np.int64)
-    totals = np.bincount(pair, chance, n_states * n_actions)
-    require(abs(totals[pair] - 1) < 1e-6, "the chances must add up to 1")
-    allowed = (totals > 0).reshape(n_states, n_actions)
-    next_state = next_state.astype(np.int64)
-    require(
-        allowed[next_state].any(axis=1) | (done != 0) | (chance == 0),
-        "a next state has no actions, so the transition to it must be flagged as done",
-    )
-    keep = np.flatnonzero(chance > 0)
-    keep = keep[np.argsort(pair[keep], kind="stable")]
-    return Model(
-        allowed=allowed,
-        pair=pair[keep],
-        chance=(chance / totals[pair])[keep],
-        next_state=next_state[keep],
-        reward=reward[keep],
-        done=done[keep] != 0,
-        passes=passes[keep] != 0,
-    )
-
-
-def table_spec(
-    name: str, model: Model, start: Floats, max_steps: int, *, goals: Sequence[int] | None = None
-) -> Spec:
-    """The compiled game for a model. `start` holds the chance of starting in each state.
-
-    A win is an ending in one of the `goals`; or, without them, an ending with a positive reward.
-    """
-    if model.passes.any():
-        raise ValueError("This table has two players. It can be solved, but not played.")
-    n_states, n_actions = model.allowed.shape
-    first = np.searchsorted(model.pair, np.arange(model.allowed.size + 1)).astype(np.int64)
-    transitions = records(
-        len(model.pair), cumulative=float, next_state=np.int64, reward=float, done=bool, won=bool
-    )
-    running = np.cumsum(model.chance)
-    transitions["cumulative"] = running - (running - model.chance)[first[model.pair]]
-    transitions["cumulative"][first[model.pair + 1] - 1] = 1  # whatever was lost to rounding
-    transitions["next_state"], transitions["reward"] = model.next_state, model.reward
-    transitions["done"] = model.done
-    transitions["won"] = model.reward > 0 if goals is None else np.isin(model.next_state, goals)
-
-    starts = np.flatnonzero(start).astype(np.int64)
-    start_cumulative = np.append(np.cumsum(start[starts], dtype=np.float64)[:-1], 1.0)
-    if not model.allowed[starts].any(axis=1).all():
-        raise ValueError("A start state has no actions. Start in a state that P gives one.")
-    masked = not model.allowed.all()
-    allowed = model.allowed if masked else np.zeros((0, 0), np.bool_)
-
-    def core(script: str | None) -> TableCore:
-        here, legal = np.zeros(1, np.int64), np.ones(n_actions, np.bool_)
-        return TableCore(
-            first, transitions, starts, start_cumulative, allowed, here, legal, np.zeros(0)
-        )
-
-    return Spec(
-        name=name,
-        n_states=n_states,
-        n_actions=n_actions,
-        max_steps=max_steps,
-        masked=masked,
-        light=True,
-        start=core,
-    )
-
-
-class TableGame:
+class TableGame(Playable):
     """A game given by its transitions, which can be solved exactly and trains compiled.
 
     P: `P[state][action]` is a list of `(chance, next_state, reward, done)`, as in Gymnasium.
         An action that a state does not list is not allowed there. It is read once, here.
+    R: with this array of rewards, `P` is an array of chances by state, action and next state, or
+        by action first. A state that only leads to itself, for no reward, ends the game.
     start: the first state, or a list of states to draw it from.
     max_steps: where an episode is cut short.
     name: a policy is refused by a game with another name.
@@ -163,13 +31,14 @@ class TableGame:
     def __init__(
         self,
         P: Any,
+        R: Any = None,
         *,
         start: int | Iterable[int] = 0,
         max_steps: int = DEFAULT_MAX_STEPS,
         name: str = "TableGame",
     ) -> None:
-        self.P = P
-        self._model = read_model(P)
+        self.P = as_transitions(P, R)
+        self._model = read_model(self.P)
         self.n_states, self.n_actions = self._model.allowed.shape
         State = Annotated[int, whole(0, self.n_states - 1)]
         given = start if isinstance(start, Iterable) else [start]
@@ -184,22 +53,115 @@ class TableGame:
         return table_spec(self._name, self._model, self._start, self.max_steps)
 
     @functools.cached_property
-    def _core(self) -> Core:
-        return self._spec().start(None)
-
-    def reset(self, rng: Rng) -> int:
-        """Start an episode of your own, and return its first state."""
-        return int(self._core.reset(rng))
-
-    def legal_actions(self) -> list[int]:
-        return np.flatnonzero(self._core.legal).tolist()
+    def _hand(self) -> Hand:
+        spec = self._spec()
+        return Hand(spec, spec.start(None))  # quick enough as Python, and it takes any `rng`
 
     def step(self, action: int, rng: Rng) -> tuple[int, float, bool]:
         """Return the next state, the reward and whether the game ended. No time limit applies."""
-        if action not in self.legal_actions():
-            raise ValueError(f"The action must be one of {self.legal_actions()}, not {action!r}.")
-        state, reward, outcome = self._core.step(int(action), rng)
-        return int(state), float(reward), outcome != Outcome.PLAYING
+        self._hand.outcome = Outcome.PLAYING  # a table says what follows an ending, too
+        return super().step(int(action) if action in range(self.n_actions) else action, rng)
 
     def __repr__(self) -> str:
         return f"<{self._name}: {self.n_states:,} states, {self.n_actions:,} actions>"
+
+
+class Transition(Row):
+    cumulative: float  # its chance, and those of the transitions before it
+    next_state: int
+    reward: float
+    done: bool
+    won: bool
+
+
+@compiled
+class TableCore(NamedTuple):
+    first: Ints  # where the transitions of each state and action begin
+    transitions: Rows[Transition]
+    starts: Ints
+    start_cumulative: Floats
+    allowed: Flags  # by state and action; empty if every action always is
+    here: Ints  # the current state
+    legal: Flags
+    tally: Floats
+
+    def reset(self, rng: Rng) -> int:
+        pick, span = 0, len(self.starts)
+        luck = rng.random() if span > 1 else 0.0
+        while span > 1:  # a binary search, with no branch for the processor to guess
+            half = span // 2
+            pick = place(pick + half * int(self.start_cumulative[place(pick + half - 1)] <= luck))
+            span -= half
+        return self.move_to(self.starts[pick])
+
+    def step(self, action: int, rng: Rng) -> tuple[int, float, Outcome]:
+        row = place(self.first[place(self.here[0] * len(self.legal) + action)])
+        if self.transitions[row].cumulative < 1:
+            luck = rng.random()
+            while luck >= self.transitions[row].cumulative:
+                row = place(row + 1)
+        transition = self.transitions[row]
+        outcome = Outcome.PLAYING
+        if transition.done:
+            outcome = Outcome.WON if transition.won else Outcome.LOST
+        return self.move_to(transition.next_state), transition.reward, outcome
+
+    def follow(self, script: int, rng: Rng) -> int:
+        return 0  # a table has no scripts, so the loop never asks
+
+    def title(self) -> str:
+        return "games that are tables"
+
+    def serve(self, method: int, argument: int, rng: Rng) -> Answer:
+        return serve(self, method, argument, rng)
+
+    def move_to(self, state: int) -> int:
+        self.here[0] = state
+        if len(self.allowed):
+            for action in range(len(self.legal)):
+                self.legal[action] = self.allowed[state, action]
+        return state
+
+
+def table_spec(
+    name: str, model: Model, start: Floats, max_steps: int, *, goals: Sequence[int] | None = None
+) -> Spec:
+    """The compiled game for a model. `start` holds the chance of starting in each state.
+
+    A win is an ending in one of the `goals`; or, without them, an ending with a positive reward.
+    """
+    if model.passes.any():
+        raise ValueError("This table has two players. It can be solved, but not played.")
+    n_states, n_actions = model.allowed.shape
+    first = np.searchsorted(model.pair, np.arange(model.allowed.size + 1)).astype(np.int64)
+    transitions = rows(Transition, len(model.pair))
+    running = np.cumsum(model.chance)
+    transitions["cumulative"] = running - (running - model.chance)[first[model.pair]]
+    transitions["cumulative"][first[model.pair + 1] - 1] = 1  # whatever was lost to rounding
+    transitions["next_state"], transitions["reward"] = model.next_state, model.reward
+    transitions["done"] = model.done
+    transitions["won"] = model.reward > 0 if goals is None else np.isin(model.next_state, goals)
+
+    starts = np.flatnonzero(start).astype(np.int64)
+    start_cumulative = np.append(np.cumsum(start[starts], dtype=np.float64)[:-1], 1.0)
+    if not model.allowed[starts].any(axis=1).all():
+        raise ValueError("A start state has no actions. Start in a state that P gives one.")
+    masked = not model.allowed.all()
+    allowed = model.allowed if masked else np.zeros((0, 0), np.bool_)
+
+    fixed = first, transitions, starts, start_cumulative, allowed
+    return Spec(
+        name=name,
+        n_states=n_states,
+        n_actions=n_actions,
+        max_steps=max_steps,
+        masked=masked,
+        allowed=model.allowed if masked else None,
+        compiled=True,
+        light=True,
+        start=functools.partial(_start, fixed, n_actions),
+    )
+
+
+def _start(fixed: tuple[Any, Any, Any, Any, Any], n_actions: int, script: str | None) -> TableCore:
+    return TableCore(*fixed, np.zeros(1, np.int64), np.ones(n_actions, np.bool_), np.zeros(0))

@@ -1,32 +1,29 @@
 """What a move does, and to whom."""
 
 import math
-from typing import Any
 
+from rlnotes._support.dice import Rng
 from rlnotes._support.jit import helper
-from rlnotes.learning.game import Rng
+from rlnotes.rpg.rules.damage import hit_chance, strike
+from rlnotes.rpg.rules.rewards import earn, pay_for_heal
 from rlnotes.rpg.rules.rows import (
     NOBODY,
     Aim,
+    Combat,
     Effect,
     Event,
+    Move,
     NoMp,
     Term,
-    base_damage,
     boss_of,
-    earn,
-    hit_chance,
     is_usable,
     note,
 )
-from rlnotes.rpg.rules.statuses import bestow, clear, count_damage
-
-URGENT = 0.7  # the pinch or chance from which its bonus is paid
-LOW_HP = 0.5  # a heal at this share of HP or less earns `heal_low`
+from rlnotes.rpg.rules.statuses import bestow, clear
 
 
 @helper
-def take_turn(c: Any, who: int, slot: int, rng: Rng) -> None:
+def take_turn(c: Combat, who: int, slot: int, rng: Rng) -> None:
     user, now, boss = c.fighters[who], c.now[0], boss_of(c)
     is_hero, aim = who != boss, c.moves[slot].aim
     now.buffed = user.buff_turns > 0
@@ -77,60 +74,7 @@ def take_turn(c: Any, who: int, slot: int, rng: Rng) -> None:
 
 
 @helper
-def strike(c: Any, who: int, slot: int, whom: int, boost: float, rng: Rng) -> None:
-    user, move, target, now = c.fighters[who], c.moves[slot], c.fighters[whom], c.now[0]
-    roll = 1 + c.rules.spread * (2 * rng.random() - 1)
-    scale, what = target.guard * target.damage_taken, Event.WORKS
-    if move.element != NOBODY:
-        scale *= c.affinities[whom, move.element]
-    if user.critical and move.effect == Effect.PHYSICAL and rng.random() < user.critical:
-        scale, what = scale * c.rules.critical_damage, Event.CRITICAL
-    damage = float(math.floor(base_damage(c, who, move, whom, boost) * roll * scale + 1e-9))
-    damage = max(1.0, damage) if scale else 0.0
-    target.hp = max(0.0, target.hp - damage)
-    note(c, what, who, slot, whom, damage)
-    count_damage(c, whom, damage)
-    if whom == boss_of(c):
-        if now.buffed and slot != user.first_move:
-            earn(c, Term.BUFFED_SKILL, 1.0)
-        if now.chance >= URGENT:
-            earn(c, Term.CHANCE_ATTACK, now.chance)
-
-
-@helper
-def portion(move: Any, full: float) -> float:
-    return float(math.floor(move.power * full + move.amount + 1e-9))
-
-
-@helper
-def support(c: Any, who: int, slot: int, whom: int) -> None:
-    move, target, now = c.moves[slot], c.fighters[whom], c.now[0]
-    before, shown = target.hp, move.power
-    if move.effect == Effect.HEAL or move.effect == Effect.REVIVE:
-        target.hp = min(target.max_hp, max(before + portion(move, target.max_hp), 1.0))
-        shown = target.hp - before
-        now.living += int(move.effect == Effect.REVIVE)
-    elif move.effect == Effect.BUFF:
-        target.boost, target.buff_turns = move.power, c.rules.buff_turns
-    elif move.effect == Effect.GUARD:
-        target.guard = move.power
-    elif move.effect == Effect.RESTORE_MP:
-        shown = min(portion(move, target.max_mp), target.max_mp - target.mp)
-        target.mp += shown
-    elif move.effect == Effect.CURE:
-        clear(c, whom, False)
-    note(c, Event.WORKS, who, slot, whom, shown)
-    if who != boss_of(c) and move.effect == Effect.BUFF:
-        earn(c, Term.BUFF, 1.0)
-    elif who != boss_of(c) and move.effect == Effect.HEAL:
-        earn(c, Term.HEAL, portion(move, target.max_hp) / target.max_hp)
-        earn(c, Term.HEAL_LOW if before <= LOW_HP * target.max_hp else Term.WASTED_HEAL, 1.0)
-        if now.pinch >= URGENT:
-            earn(c, Term.PINCH_HEAL, now.pinch)
-
-
-@helper
-def pick_hero(c: Any, aim: int, move: Any, rng: Rng) -> int:
+def pick_hero(c: Combat, aim: int, move: Move, rng: Rng) -> int:
     """The hero who best fits the aim. Of equals, the earlier in the party."""
     chosen, most = 0, -math.inf
     skip = int(rng.random() * c.now[0].living) if aim == Aim.RANDOM else 0
@@ -156,3 +100,32 @@ def pick_hero(c: Any, aim: int, move: Any, rng: Rng) -> int:
         if fit > most:
             chosen, most = who, fit
     return chosen
+
+
+@helper
+def support(c: Combat, who: int, slot: int, whom: int) -> None:
+    move, target, now = c.moves[slot], c.fighters[whom], c.now[0]
+    before, shown = target.hp, move.power
+    if move.effect == Effect.HEAL or move.effect == Effect.REVIVE:
+        target.hp = min(target.max_hp, max(before + portion(move, target.max_hp), 1.0))
+        shown = target.hp - before
+        now.living += int(move.effect == Effect.REVIVE)
+    elif move.effect == Effect.BUFF:
+        target.boost, target.buff_turns = move.power, c.rules.buff_turns
+    elif move.effect == Effect.GUARD:
+        target.guard = move.power
+    elif move.effect == Effect.RESTORE_MP:
+        shown = min(portion(move, target.max_mp), target.max_mp - target.mp)
+        target.mp += shown
+    elif move.effect == Effect.CURE:
+        clear(c, whom, False)
+    note(c, Event.WORKS, who, slot, whom, shown)
+    if who != boss_of(c) and move.effect == Effect.BUFF:
+        earn(c, Term.BUFF, 1.0)
+    elif who != boss_of(c) and move.effect == Effect.HEAL:
+        pay_for_heal(c, portion(move, target.max_hp), before, target.max_hp)
+
+
+@helper
+def portion(move: Move, full: float) -> float:
+    return float(math.floor(move.power * full + move.amount + 1e-9))

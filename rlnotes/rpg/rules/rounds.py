@@ -1,79 +1,97 @@
-"""One battle in progress, and the course of its rounds."""
+"""The course of a battle: its start, the order of turns, and its end."""
 
-from typing import Any, NamedTuple
+import math
 
-from rlnotes._support.jit import compiled, helper
-from rlnotes.learning.game import Flags, Floats, Ints, Outcome, Rng
+from rlnotes._support.dice import Rng
+from rlnotes._support.jit import compiled, helper, place, routine
+from rlnotes._support.rows import Ints, Rows
+from rlnotes.learning.game import Outcome, has_ended
+from rlnotes.learning.links import FOLLOW, RESET, Answer
+from rlnotes.rpg.rules.damage import count_damage
 from rlnotes.rpg.rules.moves import take_turn
-from rlnotes.rpg.rules.rows import NOBODY, Coding, Fact, Rules, Term, boss_of, earn
+from rlnotes.rpg.rules.rewards import earn, shape
+from rlnotes.rpg.rules.rows import (
+    NOBODY,
+    Coding,
+    Combat,
+    Event,
+    Fact,
+    Fighter,
+    Term,
+    boss_of,
+    health,
+    note,
+)
 from rlnotes.rpg.rules.scripts import boss_move, hero_move
-from rlnotes.rpg.rules.senses import Sees, chance, command, health, observe, pinch, shape
-from rlnotes.rpg.rules.statuses import begin_turn, clear, end_turn, line_up
+from rlnotes.rpg.rules.senses import chance, command, observe, pinch
+from rlnotes.rpg.rules.statuses import HALVES, clear, restate
 
 
 @compiled
-class Combat(NamedTuple):
-    fighters: Any  # the heroes in party order, then the boss
-    moves: Any  # each fighter has a stretch of these, which begins with the plain attack
-    now: Any  # a single row
-    events: Any  # the log; it has no rows unless a log is wanted
-    statuses: Any
-    stocks: Any  # of each item
-    timers: Ints  # by fighter and status
-    affinities: Floats  # by fighter, and by status and then element
-    order: Ints  # whose each turn of this round is
-    sees: Sees
-    rules: Rules
-    pay: Floats  # the weight of each reward term, by `Term`
-    legal: Flags
-    tally: Floats
+class BattleCore(Combat):
+    """The battle as the loop plays it."""
 
     def reset(self, rng: Rng) -> int:
-        for who in range(len(self.fighters)):
-            fighter = self.fighters[who]
-            fighter.hp, fighter.mp = fighter.max_hp, fighter.max_mp
-            fighter.buff_turns, fighter.guard = 0, 1.0
-            clear(self, who, True)
-        for slot in range(len(self.moves)):
-            self.moves[slot].tried = False
-        for item in range(len(self.stocks)):
-            self.stocks[item].left = self.stocks[item].full
-        for column in range(len(self.tally)):
-            self.tally[column] = 0
-        now = self.now[0]
-        now.round_number, now.turn, now.hero, now.living = 1, 0, 0, boss_of(self)
-        now.dealt, now.logged, now.reward, now.outcome = 0, 0, 0, Outcome.PLAYING.value
-        self.tally[Term.LENGTH.value] = 1
-        if self.rules.by_speed:  # the boss may strike before the party's first choice
-            line_up(self.fighters, self.order, self.rules.speed_spread, rng)
-            play_on(self, NOBODY, rng)
-        now.was_well, now.was_ready = health(self), 0.0
-        return observe(self)
+        return self.serve(RESET, NOBODY, rng)[0]
 
-    def step(self, action: int, rng: Rng) -> tuple[int, float, Outcome]:
+    def step(self, action: int, rng: Rng) -> Answer:
         now = self.now[0]
         play_on(self, action, rng)
-        outcome = Outcome.PLAYING
+        outcome, reward = Outcome.PLAYING, 0.0
         if now.outcome != Outcome.PLAYING:
             lost = Outcome.LOST if now.outcome == Outcome.LOST else Outcome.CUT
             outcome = Outcome.WON if now.outcome == Outcome.WON else lost
             take_stock(self)
-        if now.shaped:
-            shape(self, outcome == Outcome.WON or outcome == Outcome.LOST)
-        reward, now.reward = now.reward, 0.0
+        if action == NOBODY:  # the opening, in which a fast boss strikes before the first choice
+            now.was_well, now.was_ready = health(self), 0.0
+        else:
+            if now.shaped:
+                shape(self, has_ended(outcome))
+            reward, now.reward = now.reward, 0.0
         return observe(self), reward, outcome
 
     def follow(self, script: int, rng: Rng) -> int:
         return hero_move(self, script)
 
+    def title(self) -> str:
+        return "the battle"
+
+    def serve(self, method: int, argument: int, rng: Rng) -> Answer:
+        if method == FOLLOW:
+            return self.follow(argument, rng), 0.0, Outcome.PLAYING
+        if method == RESET:
+            set_up(self, rng)
+        return self.step(NOBODY if method == RESET else argument, rng)
+
 
 @helper
-def play_on(c: Any, action: int, rng: Rng) -> None:
+def set_up(c: Combat, rng: Rng) -> None:
+    for who in range(len(c.fighters)):
+        fighter = c.fighters[who]
+        fighter.hp, fighter.mp = fighter.max_hp, fighter.max_mp
+        fighter.buff_turns, fighter.guard = 0, 1.0
+        clear(c, who, True)
+    for slot in range(len(c.moves)):
+        c.moves[slot].tried = False
+    for item in range(len(c.stocks)):
+        c.stocks[item].left = c.stocks[item].full
+    for column in range(len(c.tally)):
+        c.tally[column] = 0
+    now = c.now[0]
+    now.round_number, now.turn, now.hero, now.living = 1, 0, 0, boss_of(c)
+    now.dealt, now.logged, now.reward, now.outcome = 0, 0, 0, Outcome.PLAYING.value
+    c.tally[Term.LENGTH.value] = 1
+    if c.rules.by_speed:
+        line_up(c.fighters, c.order, c.rules.speed_spread, rng)
+
+
+@helper
+def play_on(c: Combat, action: int, rng: Rng) -> None:
     """Play until the party has its next choice to make."""
     now, boss, each = c.now[0], boss_of(c), c.rules.coding == Coding.EACH
     begun = action != NOBODY  # the turn that this action is for began before it was chosen
     while now.outcome == Outcome.PLAYING:
-        who = c.order[now.turn]
+        who = place(c.order[place(now.turn)])
         if begun or (c.fighters[who].hp > 0 and begin_turn(c, who)):
             if who == boss:
                 slot = boss_move(c, rng)
@@ -86,7 +104,7 @@ def play_on(c: Any, action: int, rng: Rng) -> None:
                     action = NOBODY
                 else:  # the bonuses read the present
                     now.pinch, now.chance = pinch(c), chance(c)
-            take_turn(c, who, slot, rng)
+            take_turn(c, who, place(slot), rng)
         end_turn(c, who)
         begun, now.turn = False, now.turn + 1
 
@@ -101,8 +119,53 @@ def play_on(c: Any, action: int, rng: Rng) -> None:
             end_round(c, rng)
 
 
+@routine
+def line_up(fighters: Rows[Fighter], order: Ints, spread: float, rng: Rng) -> None:
+    """Sort the turns, fastest first. Of equals, heroes go in party order, and the boss last."""
+    for who in range(len(fighters)):
+        luck = 1 + spread * (2 * rng.random() - 1) if spread else 1.0
+        fighters[who].pace = fighters[who].speed * luck
+    for turn in range(len(order)):
+        who, rank = min(turn, len(fighters) - 1), turn
+        while rank and fighters[order[rank - 1]].pace < fighters[who].pace:
+            order[rank] = order[rank - 1]
+            rank -= 1
+        order[rank] = who
+
+
 @helper
-def end_round(c: Any, rng: Rng) -> None:
+def begin_turn(c: Combat, who: int) -> bool:
+    """Let statuses work, and return whether the fighter gets to act."""
+    fighter, acts = c.fighters[who], True
+    fighter.guard = 1.0
+    for number in range(len(c.statuses) if fighter.helped or fighter.harmed else 0):
+        if c.timers[who, number] > 0:
+            status, before = c.statuses[number], fighter.hp
+            c.timers[who, number] -= 1
+            if status.hp_per_turn:
+                change = max(1.0, math.floor(abs(status.hp_per_turn) * fighter.max_hp + 1e-9))
+                change = -change if status.hp_per_turn < 0 else change
+                fighter.hp = min(max(before + change, 0.0), fighter.max_hp)
+                note(c, Event.TICKS, who, number, who, fighter.hp - before)
+                if change < 0:
+                    count_damage(c, who, -change)
+            if status.skips_turn and acts and fighter.hp > 0:
+                acts = False
+                note(c, Event.SKIPS, who, number, who, 0.0)
+    return bool(acts and fighter.hp > 0)
+
+
+@helper
+def end_turn(c: Combat, who: int) -> None:
+    fighter = c.fighters[who]
+    if fighter.helped or fighter.harmed:
+        for number in range(len(c.statuses)):
+            c.timers[who, number] -= c.timers[who, number] % HALVES
+        restate(fighter, c.statuses, c.timers[who])
+
+
+@helper
+def end_round(c: Combat, rng: Rng) -> None:
     now = c.now[0]
     earn(c, Term.PER_ROUND, 1.0)
     if now.round_number == c.rules.max_rounds:
@@ -117,7 +180,7 @@ def end_round(c: Any, rng: Rng) -> None:
 
 
 @helper
-def take_stock(c: Any) -> None:
+def take_stock(c: Combat) -> None:
     mp = 0.0
     for who in range(boss_of(c)):
         mp += c.fighters[who].mp

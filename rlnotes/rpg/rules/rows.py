@@ -1,9 +1,10 @@
-"""The names that all the rules use, the reward and the log."""
+"""What a battle in progress is made of. Every rule takes it as `c`."""
 
 from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from rlnotes._support.jit import helper
+from rlnotes._support.jit import helper, place
+from rlnotes._support.rows import Flags, Floats, Ints, Row, Rows
 
 NOBODY = -1
 
@@ -85,6 +86,108 @@ class Fact(IntEnum):
     FIRST_DEATH_HERO = 20
 
 
+class Stats(Row):
+    """Those that a status multiplies."""
+
+    attack: float
+    magic: float
+    defence: float
+    magic_defence: float
+    speed: float
+    hit: float
+
+
+class Fighter(Stats):
+    own: Stats  # before statuses
+    hp: float
+    mp: float
+    max_hp: float
+    max_mp: float
+    evade: float
+    critical: float
+    damage_taken: float  # a factor, from statuses
+    guard: float  # another, until this fighter's next turn
+    boost: float  # multiplies attack, for `buff_turns` more turns
+    buff_turns: int
+    pace: float  # speed, with this round's luck
+    first_move: int  # its slot in `Combat.moves`
+    n_moves: int
+    place: int  # a hero's place value in a joint action
+    first_count: int  # where a hero's move counts begin in the tally
+    helped: bool  # by a status
+    harmed: bool
+
+
+class Move(Row):
+    effect: int  # an Effect
+    aim: int  # an Aim
+    power: float
+    amount: float  # added to what the power gives
+    mp: float
+    hit: float
+    element: int  # this and the next two can be NOBODY
+    status: int
+    stock: int  # of the item that it uses up
+    status_chance: float
+    # For a boss:
+    plain_aim: int  # of the attack that it makes when it cannot pay for the move
+    hp_from: float
+    hp_to: float
+    weight: float
+    cumulative: float  # scratch
+    once: bool
+    tried: bool
+
+
+class Status(Stats):
+    damage_taken: float
+    hp_per_turn: float
+    turns: int
+    skips_turn: bool
+    harmful: bool
+
+
+class Stock(Row):
+    left: int
+    full: int
+
+
+class Now(Row):
+    round_number: int
+    turn: int  # a place in `Combat.order`
+    hero: int  # whose choice it is
+    living: int  # heroes
+    outcome: int
+    logged: int  # rows of the log
+    dealt: float  # to the boss, so far
+    reward: float  # earned since the party's last choice
+    pinch: float
+    chance: float
+    full_hp: float  # of the party
+    full_mp: float
+    was_well: float  # the two potentials, at the party's last choice
+    was_ready: float
+    masked: bool  # whether some action is ever not allowed
+    shaped: bool  # whether the potentials are paid for
+    buffed: bool  # whether the move being made is
+
+
+class Line(Row):
+    """One of the log's."""
+
+    what: int  # an Event
+    round_number: int
+    who: int
+    slot: int
+    whom: int
+    amount: float
+    reward: float
+    mp_left: float
+    their_hp: float
+    their_mp: float
+    buffed: bool
+
+
 class Rules(NamedTuple):
     stat_weight: float
     defence_weight: float
@@ -103,35 +206,53 @@ class Rules(NamedTuple):
     potential_gamma: float
 
 
-@helper
-def boss_of(c: Any) -> int:
-    return len(c.fighters) - 1
+class Sees(NamedTuple):
+    """Which parts the state is made of."""
+
+    pinch_bin: bool
+    chance_bin: bool
+    hero: bool
+    mp: bool
+    weakest: bool
+    buff: bool
+    fallen: bool
+    boss_hp: bool
+    boss_buff: bool
+    effects: bool
+
+
+class Combat(NamedTuple):
+    fighters: Rows[Fighter]  # the heroes in party order, then the boss
+    moves: Rows[Move]  # each fighter has a stretch of these, which begins with the plain attack
+    now: Rows[Now]  # a single row
+    events: Rows[Line]  # the log; it has no rows unless a log is wanted
+    statuses: Rows[Status]
+    stocks: Rows[Stock]  # of each item
+    timers: Ints  # by fighter and status
+    affinities: Floats  # by fighter, and by status and then element
+    order: Ints  # whose each turn of this round is
+    sees: Sees
+    rules: Rules
+    pay: Floats  # the weight of each reward term, by `Term`
+    legal: Flags
+    tally: Floats
 
 
 @helper
-def base_damage(c: Any, who: int, move: Any, whom: int, boost: float) -> float:
-    """Damage before the roll. A buff raises the attack stat only."""
-    user, target, rules = c.fighters[who], c.fighters[whom], c.rules
-    if move.effect == Effect.PHYSICAL:
-        stat, defence = user.attack * boost, target.defence
-    else:
-        stat, defence = user.magic, target.magic_defence
-    if rules.power_on_stat:
-        damage = stat * move.power * rules.stat_weight - defence * rules.defence_weight
-    else:
-        damage = (stat * rules.stat_weight - defence * rules.defence_weight) * move.power
-    return float(max(damage, 0.0) + move.amount if move.amount else damage)
+def boss_of(c: Combat) -> int:
+    return place(len(c.fighters) - 1)
 
 
 @helper
-def hit_chance(user: Any, move: Any, target: Any) -> float:
-    if move.effect == Effect.PHYSICAL:
-        return float(move.hit * user.hit * (1 - target.evade))
-    return float(move.hit)
+def health(c: Combat) -> float:
+    total = 0.0
+    for who in range(boss_of(c)):
+        total += c.fighters[who].hp
+    return float(total / c.now[0].full_hp)
 
 
 @helper
-def is_usable(c: Any, move: Any) -> bool:
+def is_usable(c: Combat, move: Move) -> bool:
     """Whether a hero's move can be chosen, MP aside."""
     if move.effect == Effect.REVIVE and c.now[0].living == boss_of(c):
         return False
@@ -139,16 +260,7 @@ def is_usable(c: Any, move: Any) -> bool:
 
 
 @helper
-def earn(c: Any, term: Term, amount: float) -> None:
-    now, reward = c.now[0], c.pay[term.value] * amount
-    now.reward += reward
-    c.tally[term.value] += reward
-    if now.logged:
-        c.events[now.logged - 1].reward += reward
-
-
-@helper
-def note(c: Any, what: Event, who: int, slot: int, whom: int, amount: float) -> None:
+def note(c: Combat, what: Event, who: int, slot: int, whom: int, amount: float) -> None:
     now = c.now[0]
     if now.logged < len(c.events):
         event, target = c.events[now.logged], c.fighters[whom]

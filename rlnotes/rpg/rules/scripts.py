@@ -1,12 +1,12 @@
 """How the boss and the scripted parties choose their moves."""
 
 import math
-from typing import Any
 
+from rlnotes._support.dice import Rng
 from rlnotes._support.jit import helper
-from rlnotes.learning.game import Rng
+from rlnotes.rpg.rules.damage import base_damage, hit_chance
 from rlnotes.rpg.rules.moves import portion
-from rlnotes.rpg.rules.rows import NOBODY, Effect, base_damage, boss_of, hit_chance, is_usable
+from rlnotes.rpg.rules.rows import NOBODY, Combat, Effect, boss_of, is_usable
 from rlnotes.rpg.rules.senses import lowest_share
 
 SCRIPTS = ("aggressive", "cautious")
@@ -14,7 +14,7 @@ HEAL_UNDER = (0.1, 0.5)  # the share of HP under which each script heals
 
 
 @helper
-def boss_move(c: Any, rng: Rng) -> int:
+def boss_move(c: Combat, rng: Rng) -> int:
     """A move for the boss's HP: one marked `once` if it is untried, or else one by weight."""
     boss = c.fighters[boss_of(c)]
     share, total = boss.hp / boss.max_hp, 0.0
@@ -34,7 +34,7 @@ def boss_move(c: Any, rng: Rng) -> int:
 
 
 @helper
-def hero_move(c: Any, script: int) -> int:
+def hero_move(c: Combat, script: int) -> int:
     """Revive the fallen, heal if an ally is low enough, or else use the strongest attack."""
     who, boss = c.now[0].hero, boss_of(c)
     hero = c.fighters[who]
@@ -46,7 +46,7 @@ def hero_move(c: Any, script: int) -> int:
         if (c.rules.script_checks_mp and move.mp > hero.mp) or not is_usable(c, move):
             continue
         if move.effect <= Effect.MAGIC:
-            damage = base_damage(c, who, move, boss, boost)
+            damage = base_damage(hero, move, c.fighters[boss], boost, c.rules)
             damage *= hit_chance(hero, move, c.fighters[boss])
             if move.element != NOBODY:
                 damage *= c.affinities[boss, move.element]

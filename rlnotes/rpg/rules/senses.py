@@ -1,72 +1,19 @@
-"""What the learner sees, what it may do, and the rewards that depend on the situation alone."""
-
-from typing import Any, NamedTuple
+"""What the learner sees, and what it may do."""
 
 from rlnotes._support.jit import helper
-from rlnotes.rpg.rules.rows import Coding, NoMp, Term, boss_of, earn, is_usable
+from rlnotes.rpg.rules.rows import (
+    Coding,
+    Combat,
+    NoMp,
+    boss_of,
+    is_usable,
+)
 
 BINS = 10  # of pinch, and of chance
 
 
-class Sees(NamedTuple):
-    """Which parts the state is made of."""
-
-    pinch_bin: bool
-    chance_bin: bool
-    hero: bool
-    mp: bool
-    weakest: bool
-    buff: bool
-    fallen: bool
-    boss_hp: bool
-    boss_buff: bool
-    effects: bool
-
-
 @helper
-def binned(share: float, bins: int) -> int:
-    return min(int(bins * share + 1e-9), bins - 1)  # 0.3 belongs in bin 3, however it was rounded
-
-
-@helper
-def pinch(c: Any) -> float:
-    missing = 0.0
-    for who in range(boss_of(c)):
-        hero = c.fighters[who]
-        missing += (hero.max_hp - hero.hp) + (hero.max_mp - hero.mp)
-    now = c.now[0]
-    return float(missing / (now.full_hp + now.full_mp))
-
-
-@helper
-def chance(c: Any) -> float:
-    boss = c.fighters[boss_of(c)]
-    if c.rules.chance_is_hp_lost:
-        return float((boss.max_hp - boss.hp) / boss.max_hp)
-    return float(c.now[0].dealt / (c.now[0].round_number * boss.max_hp))
-
-
-@helper
-def lowest_share(c: Any) -> float:
-    """Of HP, among the living heroes."""
-    lowest = 1.0
-    for who in range(boss_of(c)):
-        hero = c.fighters[who]
-        if hero.hp > 0:
-            lowest = min(lowest, hero.hp / hero.max_hp)
-    return lowest
-
-
-@helper
-def health(c: Any) -> float:
-    total = 0.0
-    for who in range(boss_of(c)):
-        total += c.fighters[who].hp
-    return float(total / c.now[0].full_hp)
-
-
-@helper
-def observe(c: Any) -> int:
+def observe(c: Combat) -> int:
     now, heroes = c.now[0], boss_of(c)
     if now.masked:
         mark_legal(c)
@@ -103,7 +50,41 @@ def observe(c: Any) -> int:
 
 
 @helper
-def command(c: Any, action: int, who: int) -> int:
+def binned(share: float, bins: int) -> int:
+    return min(int(bins * share + 1e-9), bins - 1)  # 0.3 belongs in bin 3, however it was rounded
+
+
+@helper
+def pinch(c: Combat) -> float:
+    missing = 0.0
+    for who in range(boss_of(c)):
+        hero = c.fighters[who]
+        missing += (hero.max_hp - hero.hp) + (hero.max_mp - hero.mp)
+    now = c.now[0]
+    return float(missing / (now.full_hp + now.full_mp))
+
+
+@helper
+def chance(c: Combat) -> float:
+    boss = c.fighters[boss_of(c)]
+    if c.rules.chance_is_hp_lost:
+        return float((boss.max_hp - boss.hp) / boss.max_hp)
+    return float(c.now[0].dealt / (c.now[0].round_number * boss.max_hp))
+
+
+@helper
+def lowest_share(c: Combat) -> float:
+    """Of HP, among the living heroes."""
+    lowest = 1.0
+    for who in range(boss_of(c)):
+        hero = c.fighters[who]
+        if hero.hp > 0:
+            lowest = min(lowest, hero.hp / hero.max_hp)
+    return lowest
+
+
+@helper
+def command(c: Combat, action: int, who: int) -> int:
     """The slot of the move that an action asks of a hero."""
     hero = c.fighters[who]
     if c.rules.coding == Coding.JOINT:
@@ -112,7 +93,7 @@ def command(c: Any, action: int, who: int) -> int:
 
 
 @helper
-def mark_legal(c: Any) -> None:
+def mark_legal(c: Combat) -> None:
     each, needs_mp = c.rules.coding == Coding.EACH, c.rules.no_mp == NoMp.FORBIDDEN
     first, end = (c.now[0].hero, c.now[0].hero + 1) if each else (0, boss_of(c))
     for action in range(len(c.legal)):
@@ -121,15 +102,3 @@ def mark_legal(c: Any) -> None:
             hero, move = c.fighters[who], c.moves[command(c, action, who)]
             allowed &= hero.hp <= 0 or (is_usable(c, move) and not (needs_mp and move.mp > hero.mp))
         c.legal[action] = allowed
-
-
-@helper
-def shape(c: Any, over: bool) -> None:
-    """Pay the discounted potential of this situation, less that of the last. An ending has none."""
-    now, buffed = c.now[0], False
-    for who in range(boss_of(c)):
-        buffed |= c.fighters[who].buff_turns > 0
-    well, ready = (0.0, 0.0) if over else (health(c), 1.0 * buffed)
-    earn(c, Term.POTENTIAL_HEALTH, c.rules.potential_gamma * well - now.was_well)
-    earn(c, Term.POTENTIAL_BUFF, c.rules.potential_gamma * ready - now.was_ready)
-    now.was_well, now.was_ready = well, ready

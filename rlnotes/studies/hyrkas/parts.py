@@ -11,7 +11,7 @@ from rlnotes._support.pages import Plot, Section, Table
 from rlnotes.studies.hyrkas.study import Study
 from rlnotes.template.ai import Options
 from rlnotes.thule import KingOfThule
-from rlnotes.thule.setup import standard_rules
+from rlnotes.thule.settings import numbers_of, standard_rules
 
 PREFIX = "thule."
 REPEATS = 20
@@ -36,7 +36,9 @@ def study_under(readings: dict[str, Any], seeds: Sequence[int]) -> Study:
 
 
 def options_of(study: Study) -> dict[str, Any]:
-    game = {name: getattr(study.game, name) for name in _OF_GAME} | {"rules": study.game._numbers}
+    game = {name: getattr(study.game, name) for name in _OF_GAME} | {
+        "rules": numbers_of(study.game)
+    }
     fitted = study._account("fitted")
     return {
         "game": game,

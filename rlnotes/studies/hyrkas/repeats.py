@@ -8,8 +8,9 @@ import pandas as pd
 
 from rlnotes.learning.training import evaluate
 from rlnotes.template import AI, Period
-from rlnotes.thule.game import LEADERS, ORDER_NAMES, KingOfThule
-from rlnotes.thule.rules.basics import ORDERS
+from rlnotes.thule.game import KingOfThule
+from rlnotes.thule.rules.rows import ORDERS
+from rlnotes.thule.settings import LEADERS, ORDER_NAMES
 
 GAMES, TEST_GAMES = 192, 200
 COMMANDS = sorted([*ORDER_NAMES[:ORDERS], "no action"])

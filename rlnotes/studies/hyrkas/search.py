@@ -34,7 +34,7 @@ def search(study: Study) -> pd.DataFrame:
         return pd.DataFrame(sizes(repeat(account, study.options, seed)) for seed in SEEDS).mean()
 
     with Progress(len(settings), "settings", study._progress) as bar:
-        found = pd.DataFrame(spread(work, settings, bar, each=1, workers=None))
+        found = pd.DataFrame(spread(work, settings, bar, each=1))
     found = found[["turns a game", *_TARGETS]]
     ratios = found[_TARGETS] / reported(4).set_index("row").value[_TARGETS]
     found["distance"] = ratios.map(np.log).abs().mean(axis=1)

@@ -11,6 +11,7 @@ import pandas as pd
 from rlnotes import stats
 from rlnotes._support.checks import check, unknown
 from rlnotes._support.files import bundled
+from rlnotes._support.kept import Keeper
 from rlnotes._support.progress import Progress, spread
 from rlnotes._support.results import reference
 from rlnotes.learning.training import check_seeds
@@ -27,6 +28,7 @@ from rlnotes.studies.hyrkas.repeats import (
 )
 from rlnotes.studies.verdicts import NOT_REPRODUCED, REPRODUCED, judge, read_claims
 from rlnotes.template import AI
+from rlnotes.template.ai import Options
 from rlnotes.thule.game import KingOfThule
 
 MAX_SEEDS = 5000
@@ -45,7 +47,7 @@ VARIANTS: dict[str, dict[str, Any]] = {
 }
 
 
-class Study:
+class Study(Keeper):
     """Re-runs the King of Thule thesis. Each part is run when first asked for, and then kept.
 
     The thesis does not say how its games divide, so everything is run on three accounts:
@@ -67,15 +69,12 @@ class Study:
         self.game = KingOfThule() if game is None else game
         if not isinstance(self.game, KingOfThule):
             raise TypeError(f"game must be a KingOfThule(...), not {game!r}.")
-        self.options = vars(AI(self.game, **(options or {}))._options)
+        self.options = vars(Options(**(options or {})))
         self.seeds = check_seeds(seeds, MAX_SEEDS)
         if not 3 <= len(set(self.seeds)) == len(self.seeds):
             raise ValueError("seeds must hold at least 3 seeds, all different.")
         self.turn = check("turn", turn, Literal["round", "command"])
         self._progress = progress
-        self._kept: dict[Account, pd.DataFrame] = {}
-        self._calm: dict[Account, pd.DataFrame] = {}
-        self._firsts: dict[Account, Repeat] = {}
 
     def by_seed(self, account: str = SPLIT) -> pd.DataFrame:
         """A row for each repeat, with every number that the tables and claims are made of."""
@@ -162,9 +161,8 @@ class Study:
         def work(seed: int, bar: Progress) -> Any:
             return read(repeat(account, self.options, seed), seed)
 
-        AI(account.game).train(1, progress=False)  # compile here, where an interrupt can reach it
         with Progress(len(self.seeds), "repeats", self._progress) as bar:
-            rows = spread(work, self.seeds, bar, each=1, workers=None)
+            rows = spread(work, self.seeds, bar, each=1)
         return pd.DataFrame(rows, pd.Index(self.seeds, name="seed"))
 
     def _measured(self, account: Account) -> pd.DataFrame:
@@ -172,25 +170,23 @@ class Study:
             turns = self.game.players if self.turn == "command" else 1
             numbers = measures(done, seed, turns)
             if seed == self.seeds[0]:
-                self._firsts[account] = done
+                self._keep((account, "first"), lambda: done)
                 numbers["XML megabytes"] = _megabytes(done.ai)
             return numbers
 
-        if account not in self._kept:
-            self._kept[account] = self._each_seed(account, read)
-        return self._kept[account]
+        return self._keep(account, lambda: self._each_seed(account, read))
 
     def _first(self, name: str) -> Repeat:
         account = self._account(name)
-        if account not in self._firsts:
-            self._firsts[account] = repeat(account, self.options, self.seeds[0])
-        return self._firsts[account]
+        return self._keep((account, "first"), lambda: repeat(account, self.options, self.seeds[0]))
 
     def _without_reflexes(self, account: Account) -> "pd.Series[float]":
         calm = account._replace(game=account.game.replace(reflexes=False))
-        if calm not in self._calm:
-            self._calm[calm] = self._each_seed(calm, lambda r, s: [win_rate(r.ai, "random", s)])
-        return self._calm[calm][0]
+
+        def read(done: Repeat, seed: int) -> list[float]:
+            return [win_rate(done.ai, "random", seed)]
+
+        return self._keep((calm, "wins"), lambda: self._each_seed(calm, read))[0]
 
     def _records(self) -> dict[str, pd.DataFrame]:
         """The first seed's 192 games, as plain tables."""

@@ -1,7 +1,7 @@
 """The measures that data/rpg/claims.toml names. Each takes the study and the claim."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,20 +9,18 @@ from scipy.stats import spearmanr
 
 from rlnotes import stats
 from rlnotes._support.checks import unknown
-from rlnotes.learning.game import Floats
-from rlnotes.rpg.battle import Battle, Rewards
+from rlnotes._support.rows import Floats
+from rlnotes.rpg.battle import Battle, setup_of
+from rlnotes.rpg.settings import Rewards
 from rlnotes.stats import Estimate, resampled
-from rlnotes.studies.kikuma.study import TEST_BATTLES, reported
-
-if TYPE_CHECKING:
-    from rlnotes.studies.kikuma.study import Study
+from rlnotes.studies.kikuma.trials import TEST_BATTLES, Trials, reported
 
 Claim = dict[str, Any]
-Measure = Callable[["Study", Claim], Estimate]
+Measure = Callable[[Trials, Claim], Estimate]
 _MEASURES: dict[str, Measure] = {}
 
 
-def measure(study: "Study", claim: Claim) -> Estimate:
+def measure(study: Trials, claim: Claim) -> Estimate:
     if claim["measure"] not in _MEASURES:
         raise ValueError(unknown("measure", claim["measure"], _MEASURES))
     return _MEASURES[claim["measure"]](study, claim)
@@ -33,7 +31,7 @@ def _named(function: Measure) -> Measure:
     return function
 
 
-def _battle(study: "Study", claim: Claim) -> Battle:
+def _battle(study: Trials, claim: Claim) -> Battle:
     """The study's battle, with whatever the claim changes."""
     battle = study._with_party(claim.get("party", study.battle.party))
     assert isinstance(battle.rewards, Rewards)
@@ -43,13 +41,13 @@ def _battle(study: "Study", claim: Claim) -> Battle:
     )
 
 
-def _pooled(study: "Study", battle: Battle, script: str) -> Estimate:
+def _pooled(study: Trials, battle: Battle, script: str) -> Estimate:
     """A script learns nothing, so all its battles are one sample."""
     rates = study._baseline(battle, script).won
     return stats.share(np.arange(len(rates) * TEST_BATTLES) < round(rates.sum() * TEST_BATTLES))
 
 
-def _training_rewards(study: "Study", battle: Battle) -> Floats:
+def _training_rewards(study: Trials, battle: Battle) -> Floats:
     return np.array([run.history.reward for run in study._runs(battle)])
 
 
@@ -75,7 +73,7 @@ def _two_and_one(twice: Any, once: Any) -> Estimate:
     return estimate
 
 
-def chances_of_trials(study: "Study") -> pd.DataFrame:
+def chances_of_trials(study: Trials) -> pd.DataFrame:
     scores, party = study._scores(study.battle), ", ".join(study.battle.party)
     rates = [entry["reported"] for entry in reported(4) if entry["player"] == "learner"]
     near = (scores.won - np.mean(sorted(rates)[:2])).abs() <= 0.05
@@ -98,64 +96,64 @@ def chances_of_trials(study: "Study") -> pd.DataFrame:
 
 
 @_named
-def chance_of_table_4(study: "Study", claim: Claim) -> Estimate:
+def chance_of_table_4(study: Trials, claim: Claim) -> Estimate:
     kind = study._scores(study.battle).kind
     return _two_and_one(kind == "failed", kind == "perfect")
 
 
 @_named
-def aggressive_win_rate(study: "Study", claim: Claim) -> Estimate:
+def aggressive_win_rate(study: Trials, claim: Claim) -> Estimate:
     return _pooled(study, study.battle, "aggressive")
 
 
 @_named
-def random_win_rate(study: "Study", claim: Claim) -> Estimate:
+def random_win_rate(study: Trials, claim: Claim) -> Estimate:
     return _pooled(study, study.battle, "random")
 
 
 @_named
-def chance_all_trials_fail(study: "Study", claim: Claim) -> Estimate:
+def chance_all_trials_fail(study: Trials, claim: Claim) -> Estimate:
     failed = stats.share(study._scores(_battle(study, claim)).kind == "failed")
     trainings = study.best_of * study._trials_of(claim["party"])
     return _through(lambda p: p**trainings, failed)
 
 
 @_named
-def chance_all_trials_perfect(study: "Study", claim: Claim) -> Estimate:
+def chance_all_trials_perfect(study: Trials, claim: Claim) -> Estimate:
     perfect = stats.share(study._scores(_battle(study, claim)).kind == "perfect")
     trials = study._trials_of(claim["party"])
     return _through(lambda p: (1 - (1 - p) ** study.best_of) ** trials, perfect)
 
 
-def _minus_aggressive(study: "Study", kind: str) -> Estimate:
+def _minus_aggressive(study: Trials, kind: str) -> Estimate:
     seeds = study.by_seed()
     chosen = seeds[seeds.kind == kind]
     return stats.difference(chosen.reward, chosen.aggressive_reward)
 
 
 @_named
-def perfect_minus_aggressive(study: "Study", claim: Claim) -> Estimate:
+def perfect_minus_aggressive(study: Trials, claim: Claim) -> Estimate:
     return _minus_aggressive(study, "perfect")
 
 
 @_named
-def failed_minus_aggressive(study: "Study", claim: Claim) -> Estimate:
+def failed_minus_aggressive(study: Trials, claim: Claim) -> Estimate:
     return _minus_aggressive(study, "failed")
 
 
 @_named
-def wins_against_reward(study: "Study", claim: Claim) -> Estimate:
+def wins_against_reward(study: Trials, claim: Claim) -> Estimate:
     scores = study._scores(study.battle)
     return resampled(lambda a, b: spearmanr(a, b).statistic, scores.won, scores.reward)
 
 
 @_named
-def share_in_between(study: "Study", claim: Claim) -> Estimate:
+def share_in_between(study: Trials, claim: Claim) -> Estimate:
     return stats.share(study._scores(study.battle).kind == "in between")
 
 
 @_named
-def variance_from_training(study: "Study", claim: Claim) -> Estimate:
+def variance_from_training(study: Trials, claim: Claim) -> Estimate:
     def between(*tests: Floats) -> float:
         within = np.var(tests, axis=0, ddof=1).mean()
         return float(1 - within / np.var(tests, axis=1, ddof=1).mean())
@@ -169,53 +167,53 @@ def variance_from_training(study: "Study", claim: Claim) -> Estimate:
 
 
 @_named
-def reward_near_battle_200(study: "Study", claim: Claim) -> Estimate:
+def reward_near_battle_200(study: Trials, claim: Claim) -> Estimate:
     return stats.mean(_training_rewards(study, study.battle)[:, 150:250].mean(axis=1))
 
 
 @_named
-def drift_after_battle_400(study: "Study", claim: Claim) -> Estimate:
+def drift_after_battle_400(study: Trials, claim: Claim) -> Estimate:
     rewards = _training_rewards(study, study.battle)
     return stats.difference(rewards[:, 900:].mean(axis=1), rewards[:, 400:500].mean(axis=1))
 
 
 @_named
-def wobble_without_roll(study: "Study", claim: Claim) -> Estimate:
+def wobble_without_roll(study: Trials, claim: Claim) -> Estimate:
     battles = study.battle.replace(spread=0.0), study.battle
     wobbles = (_training_rewards(study, battle)[:, 400:].std(axis=1) for battle in battles)
     return resampled(_ratio_of_means, *wobbles)
 
 
 @_named
-def aggressive_reward(study: "Study", claim: Claim) -> Estimate:
+def aggressive_reward(study: Trials, claim: Claim) -> Estimate:
     return stats.mean(study._baseline(_battle(study, claim), "aggressive").reward)
 
 
 @_named
-def share_out_earning(study: "Study", claim: Claim) -> Estimate:
+def share_out_earning(study: Trials, claim: Claim) -> Estimate:
     battle = _battle(study, claim)
     return stats.share(study._scores(battle).reward > study._baseline(battle, "aggressive").reward)
 
 
 @_named
-def failures_left(study: "Study", claim: Claim) -> Estimate:
+def failures_left(study: Trials, claim: Claim) -> Estimate:
     changed, usual = study._scores(_battle(study, claim)), study._scores(study.battle)
     return resampled(_ratio_of_means, changed.kind == "failed", usual.kind == "failed")
 
 
 @_named
-def win_rate_gain(study: "Study", claim: Claim) -> Estimate:
+def win_rate_gain(study: Trials, claim: Claim) -> Estimate:
     changed, usual = study._scores(_battle(study, claim)), study._scores(study.battle)
     return stats.difference(changed.won, usual.won)
 
 
 @_named
-def random_with_other_stats(study: "Study", claim: Claim) -> Estimate:
+def random_with_other_stats(study: Trials, claim: Claim) -> Estimate:
     battle = study.battle
     usual = {
         "hero_power": battle.hero_power,
         "boss_power": battle.boss_power,
-        "boss_hp": float(battle._setup.fighters[-1].max_hp),
+        "boss_hp": float(setup_of(battle).fighters[-1].max_hp),
     }
     return max(
         _pooled(study, battle.replace(**{name: value * (1 + sign * claim["change"])}), "random")

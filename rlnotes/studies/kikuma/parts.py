@@ -9,7 +9,8 @@ from rlnotes import plots, stats
 from rlnotes._support.checks import settings_of
 from rlnotes._support.pages import Plot, Section, Table
 from rlnotes.studies.kikuma.readings import OF_STUDY
-from rlnotes.studies.kikuma.study import TEST_BATTLES, TRAINING_BATTLES, Study, reported
+from rlnotes.studies.kikuma.study import Study
+from rlnotes.studies.kikuma.trials import TEST_BATTLES, TRAINING_BATTLES, reported
 
 
 def options_of(study: Study) -> dict[str, Any]:

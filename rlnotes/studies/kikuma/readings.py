@@ -7,7 +7,8 @@ from rlnotes._support.checks import Share, check, settings_of, unknown
 from rlnotes._support.results import reference
 from rlnotes.learning.learners import QLearning
 from rlnotes.learning.schedules import Decay
-from rlnotes.rpg.battle import Battle, Rewards
+from rlnotes.rpg.battle import Battle
+from rlnotes.rpg.settings import Rewards
 
 OF_STUDY = ("best_of", "test_epsilon", "priest")
 _OF_BATTLE = [name for name in settings_of(Battle) if name not in ("rewards", "roster", "boss")]

@@ -11,7 +11,7 @@ from rlnotes._support.progress import Progress, spread
 from rlnotes.learning.training import evaluate, train
 from rlnotes.rpg.battle import Battle
 from rlnotes.studies.kikuma.readings import OPEN, arguments_for
-from rlnotes.studies.kikuma.study import TRAINING_BATTLES, Study
+from rlnotes.studies.kikuma.trials import TRAINING_BATTLES, Trials
 
 SEEDS = range(1000, 1012)  # none of those that the study reports on
 TEST_BATTLES = 100
@@ -33,7 +33,7 @@ def screen(reading: Reading, seeds: Sequence[int] = SEEDS) -> dict[str, Any]:
     A claim is judged by its range in claims.toml, but on few seeds and with no interval.
     """
     named = dict(zip(OPEN, reading, strict=True))
-    study = Study(**arguments_for(named))
+    study = Trials(**arguments_for(named))
     kinds, k = study._rules["kinds"], study.best_of
     won, gain, early = list[Any](), [], []
     for party in study._parties():
@@ -97,9 +97,8 @@ def neighbours(reading: Reading) -> list[Reading]:
 
 def screened(readings: Iterable[Reading], seeds: Sequence[int], progress: bool) -> pd.DataFrame:
     readings = list(readings)
-    evaluate(Battle(), "random", episodes=1)  # compile here, where an interrupt can reach it
     with Progress(len(readings), "readings", progress) as bar:
-        rows = spread(lambda r, _: screen(r, seeds), readings, bar, each=1, workers=None)
+        rows = spread(lambda r, _: screen(r, seeds), readings, bar, each=1)
     return pd.DataFrame(rows)
 
 
@@ -115,7 +114,7 @@ def scripts(progress: bool) -> pd.DataFrame:
 
     every = list(itertools.product(*(OPEN[name] for name in _OF_SCRIPTS)))
     with Progress(len(every), "readings", progress) as bar:
-        return pd.DataFrame(spread(work, every, bar, each=1, workers=None))
+        return pd.DataFrame(spread(work, every, bar, each=1))
 
 
 def sweep(baselines: pd.DataFrame, progress: bool) -> pd.DataFrame:

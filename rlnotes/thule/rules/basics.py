@@ -1,15 +1,13 @@
 """The names that all the rules use, the dice, and small facts about a position."""
 
 from enum import IntEnum
-from typing import Any, TypeAlias
 
 from rlnotes._support.jit import helper, routine
+from rlnotes.thule.rules.rows import KINDS, NO_ACTION, Village, World
 
-World: TypeAlias = Any  # one row that holds a whole game; `_setup.py` lists its fields
 NONE = -1
 CASTLE = 0  # its hex
 FAR = 99  # the length of a path that does not exist
-KINDS = 3  # a player's leaders are numbered player * KINDS + kind
 CAPTAIN, HUNTER, WARRIOR = range(KINDS)
 
 
@@ -25,8 +23,6 @@ class Order(IntEnum):
     IDLE = 8
 
 
-ORDERS = 8  # that can be given; a command is kind * ORDERS + order
-NO_ACTION = KINDS * ORDERS
 VOTE_YES, VOTE_NO, SURRENDER = NO_ACTION + 1, NO_ACTION + 2, NO_ACTION + 3
 
 
@@ -93,7 +89,7 @@ def strength(g: World, who: int) -> int:
 
 
 @helper
-def village_strength(village: Any) -> int:
+def village_strength(village: Village) -> int:
     return int(1 + village.minions) if village.invader == NONE else 0
 
 
@@ -104,7 +100,7 @@ def castle_strength(g: World) -> int:
 
 
 @helper
-def holder(village: Any) -> int:
+def holder(village: Village) -> int:
     return int(village.owner if village.invader == NONE else village.invader)
 
 

@@ -4,12 +4,10 @@ from rlnotes._support.jit import routine
 from rlnotes.thule.rules.basics import (
     FAR,
     HUNTER,
-    KINDS,
     NONE,
     Ending,
     Event,
     Order,
-    World,
     castle_strength,
     holder,
     note,
@@ -19,6 +17,7 @@ from rlnotes.thule.rules.basics import (
     strength,
     village_strength,
 )
+from rlnotes.thule.rules.rows import KINDS, World
 
 
 @routine

@@ -4,12 +4,10 @@ from rlnotes._support.jit import helper, routine
 from rlnotes.thule.rules.basics import (
     CASTLE,
     FAR,
-    KINDS,
     NONE,
     WARRIOR,
     Event,
     Order,
-    World,
     discover,
     friendly,
     holder,
@@ -19,6 +17,7 @@ from rlnotes.thule.rules.basics import (
     strength,
 )
 from rlnotes.thule.rules.fights import duel, storm_castle, storm_village
+from rlnotes.thule.rules.rows import KINDS, World
 
 
 @routine

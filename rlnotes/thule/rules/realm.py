@@ -2,19 +2,24 @@
 
 from typing import Any, NamedTuple
 
-from rlnotes._support.jit import Kernel, compiled
-from rlnotes.learning.game import Flags, Floats, Ints, Outcome, Rng
-from rlnotes.thule.rules.basics import KINDS, NO_ACTION, NONE, ORDERS, VOTE_NO, VOTE_YES, Ending
+import numpy as np
+
+from rlnotes._support.dice import Rng
+from rlnotes._support.jit import compiled
+from rlnotes._support.rows import Flags, Floats, Ints, Rows
+from rlnotes.learning.game import Outcome
+from rlnotes.learning.links import FOLLOW, Answer, serve
+from rlnotes.template.seats import serve_seats
+from rlnotes.thule.rules.basics import NONE, VOTE_NO, VOTE_YES, Ending
 from rlnotes.thule.rules.rounds import fate, mark_commands, set_up, submit
+from rlnotes.thule.rules.rows import KINDS, NO_ACTION, ORDERS, World
 from rlnotes.thule.rules.scripts import command, vote
 from rlnotes.thule.rules.senses import coarse_state, describe
-
-START, LOOK = -1, -2  # what `advance` can do, apart from an action
 
 
 @compiled
 class Realm(NamedTuple):
-    world: Any  # a single row
+    world: Rows[World]  # a single row
     rivals: Ints  # the scripts from which each opponent's is drawn
     tables: Floats
     senses: Ints  # a view of the world's
@@ -107,19 +112,21 @@ class Realm(NamedTuple):
         g = self.world[0]
         return command(g, self.tables, script, rng)
 
+    def title(self) -> str:
+        return "King of Thule"
 
-def _advance(realm: Realm, action: int, argument: int) -> None:
-    """One call for PettingZoo: start from a seed, look from a player's side, or take an action."""
-    g = realm.world[0]
-    if action == LOOK:
-        describe(g, argument)
-        return
-    if action == START:
-        set_up(g, argument)
-    else:
-        submit(g, action)
-    if realm.mover() != NONE:
-        realm.offer()
+    def serve(self, method: int, argument: int, rng: Rng) -> Answer:
+        if method > FOLLOW:
+            return serve_seats(self, method, argument, rng)
+        return serve(self, method, argument, rng)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy needs views of its own world."""
+        return realm_of, (self.world, self.rivals, self.tables, len(self.senses), *self[-2:])
 
 
-advance = Kernel(_advance)
+def realm_of(
+    world: Rows[World], rivals: Ints, tables: Floats, senses: int, options: Flags, tally: Floats
+) -> Realm:
+    g = world[0]
+    return Realm(world, rivals, tables, g.senses[:senses], g.legal.view(np.bool_), options, tally)

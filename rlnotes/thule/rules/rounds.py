@@ -4,10 +4,7 @@ from rlnotes._support.jit import helper, routine
 from rlnotes.thule.rules.basics import (
     CASTLE,
     HUNTER,
-    KINDS,
-    NO_ACTION,
     NONE,
-    ORDERS,
     SURRENDER,
     VOTE_NO,
     VOTE_YES,
@@ -15,7 +12,6 @@ from rlnotes.thule.rules.basics import (
     Ending,
     Event,
     Order,
-    World,
     discover,
     lot,
     note,
@@ -23,8 +19,8 @@ from rlnotes.thule.rules.basics import (
     set_diplomacy,
 )
 from rlnotes.thule.rules.orders import act, target
+from rlnotes.thule.rules.rows import FREE_HEXES, KINDS, NO_ACTION, ORDERS, World
 
-FREE_HEXES = 9  # in each sixth of the map
 OLDEST_START = 12  # rounds
 
 

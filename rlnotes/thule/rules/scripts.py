@@ -2,20 +2,17 @@
 
 from enum import IntEnum
 
+from rlnotes._support.dice import Rng
 from rlnotes._support.jit import helper, routine
-from rlnotes.learning.agent import best_action, random_action
-from rlnotes.learning.game import Floats, Rng
+from rlnotes._support.rows import Floats
+from rlnotes.learning.choices import best_action, random_action
 from rlnotes.thule.rules.basics import (
     CAPTAIN,
     HUNTER,
-    KINDS,
-    NO_ACTION,
-    ORDERS,
     VOTE_NO,
     VOTE_YES,
     WARRIOR,
     Order,
-    World,
     castle_strength,
     enemy_strength,
     strength,
@@ -24,6 +21,7 @@ from rlnotes.thule.rules.basics import (
 )
 from rlnotes.thule.rules.orders import target
 from rlnotes.thule.rules.rounds import mark_commands
+from rlnotes.thule.rules.rows import KINDS, NO_ACTION, ORDERS, World
 from rlnotes.thule.rules.senses import affordable, coarse_state, invasions, reach
 
 
@@ -70,7 +68,7 @@ def command(g: World, tables: Floats, script: int, rng: Rng) -> int:
         return random_action(g.legal, rng)
     if script >= Script.TABLE:
         table = tables[script - Script.TABLE.value]
-        return best_action(table[coarse_state(g, player)], g.legal, False, True, rng)
+        return best_action(table[coarse_state(g, player)], g.legal, True, rng)
     if script == Script.BALANCED or script == Script.LATE_BUYER:
         return balanced(g, player, script == Script.LATE_BUYER)
     return one_note(g, player, script)

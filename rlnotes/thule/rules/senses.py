@@ -6,11 +6,8 @@ from rlnotes._support.jit import helper, routine
 from rlnotes.thule.rules.basics import (
     CASTLE,
     HUNTER,
-    KINDS,
     NONE,
-    ORDERS,
     Order,
-    World,
     castle_strength,
     enemy_strength,
     path_length,
@@ -19,6 +16,7 @@ from rlnotes.thule.rules.basics import (
     village_strength,
 )
 from rlnotes.thule.rules.orders import target
+from rlnotes.thule.rules.rows import KINDS, ORDERS, World
 
 MONEY_STEPS = (1, 2, 3, 5, 8, 12, 18, 26, 40, 60)  # finer when there is little
 SUMMARY = (

@@ -9,8 +9,9 @@ import ipywidgets as ui
 from rlnotes._support.checks import settings_of
 from rlnotes.learning.schedules import Decay, PerVisit
 from rlnotes.rpg import Battle, Rewards
+from rlnotes.rpg.battle import setup_of
 from rlnotes.rpg.roster import MAX_PARTY
-from rlnotes.rpg.setup import SIGHTS
+from rlnotes.rpg.settings import SIGHTS
 from rlnotes.widgets.lab.recipe import MAX_BATTLES, RULES, Recipe
 from rlnotes.widgets.panel import row
 
@@ -90,7 +91,7 @@ class Controls(dict[str, Any]):
             if change.owner is self["boss"]:  # another boss brings its own HP
                 self._battle = self._battle.replace(boss=change.new)
                 self._quiet = True
-                _put(self["boss_hp"], self._battle._boss.hp)
+                _put(self["boss_hp"], setup_of(self._battle).boss.hp)
                 self._quiet = False
             self._changed()
 
@@ -122,8 +123,8 @@ class Controls(dict[str, Any]):
             **{f"sees {name}": name in battle.sees for name in SIGHTS},
             **{name: getattr(learner, name) for name in ("gamma", "n_steps", "initial", "ties")},
             **{f"epsilon_{name}": getattr(epsilon, name) for name in ("start", "rate", "floor")},
-            "boss_hp": battle._setup.fighters[-1].max_hp,
-            "spread": battle._setup.rules.spread,
+            "boss_hp": setup_of(battle).fighters[-1].max_hp,
+            "spread": setup_of(battle).rules.spread,
             "rule": type(learner).__name__,
             "alpha": alpha.floor if isinstance(alpha, PerVisit) else alpha,
             "visit_power": alpha.power if isinstance(alpha, PerVisit) else 0,
@@ -133,9 +134,9 @@ class Controls(dict[str, Any]):
         self._battle, self._quiet = battle, True
         try:
             for name in _HEROES:
-                self[name].options = _options([None, *battle._roster.jobs], "nobody")
-            self["boss"].options = _options([None, *battle._roster.bosses], "the first")
-            self["boss_hp"].max = max(_RANGES["boss_hp"][1], 3 * battle._boss.hp)
+                self[name].options = _options([None, *setup_of(battle).roster.jobs], "nobody")
+            self["boss"].options = _options([None, *setup_of(battle).roster.bosses], "the first")
+            self["boss_hp"].max = max(_RANGES["boss_hp"][1], 3 * setup_of(battle).boss.hp)
             for name, value in values.items():
                 _put(self[name], value)
         finally:
@@ -149,9 +150,9 @@ class Controls(dict[str, Any]):
         }
         shaped = v["potential_health"] or v["potential_buff"]
         settings = {setting: v[name] for name, setting in _SETTING.items()}
-        if settings["boss_hp"] == self._battle._boss.hp:
+        if settings["boss_hp"] == setup_of(self._battle).boss.hp:
             settings["boss_hp"] = None
-        if settings["spread"] == self._battle._roster.settings.spread:
+        if settings["spread"] == setup_of(self._battle).roster.settings.spread:
             settings["spread"] = None
         battle = self._battle.replace(
             potential_gamma=v["gamma"] if shaped else self._battle.potential_gamma,

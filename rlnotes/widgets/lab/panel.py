@@ -16,6 +16,7 @@ from rlnotes._support.progress import Stopped
 from rlnotes.learning.learners import Learner, QLearning
 from rlnotes.plots.style import png
 from rlnotes.rpg import Battle, Fight, recommended, replay
+from rlnotes.rpg.battle import setup_of
 from rlnotes.rpg.roster_sheets import load_roster
 from rlnotes.widgets.battle import Stepper
 from rlnotes.widgets.lab.controls import Controls
@@ -43,7 +44,7 @@ def reward_lab(
             raise ValueError("Give a battle or a roster. A Battle takes a roster of its own.")
         sheets = load_roster(roster)
         party = next(iter(sheets.parties.values()), list(sheets.jobs)[:3])
-        battle, usual = recommended(party, roster=roster)
+        battle, usual = recommended(party, roster=sheets)
         learner = learner or usual
     battle, learner = Battle() if battle is None else battle, learner or QLearning()
     return RewardLab(Recipe(battle, learner, episodes))
@@ -160,7 +161,7 @@ class RewardLab(Panel):
     def _on_preset(self, change: Any) -> None:
         if change.new != _OWN:
             parts, now = presets()[change.new], self._controls._battle
-            kept = {"roster": now.roster, "boss": now.boss} | (
+            kept = {"roster": setup_of(now).roster, "boss": now.boss} | (
                 {"party": now.party} if now.roster else {}
             )
             self._controls.show(

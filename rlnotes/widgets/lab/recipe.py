@@ -8,13 +8,13 @@ from typing import Annotated, Any, Self
 
 from rlnotes._support.checks import Settings, Share, check, unknown, whole
 from rlnotes._support.files import bundled
-from rlnotes._support.sheets import decode, read_bytes
+from rlnotes._support.versions import read_document
 from rlnotes.learning.learners import DoubleQLearning, ExpectedSarsa, Learner, QLearning, Sarsa
 from rlnotes.learning.schedules import Decay, PerVisit
 from rlnotes.rpg import Battle, recommended
 from rlnotes.studies.kikuma.readings import arguments_for, preset_readings
 
-FORMAT_VERSION = 1
+FORMAT, FORMAT_VERSION = "rlnotes reward lab", 1
 SEEDS, TEST_BATTLES = 20, 200
 MAX_BATTLES = 20_000
 RULES: dict[str, type[Learner]] = {
@@ -50,7 +50,7 @@ class Recipe:
             return {"kind": kind} | fields if kind in RULES | _KINDS else fields
 
         parts = {name: plain(value) for name, value in vars(self).items()}
-        document = {"format": "rlnotes reward lab", "format_version": FORMAT_VERSION} | parts
+        document = {"format": FORMAT, "format_version": FORMAT_VERSION} | parts
         return (json.dumps(document, indent=2, ensure_ascii=False) + "\n").encode()
 
     @classmethod
@@ -76,17 +76,7 @@ class Recipe:
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        try:
-            document = json.loads(decode(path.name, read_bytes(path)))
-        except (json.JSONDecodeError, RecursionError) as error:
-            raise ValueError(f"{path.name} is damaged or is not JSON: {error}.") from None
-        if not isinstance(document, dict) or document.pop("format", None) != "rlnotes reward lab":
-            raise ValueError(f"{path.name} does not hold settings saved by the reward lab.")
-        if (version := document.pop("format_version", None)) != FORMAT_VERSION:
-            raise ValueError(
-                f"{path.name} has format {version}, and this rlnotes reads {FORMAT_VERSION}. "
-                "Upgrade rlnotes."
-            )
+        document, _ = read_document(path, FORMAT, FORMAT_VERSION)
         try:
             return cls.from_parts(document)
         except (ValueError, TypeError) as error:

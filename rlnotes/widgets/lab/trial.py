@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from rlnotes._support.progress import Progress, Stopped, spread
-from rlnotes.learning.game import Floats
-from rlnotes.learning.training import Run, _evaluate, _train
+from rlnotes._support.rows import Floats
+from rlnotes.learning.adapters import spec_of
+from rlnotes.learning.runs import Run, evaluate_once, train_once
 from rlnotes.widgets.lab.recipe import SEEDS, TEST_BATTLES, Recipe
 
 _FEWER_WINS = 0.10  # how far below a script's win rate counts as fewer
@@ -25,9 +26,9 @@ class Trial:
 
 def run_trial(recipe: Recipe, overtaken: Callable[[], bool] = bool) -> Trial:
     """Raises `Stopped` as soon as `overtaken()` says that nobody wants the result."""
-    spec = recipe.battle._spec()
+    spec = spec_of(recipe.battle)
     played = {
-        script: _evaluate(spec, script, TEST_BATTLES, 0, 0.0, True, None)
+        script: evaluate_once(spec, script, TEST_BATTLES, 0, 0.0, True, Progress())
         for script in (*spec.scripts, "random")
     }
 
@@ -37,12 +38,12 @@ def run_trial(recipe: Recipe, overtaken: Callable[[], bool] = bool) -> Trial:
     def one(seed: int, bar: Progress) -> tuple[Run, Floats]:
         if overtaken():
             raise Stopped
-        run = _train(spec, recipe.learner, recipe.episodes, seed, False, bar)
-        tests = _evaluate(spec, run.policy, TEST_BATTLES, seed, recipe.test_epsilon, True, bar)
+        run = train_once(spec, recipe.learner, recipe.episodes, seed, False, bar)
+        tests = evaluate_once(spec, run.policy, TEST_BATTLES, seed, recipe.test_epsilon, True, bar)
         return run, means(tests)
 
     with Progress() as bar:
-        runs, rows = zip(*spread(one, range(SEEDS), bar, each=0, workers=None), strict=True)
+        runs, rows = zip(*spread(one, range(SEEDS), bar, each=0), strict=True)
     columns = played["random"].columns
     return Trial(
         recipe,

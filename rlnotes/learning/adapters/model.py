@@ -1,0 +1,152 @@
+"""Reads and checks a table of transitions, in the forms that people write one."""
+
+import warnings
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rlnotes._support.functions import is_altered
+from rlnotes._support.rows import Flags, Floats, Ints
+from rlnotes.learning.game import MAX_REWARD, check_size
+
+_FORM = "P[state][action] must be a list of (chance, next_state, reward, done)"
+_DUST = 1e-9  # what rounding can leave of a chance such as 1 - 0.8 - 0.2
+
+
+@dataclass(frozen=True)
+class Model:
+    """A checked table of transitions, as columns sorted by state and action."""
+
+    allowed: Flags  # by state and action
+    pair: Ints  # state * n_actions + action
+    chance: Floats
+    next_state: Ints
+    reward: Floats
+    done: Flags
+    passes: Flags  # the other player moves next
+
+
+def _items(table: Any) -> Iterable[tuple[Any, Any]]:
+    return table.items() if isinstance(table, Mapping) else enumerate(table)
+
+
+def read_model(P: Any) -> Model:
+    try:
+        n_states = len(P)
+        rows = np.array(
+            [
+                (state, action, *transition, False)[:7]
+                for state, actions in _items(P)
+                for action, transitions in _items(actions)
+                for transition in transitions
+            ],
+            np.float64,
+        )
+        state, action, chance, next_state, reward, done, passes = rows.T
+    except (TypeError, ValueError):
+        raise TypeError(f"{_FORM}, with states and actions numbered from 0.") from None
+
+    def require(good: Any, rule: str) -> None:
+        if not good.all():
+            row = good.argmin()
+            raise ValueError(f"In P[{state[row]:g}][{action[row]:g}], {rule}.")
+
+    def is_index(column: Floats, size: float) -> Any:
+        return (column >= 0) & (column < size) & (column == np.floor(column))
+
+    require(is_index(state, n_states), f"the state must be from 0 to {n_states - 1}")
+    require(is_index(action, np.inf), "the action must be a whole number, 0 or more")
+    require(is_index(next_state, n_states), f"each next state must be from 0 to {n_states - 1}")
+    require(chance >= -_DUST, "each chance must be a number from 0 to 1")
+    chance = np.maximum(chance, 0)
+    require(abs(reward) <= MAX_REWARD, "each reward must be a finite number")
+    n_actions = int(action.max()) + 1
+    check_size("This table", n_states, n_actions)
+    pair = (state * n_actions + action).astype(np.int64)
+    totals = np.bincount(pair, chance, n_states * n_actions)
+    require(abs(totals[pair] - 1) < 1e-6, "the chances must add up to 1")
+    allowed = (totals > 0).reshape(n_states, n_actions)
+    next_state = next_state.astype(np.int64)
+    leads_on = allowed[next_state].any(axis=1) | (done != 0)
+    require(
+        leads_on | (chance <= _DUST),
+        "a next state has no actions, so the transition to it must be flagged as done",
+    )
+    keep = np.flatnonzero((chance > 0) & leads_on)
+    keep = keep[np.argsort(pair[keep], kind="stable")]
+    return Model(
+        allowed=allowed,
+        pair=pair[keep],
+        chance=(chance / totals[pair])[keep],
+        next_state=next_state[keep],
+        reward=reward[keep],
+        done=done[keep] != 0,
+        passes=passes[keep] != 0,
+    )
+
+
+def as_transitions(P: Any, R: Any = None) -> Any:
+    """`P` as lists of transitions, if it is an array of chances with the rewards `R` beside it."""
+    if R is None and isinstance(P, tuple) and len(P) == 2 and isinstance(P[0], np.ndarray):
+        P, R = P
+    if R is None or isinstance(P, Mapping):
+        if isinstance(P, np.ndarray) and P.ndim == 3:
+            raise TypeError("An array of chances needs its rewards too, as in TableGame(P, R).")
+        return P
+    chances, rewards = _by_state(P, R)
+    states = np.arange(len(chances))
+    stays = (chances[states, :, states] >= 1 - _DUST) & (rewards[states, :, states] == 0)
+    ends = stays.all(axis=1)  # such arrays have no other way to say that the game is over
+    return [
+        [
+            [(row[to], to, paid[to], ends[to]) for to in np.flatnonzero(row)]
+            for row, paid in zip(*of_state, strict=True)
+        ]
+        for of_state in zip(chances, rewards, strict=True)
+    ]
+
+
+def _by_state(P: Any, R: Any) -> tuple[Floats, Floats]:
+    """Both arrays by state, action and next state."""
+    forms = (
+        "With R, P must be an array by state, action and next state, or by action first. "
+        "R must be an array by state, or by state and action, or shaped as P is."
+    )
+    try:
+        if isinstance(P, list | tuple):  # perhaps a sparse matrix for each action
+            P = [part.toarray() if hasattr(part, "toarray") else part for part in P]
+        chances, rewards = np.asarray(P, np.float64), np.asarray(R, np.float64)
+        first, second, n_states = chances.shape
+        if first == second == n_states > 1:
+            warnings.warn(
+                "P has as many actions as states, so its shape does not show which come first. "
+                "It is read as P[state, action, next_state]; otherwise pass P.swapaxes(0, 1).",
+                stacklevel=5,
+            )
+        if first != n_states:
+            chances = chances.swapaxes(0, 1)
+            rewards = rewards.swapaxes(0, 1) if rewards.ndim == 3 else rewards
+        if len(chances) == len(rewards) == n_states:
+            per_move = rewards.reshape(*rewards.shape, *[1] * (3 - rewards.ndim))
+            return chances, np.broadcast_to(per_move, chances.shape)
+    except (TypeError, ValueError):
+        pass
+    raise ValueError(forms)
+
+
+def refuse_changed_step(game: Any) -> None:
+    """A `step` that replaces another may do what the table P does not say."""
+    owners = [kind for kind in type(game).__mro__ if "step" in vars(kind)]
+    bases = [kind for kind in owners if kind.__module__.split(".")[0] in ("gymnasium", "rlnotes")]
+    library = bases[0].__module__.partition(".")[0] if bases else ""
+    if bases and bases[0].__module__ != "gymnasium.core":
+        changed = is_altered(game, library, "step")
+    else:
+        changed = len(owners) - len(bases) > 1 or "step" in getattr(game, "__dict__", {})
+    if changed:
+        raise ValueError(
+            f"This {type(game).__name__} has a step of its own, so its table P may no longer "
+            "describe it. If P is right, solve that, as in solve(game.P)."
+        )

@@ -1,0 +1,69 @@
+"""Learners that a reader writes: a whole loop, or only the update."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from rlnotes._support.checks import Amount, Settings, Share
+from rlnotes._support.rows import Floats
+from rlnotes.learning.game import Step
+from rlnotes.learning.learners import DEFAULT_EPSILON, Schedule
+
+GIVEN = "game", "episodes", "rng"
+
+
+class OwnLoop:
+    """A whole learner, written as a plain function, for `train` and `train_many`.
+
+        def sarsa(game, episodes, rng, alpha):
+            q = np.zeros((game.n_states, game.n_actions))
+            ...  # game.reset(rng), game.legal_actions(), game.step(action, rng)
+            return q
+
+        runs = train_many(Battle(), OwnLoop(sarsa, alpha=0.1), episodes=1000)
+
+    The function is called once for each seed, by keyword: with `game`, `episodes`, `rng` and the
+    settings given here. The history is recorded for it. To keep what it measured, return that
+    after the table: it becomes `run.measured`.
+
+    It is compiled if numba can compile it, and otherwise runs as Python.
+    """
+
+    def __init__(self, function: Callable[..., Any], /, **settings: Any) -> None:
+        if not callable(function):
+            raise TypeError(f"OwnLoop needs a function, as in OwnLoop(sarsa); not {function!r}.")
+        if taken := [name for name in GIVEN if name in settings]:
+            raise TypeError(f"Leave {taken[0]} out of OwnLoop: train gives it to the function.")
+        self.function, self.settings = function, settings
+        try:
+            inspect.signature(function).bind(**dict.fromkeys(GIVEN), **settings)
+        except TypeError as error:
+            raise TypeError(
+                f"The function is called with game, episodes, rng and its settings, by name, so "
+                f"{self!r} does not fit it: {error}."
+            ) from None
+
+    def replace(self, **changes: Any) -> "OwnLoop":
+        """A copy with some settings changed."""
+        return OwnLoop(self.function, **self.settings | changes)
+
+    def __repr__(self) -> str:
+        name = getattr(self.function, "__name__", repr(self.function))
+        return f"OwnLoop({', '.join([name, *(f'{k}={v!r}' for k, v in self.settings.items())])})"
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class OwnRule(Settings):
+    """Explores as the other learners do, and calls `update(q, step)` after each move.
+
+    `update` changes the table `q` in place; `step` is a `Step`. It is compiled if numba can
+    compile it, and otherwise runs as Python.
+    """
+
+    update: Annotated[Callable[[Floats, Step], None], Field(description="a function of (q, step)")]
+    epsilon: Share | Schedule = DEFAULT_EPSILON
+    initial: Amount = 0.0
+    ties: Literal["random", "first"] = "random"

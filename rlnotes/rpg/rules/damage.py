@@ -1,0 +1,82 @@
+"""The damage rule, and what a blow does to whoever takes it."""
+
+import numpy as np
+
+from rlnotes._support.dice import Rng
+from rlnotes._support.jit import helper
+from rlnotes.rpg.rules.rewards import earn, pay_for_blow
+from rlnotes.rpg.rules.rows import (
+    NOBODY,
+    Combat,
+    Effect,
+    Event,
+    Fact,
+    Fighter,
+    Move,
+    Rules,
+    Term,
+    boss_of,
+    note,
+)
+from rlnotes.rpg.rules.statuses import clear
+
+
+@helper
+def base_damage(user: Fighter, move: Move, target: Fighter, boost: float, rules: Rules) -> float:
+    """Damage before luck. By default it is (attack / 2 - defence / 4) * power."""
+    if move.effect == Effect.PHYSICAL:
+        stat, defence = user.attack * boost, target.defence  # a buff raises this stat only
+    else:
+        stat, defence = user.magic, target.magic_defence
+    if rules.power_on_stat:
+        damage = stat * move.power * rules.stat_weight - defence * rules.defence_weight
+    else:
+        damage = (stat * rules.stat_weight - defence * rules.defence_weight) * move.power
+    return max(damage, 0.0) + move.amount if move.amount else damage
+
+
+@helper
+def strike(c: Combat, who: int, slot: int, whom: int, boost: float, rng: Rng) -> None:
+    """A blow that lands: the base damage, times a roll, times all that weakens or sharpens it."""
+    user, move, target = c.fighters[who], c.moves[slot], c.fighters[whom]
+    roll = 1 + c.rules.spread * (2 * rng.random() - 1)
+    scale, what = target.guard * target.damage_taken, Event.WORKS
+    if move.element != NOBODY:
+        scale *= c.affinities[whom, move.element]
+    if user.critical and move.effect == Effect.PHYSICAL and rng.random() < user.critical:
+        scale, what = scale * c.rules.critical_damage, Event.CRITICAL
+
+    exact = base_damage(user, move, target, boost, c.rules) * roll * scale
+    damage = max(1.0, np.floor(exact + 1e-9)) if scale else 0.0  # only immunity gives 0
+    target.hp = max(0.0, target.hp - damage)
+
+    note(c, what, who, slot, whom, damage)
+    count_damage(c, whom, damage)
+    if whom == boss_of(c):
+        pay_for_blow(c, slot != user.first_move)
+
+
+@helper
+def hit_chance(user: Fighter, move: Move, target: Fighter) -> float:
+    if move.effect == Effect.PHYSICAL:
+        return float(move.hit * user.hit * (1 - target.evade))
+    return float(move.hit)
+
+
+@helper
+def count_damage(c: Combat, whom: int, damage: float) -> None:
+    """Pay for HP that a fighter has just lost. A hero who has none left falls."""
+    target, now = c.fighters[whom], c.now[0]
+    if whom == boss_of(c):
+        now.dealt += damage
+        earn(c, Term.DAMAGE, damage / target.max_hp)
+        return
+    earn(c, Term.DAMAGE_TAKEN, damage / target.max_hp)
+    if target.hp <= 0:
+        now.living -= 1
+        target.buff_turns, target.guard = 0, 1.0
+        clear(c, whom, True)
+        earn(c, Term.HERO_FALLS, 1.0)
+        if not c.tally[Fact.FIRST_DEATH_ROUND.value]:
+            c.tally[Fact.FIRST_DEATH_ROUND.value] = now.round_number
+            c.tally[Fact.FIRST_DEATH_HERO.value] = whom + 1

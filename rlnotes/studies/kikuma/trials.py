@@ -1,0 +1,155 @@
+"""The trainings and tests that the tables, figures and claims are made from."""
+
+import functools
+from collections.abc import Iterable, Sequence
+from typing import Annotated, Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from rlnotes._support.checks import Share, check, whole
+from rlnotes._support.files import bundled
+from rlnotes._support.kept import Keeper
+from rlnotes._support.sheets import read_bytes, read_rows
+from rlnotes.learning.learners import Learner, QLearning
+from rlnotes.learning.runs import Run
+from rlnotes.learning.training import check_seeds, evaluate, evaluate_many, train_many
+from rlnotes.rpg.battle import Battle
+from rlnotes.studies.verdicts import read_claims
+
+TRAINING_BATTLES, TEST_BATTLES, TRIALS = 1000, 500, 3
+MAX_SEEDS = 5000
+_TEST, _ATTEMPT = 0, 1  # what a derived seed is for
+
+
+class Trials(Keeper):
+    """`Study` describes the settings."""
+
+    def __init__(
+        self,
+        *,
+        battle: Battle | None = None,
+        learner: Learner | None = None,
+        seeds: Iterable[int] = range(100),
+        best_of: int = 5,
+        test_epsilon: float = 0.0,
+        priest: Literal["last", "middle", "first"] = "last",
+        progress: bool = True,
+    ) -> None:
+        self.battle = Battle() if battle is None else battle
+        self.learner = QLearning() if learner is None else learner
+        if not (isinstance(self.battle, Battle) and isinstance(self.learner, Learner)):
+            raise TypeError("battle must be a Battle(...), and learner one like QLearning(...).")
+        self.seeds = check_seeds(seeds, MAX_SEEDS)
+        if not TRIALS <= len(set(self.seeds)) == len(self.seeds):
+            raise ValueError(f"seeds must hold at least {TRIALS} seeds, all different.")
+        self.best_of = check("best_of", best_of, Annotated[int, whole(1, 100)])
+        self.test_epsilon = check("test_epsilon", test_epsilon, Share)
+        self.priest = check("priest", priest, Literal["last", "middle", "first"])
+        self._progress = progress
+        self._rules = read_claims(bundled("data") / "rpg" / "claims.toml")
+
+    def by_seed(self, party: Sequence[str] | None = None) -> pd.DataFrame:
+        """A row for each seed: the learner's test results, its `kind`, and the baselines'."""
+        battle = self.battle if party is None else self.battle.replace(party=party)
+        frame = self._scores(battle).copy()
+        for script in ("aggressive", "random"):
+            baseline = self._baseline(battle, script)
+            frame[f"{script}_won"], frame[f"{script}_reward"] = baseline.won, baseline.reward
+        return frame
+
+    def _with_party(self, party: Sequence[str]) -> Battle:
+        """The battle for a party as the study names it, with the priest last if there is one."""
+        order = list(party)
+        if tuple(order) != self.battle.party and order[-1] == "priest":
+            order.insert({"first": 0, "middle": 1}.get(self.priest, len(order)), order.pop())
+        return self.battle.replace(party=order)
+
+    def _runs(self, battle: Battle, seeds: Sequence[int] | None = None) -> list[Run]:
+        seeds = tuple(self.seeds if seeds is None else seeds)
+        train = functools.partial(train_many, episodes=TRAINING_BATTLES, progress=self._progress)
+        runs: list[Run] = self._keep(
+            (battle, seeds), lambda: train(battle, self.learner, seeds=seeds)
+        )
+        return runs
+
+    def _scores(self, battle: Battle) -> pd.DataFrame:
+        def make() -> pd.DataFrame:
+            scores = evaluate_many(
+                battle,
+                self._runs(battle),
+                episodes=TEST_BATTLES,
+                epsilon=self.test_epsilon,
+                progress=self._progress,
+            )
+            kinds = self._rules["kinds"]
+            tests = [scores.won <= kinds["failed"], scores.won >= kinds["perfect"]]
+            return scores.assign(kind=np.select(tests, ["failed", "perfect"], "in between"))
+
+        scores: pd.DataFrame = self._keep((battle, "scores"), make)
+        return scores
+
+    def _baseline(self, battle: Battle, script: str) -> pd.DataFrame:
+        """A script's mean results on each seed's test."""
+
+        def make() -> pd.DataFrame:
+            means = [self._test(battle, script, seed).mean() for seed in self.seeds]
+            return pd.DataFrame(means, pd.Index(self.seeds, name="seed"))
+
+        baseline: pd.DataFrame = self._keep((battle, script), make)
+        return baseline
+
+    def _test(self, battle: Battle, policy: Any, seed: int, test: int = 1) -> pd.DataFrame:
+        """A table's first test uses its own seed. Test 0 is for picking among attempts."""
+        return evaluate(
+            battle,
+            policy,
+            episodes=TEST_BATTLES,
+            seed=seed if test == 1 else _derived(seed, _TEST, test),
+            epsilon=0.0 if isinstance(policy, str) else self.test_epsilon,
+            progress=False,
+        )
+
+    def _trial(self, entry: dict[str, Any]) -> tuple[Battle, Run]:
+        """The battle and the trained table behind an entry of a reported table."""
+        if entry["table"] != 6:
+            return self.battle, self._runs(self.battle, self.seeds[:TRIALS])[entry["trial"] - 1]
+        battle = self._with_party(entry["party"].split(", "))
+        seed = self.seeds[entry["trial"] - 1]
+        attempts = [seed, *(_derived(seed, _ATTEMPT, n) for n in range(1, self.best_of))]
+
+        def looks(run: Run) -> tuple[float, float]:
+            played = self._test(battle, run.policy, run.seed, test=0)
+            return played.won.mean(), played.reward.mean()
+
+        best = self._keep((battle, seed), lambda: max(self._runs(battle, attempts), key=looks))
+        return battle, best
+
+    def _entry(self, entry: dict[str, Any], player: str) -> tuple[Battle, int, pd.DataFrame]:
+        battle, run = self._trial(entry)
+        policy = run.policy if player == "learner" else player
+        return battle, run.seed, self._test(battle, policy, run.seed, entry["test"])
+
+    def _trials_of(self, party: Sequence[str]) -> int:
+        return sum(entry["party"] == ", ".join(party) for entry in reported(6))
+
+    def _parties(self) -> list[Sequence[str]]:
+        others = (tuple(entry["party"].split(", ")) for entry in reported(6))
+        return list(dict.fromkeys([self.battle.party, *others]))
+
+
+def _derived(seed: int, purpose: int, number: int) -> int:
+    return int(np.random.SeedSequence(seed, spawn_key=[2, purpose, number]).generate_state(1)[0])
+
+
+def reported(table: int) -> list[dict[str, Any]]:
+    path = bundled("data") / "rpg" / "reported.csv"
+    columns = ["table", "party", "player", "trial", "test", "win_rate"]
+    counted = Annotated[float, whole(1, 1000)]
+    entries = [
+        {name: row.text(name) for name in ("party", "player")}
+        | {name: int(row.number(name, counted)) for name in ("table", "trial", "test")}
+        | {"reported": row.number("win_rate", Share)}
+        for row in read_rows(path.name, read_bytes(path), columns)
+    ]
+    return [entry for entry in entries if entry["table"] == table]

@@ -1,0 +1,126 @@
+"""Every seed starts from the same fresh state, whatever the workers."""
+
+import threading
+
+import gymnasium
+import joblib
+import numpy as np
+import pytest
+from environments import LAKE, TAXI
+from test_learners import Corridor
+
+from rlnotes import Grid, OwnLoop, OwnRule, QLearning, customise, evaluate_many, train, train_many
+
+COUNTS = []
+
+
+def in_a_global(q, step):
+    COUNTS.append(step)
+    q[0, 0] = len(COUNTS)
+
+
+def in_a_default(q, step, counts=[]):  # noqa: B006
+    counts.append(step)
+    q[0, 0] = len(counts)
+
+
+def in_a_closure():
+    count, log = 0, threading.Lock()  # which cannot be copied
+
+    def add():
+        nonlocal count
+        count += 1
+
+    def update(q, step):
+        with log:
+            add()
+        q[0, 0] = count
+
+    return update
+
+
+class InAnObject:
+    count = 0
+
+    def update(self, q, step):
+        q[0, 0] = self.count = self.count + 1
+
+
+@pytest.mark.parametrize("update", [in_a_global, in_a_default, in_a_closure(), InAnObject().update])
+def test_a_rule_remembers_nothing_of_another_seed(update):
+    runs = train_many(Grid("S.G"), OwnRule(update=update, epsilon=1), episodes=3, seeds=range(3))
+    assert [run.q[0, 0] for run in runs] == [run.visits.sum() for run in runs]
+
+
+def test_nor_does_a_loop_that_is_compiled():
+    def count(game, episodes, rng, calls):
+        calls += 1
+        return np.full(game.n_states, calls[0])
+
+    runs = train_many(Grid("SG"), OwnLoop(count, calls=np.zeros(1)), seeds=range(4))
+    assert [run.q[0] for run in runs] == [1, 1, 1, 1]
+
+
+def test_train_alone_works_on_the_readers_own_objects():
+    seen = []
+    run = train(Grid("S.G"), OwnRule(update=lambda q, step: seen.append(step)), episodes=3)
+    assert len(seen) == run.visits.sum()
+
+
+class Slot(gymnasium.Env, gymnasium.utils.EzPickle):
+    observation_space = action_space = gymnasium.spaces.Discrete(1)
+
+    def __init__(self):
+        gymnasium.utils.EzPickle.__init__(self)
+        self.pay = 1.0
+
+    def reset(self, *, seed=None, options=None):
+        return 0, {}
+
+    def step(self, action):
+        return 0, self.pay, True, False, {"is_success": True}
+
+
+def changed_later():
+    env = Slot()
+    env.pay = 5.0
+    return env
+
+
+def curious():
+    visits = np.zeros(3)
+
+    def bonus(step):
+        visits[step.next_state] += 1
+        return 1 / visits[step.next_state]
+
+    return customise(Grid("S.G"), reward=bonus)
+
+
+@pytest.mark.parametrize("workers", [1, pytest.param(2, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    "make",
+    [lambda: gymnasium.wrappers.NormalizeReward(gymnasium.make(TAXI)), changed_later, curious],
+)
+def test_a_game_remembers_nothing_of_another_seed(make, workers):
+    runs = train_many(make(), QLearning(), episodes=3, seeds=[0, 1], workers=workers)
+    assert runs[1].history.equals(train(make(), QLearning(), episodes=3, seed=1).history)
+    together, alone = (evaluate_many(make(), some, episodes=2) for some in (runs, runs[1:]))
+    assert together.loc[1].equals(alone.loc[1])
+
+
+def test_joblibs_settings_are_obeyed():
+    lake, threads = gymnasium.make(LAKE), set()
+
+    def epsilon(episode):  # which is worked out on the thread that trains
+        threads.add(threading.get_ident())
+        return 0.5
+
+    with joblib.parallel_config(n_jobs=1):
+        train_many(lake, QLearning(epsilon=epsilon), episodes=5, seeds=range(4))
+    assert threads == {threading.get_ident()}
+    for game in (lake, Corridor()):
+        here = train_many(game, QLearning(), episodes=50, seeds=range(2))
+        with joblib.parallel_config("multiprocessing", n_jobs=2):
+            there = train_many(game, QLearning(), episodes=50, seeds=range(2))
+        assert here[1].history.equals(there[1].history)
