@@ -32,7 +32,10 @@ speed: .venv/installed
 	PYTHONPATH=scripts $(BIN)/python benchmarks/speed.py
 
 installs: .venv/dev-installed
-	for how in wheel git conda; do $(BIN)/python scripts/installs.py $$how || exit 1; done
+	$(BIN)/python scripts/installs.py wheel 3.14
+	$(BIN)/python scripts/installs.py git 3.12
+	$(BIN)/python scripts/installs.py conda
+	$(BIN)/python scripts/installs.py wine 3.12
 
 # Runs the notebooks and stores their outputs.
 notebooks: .venv/dev-installed
