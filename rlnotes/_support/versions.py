@@ -15,7 +15,7 @@ def check_version(file: str, found: Any, newest: int) -> None:
 
 
 def read_document(
-    path: Path, kind: str, newest: int, limit: int = MAX_BYTES
+    path: Path, kind: str, newest: int, what: str, limit: int = MAX_BYTES
 ) -> tuple[dict[str, Any], bytes]:
     """The entries of a JSON file of ours, without its `format` and its version; and its bytes."""
     content = read_bytes(path, limit)
@@ -24,6 +24,6 @@ def read_document(
     except (json.JSONDecodeError, RecursionError) as error:
         raise ValueError(f"{path.name} is cut off, damaged or is not JSON: {error}.") from None
     if not isinstance(document, dict) or document.pop("format", None) != kind:
-        raise ValueError(f"{path.name} does not hold a saved {kind}.")
+        raise ValueError(f"{path.name} does not hold {what}.")
     check_version(path.name, document.pop("format_version", None), newest)
     return document, content

@@ -121,7 +121,9 @@ def save_policy(
 def load_policy(path: str | os.PathLike[str], battle: Battle) -> Policy:
     """The policy that `save_policy` wrote, for a battle with the same heroes, moves and state."""
     file, ours = Path(path).expanduser().resolve(), _described(battle)
-    document, content = read_document(file, FORMAT, FORMAT_VERSION, MAX_BYTES)
+    document, content = read_document(
+        file, FORMAT, FORMAT_VERSION, "a policy saved by rlnotes", MAX_BYTES
+    )
     spec = spec_of(battle)
     try:
         theirs, wanted = _meaning(document), _meaning(ours)

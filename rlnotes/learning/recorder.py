@@ -120,6 +120,8 @@ class _Recorder(NamedTuple):
     tape: Rows[_Tape]
     history: History
     visits: Ints
+    masked: bool
+    scratch: Ints
 
     def reset(self, rng: Rng) -> int:
         now = self.tape[0]
@@ -130,7 +132,8 @@ class _Recorder(NamedTuple):
     @allocating
     def legal_actions(self) -> Ints:
         self.tape[0].fallback = _NO_FALLBACK
-        room = np.empty(self.n_actions, np.int64)
+        # A list that never changes needs no memory of its own, which is the slow part.
+        room = np.empty(self.n_actions, np.int64) if self.masked else self.scratch
         return room[: list_legal(self.inner.legal, room)]
 
     def step(self, action: int, rng: Rng) -> tuple[int, float, bool]:
@@ -181,9 +184,8 @@ def _compiled(
     tape, reported = rows(_Tape), 0
     now = tape[0]
     now.outcome, now.fallback = _NOT_BEGUN, _NO_FALLBACK if spec.fallback is None else spec.fallback
-    game = _Recorder(
-        spec.n_states, spec.n_actions, spec.max_steps, core.link, tape, history, visits
-    )
+    sizes, scratch = (spec.n_states, spec.n_actions, spec.max_steps), np.zeros_like(visits[0])
+    game = _Recorder(*sizes, core.link, tape, history, visits, spec.masked, scratch)
     call = own_code.ready(function, given | {"game": Pinned(game)})
 
     def report() -> None:

@@ -79,7 +79,7 @@ class Setup:
         self.choices = [len(hero.skills) + 1 for hero in heroes]
         self.n_actions = self._n_actions(self.rules.coding)
         limited = len(self.stocks) or (self.moves["effect"] == Effect.REVIVE).any()
-        self.masked = bool(limited) or battle.without_mp == "forbidden" or np.ptp(self.choices) > 0
+        self.masked = bool(limited or battle.without_mp == "forbidden" or np.ptp(self.choices))
 
     def _add_fighter(
         self, who: int, stats: Profile, skills: Sequence[Skill], power: float

@@ -76,7 +76,9 @@ class Recipe:
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        document, _ = read_document(path, FORMAT, FORMAT_VERSION)
+        document, _ = read_document(
+            path, FORMAT, FORMAT_VERSION, "settings saved by the reward lab"
+        )
         try:
             return cls.from_parts(document)
         except (ValueError, TypeError) as error:
