@@ -1,5 +1,6 @@
 """Run notebooks (all, or those named) and store their outputs so that they read well as pages."""
 
+import re
 import sys
 import time
 from collections.abc import Sequence
@@ -32,6 +33,9 @@ def run(path: Path, folder: Path, afterwards: Sequence[str] = ()) -> nbformat.No
     notebook.metadata.language_info = {"name": "python"}
     for cell in notebook.cells:
         if cell.cell_type == "code":
+            for output in cell.outputs:
+                if "text" in output:
+                    output.text = re.sub(r"(?m)^Compiling .*\n", "", output.text)
             cell.outputs = [output for output in cell.outputs if not is_passing(output)]
             for output in cell.outputs:
                 output.get("data", {}).pop(WIDGET, None)
@@ -39,11 +43,10 @@ def run(path: Path, folder: Path, afterwards: Sequence[str] = ()) -> nbformat.No
 
 
 def is_passing(output: nbformat.NotebookNode) -> bool:
-    """Whether an output is a progress bar or the notice about compiling."""
+    """Whether an output is a progress bar or held only the notice about compiling."""
     data = output.get("data", {})
     is_bar = WIDGET in data and "image/png" not in data
-    lines = output.get("text", "").splitlines()
-    return is_bar or (bool(lines) and all(line.startswith("Compiling ") for line in lines))
+    return is_bar or output.get("text") == ""
 
 
 if __name__ == "__main__":

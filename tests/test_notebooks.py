@@ -13,6 +13,10 @@ from rlnotes.exercises.checker import CHECKS
 every_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 
 
+def needs_torch(path):
+    return "import torch" in path.read_text("utf-8")
+
+
 def outputs(notebook):
     return [output for cell in notebook.cells for output in cell.get("outputs", [])]
 
@@ -38,13 +42,19 @@ def test_every_notebook_has_exercises_and_every_check_is_used_once():
     assert sorted(itertools.chain(*names)) == sorted(CHECKS)
 
 
-@every_notebook
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "path",
+    [pytest.param(p, id=p.stem, marks=[pytest.mark.deep] * needs_torch(p)) for p in NOTEBOOKS],
+)
 def test_it_runs_alone_says_what_is_stored_and_its_solutions_pass(path, tmp_path):
     solved = [
         f"{code}\nresult = {call}\nassert result, result" for _, call, code in exercises(path)
     ]
     fresh = run(path, tmp_path, afterwards=solved)
     assert [o.text for o in outputs(fresh) if o.get("name") == "stderr"] == []
+    own_cells = nbformat.v4.new_notebook(cells=fresh.cells[: -len(solved)])
+    assert not [o.text for o in outputs(own_cells) if "as Python" in o.get("text", "")]
     assert sentences(fresh) == sentences(nbformat.read(path, as_version=4))
 
 
@@ -62,6 +72,7 @@ def test_the_stored_copy_reads_as_a_page(path):
     assert "<Figure: no caption>" not in text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda p: p.name
 )
