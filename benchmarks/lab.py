@@ -30,28 +30,26 @@ def slider_to_picture(folder: Path) -> list[float]:
         return seconds
 
 
-def cold_tour(folder: Path) -> tuple[float, float]:
+def cold_tour(folder: Path, reading: float) -> float:
+    """The wait for notebook 00's first curve, after so many seconds of reading its opening."""
     os.environ["NUMBA_CACHE_DIR"] = str(folder / "empty-cache")
     with jupyterlab(folder, "00-a-tour.ipynb") as page:
         command(page, "notebook:clear-all-cell-outputs")
+        time.sleep(reading)
         began = time.perf_counter()
         command(page, "notebook:run-all-cells")
-        page.locator(".widget-image").first.wait_for()
-        first = time.perf_counter() - began
-        page.get_by_text("Compiling for this kind of game").first.wait_for()
         page.locator(".jp-RenderedImage").first.wait_for()
-        return first, time.perf_counter() - began
+        return time.perf_counter() - began
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as one, tempfile.TemporaryDirectory() as other:
-        seconds = slider_to_picture(Path(one))
-        print(
-            f"slider to picture, {len(seconds)} moves: median {np.median(seconds):.2f} s, "
-            f"slowest {max(seconds):.2f} s (goal: 1 s)"
-        )
-        first, curve = cold_tour(Path(other))
-        print(
-            f"notebook 00 with a cold cache: first picture {first:.1f} s, "
-            f"first learning curve {curve:.1f} s (goal: 20 s)"
-        )
+    with tempfile.TemporaryDirectory() as name:
+        seconds = slider_to_picture(Path(name))
+    print(
+        f"slider to picture, {len(seconds)} moves: median {np.median(seconds):.2f} s, "
+        f"slowest {max(seconds):.2f} s (goal: 1 s)"
+    )
+    for reading in (0, 30):
+        with tempfile.TemporaryDirectory() as name:
+            wait = cold_tour(Path(name), reading)
+        print(f"notebook 00, cold cache, after {reading} s of reading: first curve in {wait:.1f} s")

@@ -20,6 +20,7 @@ from environments import BIG_LAKE, TAXI
 
 import rlnotes
 from rlnotes.rpg import Battle
+from rlnotes.thule import KingOfThule
 
 EPISODES, REPEATS = 20_000, 21
 EPSILON = rlnotes.Linear(start=1, end=0.05, episodes=15_000)
@@ -32,9 +33,9 @@ def timed(work: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[An
     return work(*arguments, **options), time.perf_counter() - began
 
 
-def ours(game: Any) -> peers.Trainer:
+def ours(game: Any, learner: Any = LEARNER, episodes: int = EPISODES) -> peers.Trainer:
     def train(seed: int) -> tuple[Any, int]:
-        run = rlnotes.train(game, LEARNER, episodes=EPISODES, seed=seed, progress=False)
+        run = rlnotes.train(game, learner, episodes=episodes, seed=seed, progress=False)
         return run.q, run.visits.sum()
 
     return train
@@ -45,7 +46,7 @@ def side_by_side(name: str) -> pd.DataFrame:
     starts = np.flatnonzero(env.unwrapped.initial_state_distrib)
     table = rlnotes.TableGame(env.unwrapped.P, start=starts, max_steps=env.spec.max_episode_steps)
     fast = {"C": peers.c(env, epsilon), "rlnotes": ours(table)}
-    fast |= {"rlnotes, reading the table each time": ours(env), "JAX": peers.jax(env, epsilon)}
+    fast |= {"rlnotes, given the environment": ours(env), "JAX": peers.jax(env, epsilon)}
     first = {label: train(0)[0] for label, train in fast.items()}  # which compiles them
     assert (first["C"] == first["rlnotes"]).all(), "C must learn the very same table"
 
@@ -75,6 +76,23 @@ def side_by_side(name: str) -> pd.DataFrame:
     return frame.join(by_label.score.agg(["min", "median", "max"]).add_prefix("return, ")).round(3)
 
 
+def our_games() -> pd.Series:
+    """Millions of updates a second: the battle beside Taxi, and on Taxi the two schedules."""
+    taxi, default = gymnasium.make(TAXI), rlnotes.QLearning()
+    linear = default.replace(epsilon=rlnotes.Linear(episodes=400))  # which explores as much in all
+    trainers = {
+        "the battle": ours(Battle(), default, 2000),
+        "King of Thule": ours(KingOfThule(), default, 2000),
+        "Taxi, default schedule": ours(taxi, default, 10 * EPISODES),
+        "Taxi, linear schedule": ours(taxi, linear, 10 * EPISODES),
+    }
+    rates = [
+        {label: (done := timed(train, seed))[0][1] / done[1] for label, train in trainers.items()}
+        for seed in range(1 + REPEATS)
+    ]
+    return (pd.DataFrame(rates[1:]).median() / 1e6).round(2)
+
+
 def start_up(cache: str) -> float:
     code = f"import gymnasium, rlnotes as r; r.train(gymnasium.make({TAXI!r}), r.QLearning())"
     options = {"env": os.environ | {"NUMBA_CACHE_DIR": cache}, "capture_output": True}
@@ -90,6 +108,7 @@ if __name__ == "__main__":
     print(f"Python {platform.python_version()} on {platform.machine()}, {os.cpu_count()} cores")
     for name in (BIG_LAKE, TAXI):
         print(f"\n{name}, {EPISODES:,} episodes\n{side_by_side(name).to_string()}", flush=True)
+    print(f"\nM updates a second\n{our_games().to_string()}")
 
     sweep(1, 2, 2)
     gain = np.median([sweep(1000, 40, 1) / sweep(1000, 40, 2) for _ in range(7)])
