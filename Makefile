@@ -3,7 +3,7 @@ BIN := .venv/bin
 # The release that notebook 12 is tested with. docs/interfaces.md says how to get its CPU build.
 TORCH ?= torch==2.13.0
 
-.PHONY: reproduce lab test installs benchmark speed notebooks reference long-reference
+.PHONY: reproduce lab lint quick test test-deep installs benchmark speed notebooks reference long-reference
 
 reproduce: .venv/installed
 	$(BIN)/rlnotes reproduce --out figures
@@ -11,16 +11,30 @@ reproduce: .venv/installed
 lab: .venv/installed
 	$(BIN)/rlnotes lab
 
-test: .venv/dev-installed
-	$(BIN)/python scripts/browser.py
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist worksteal
+
+lint: .venv/dev-installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports
 	$(BIN)/mypy
-	$(BIN)/pytest --numprocesses 2 --dist worksteal
+
+# Without the notebooks, the browser and the other slow tests.
+quick: lint
+	$(PYTEST) -m 'not slow'
+
+test: lint
+	$(BIN)/python scripts/browser.py
+	$(PYTEST) -m 'not deep'
+
+# Notebook 12 and its exercises.
+test-deep: .venv/deep-installed
+	$(BIN)/pytest -m deep
 
 benchmark: .venv/dev-installed
 	$(BIN)/python scripts/browser.py
 	$(BIN)/python benchmarks/battle.py
+	$(BIN)/python benchmarks/own_code.py
 	$(BIN)/python benchmarks/thule.py
 	PYTHONPATH=scripts $(BIN)/python benchmarks/lab.py
 
@@ -38,7 +52,7 @@ installs: .venv/dev-installed
 	$(BIN)/python scripts/installs.py wine 3.12
 
 # Runs the notebooks and stores their outputs.
-notebooks: .venv/dev-installed
+notebooks: .venv/deep-installed
 	$(BIN)/python scripts/run_notebooks.py
 
 # Accepts today's results as the reference for `rlnotes reproduce --check`.
@@ -58,5 +72,9 @@ long-reference: .venv/installed
 	touch $@
 
 .venv/dev-installed: .venv/installed
-	$(BIN)/python -m pip install --quiet --editable '.[dev,deep]' $(TORCH)
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	touch $@
+
+.venv/deep-installed: .venv/dev-installed
+	$(BIN)/python -m pip install --quiet --editable '.[deep]' $(TORCH)
 	touch $@
