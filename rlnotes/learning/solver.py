@@ -1,7 +1,7 @@
 """Exact values for a game whose transitions are known."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 
@@ -9,9 +9,14 @@ from rlnotes._support.checks import Share, check, whole
 from rlnotes._support.rows import Flags, Floats, Ints
 from rlnotes.learning.adapters import model_of
 from rlnotes.learning.adapters.model import Model
+from rlnotes.learning.routes import any_transition, lasting, stuck, way_out
 
-_TOLERANCE = 1e-12  # relative to the largest value
+if TYPE_CHECKING:
+    from rlnotes.learning.bellman import Bellman
+
 _MAX_SWEEPS = 100_000
+_ROUND = 500  # the most sweeps between two linear solves
+_NEARLY_ONE = 1 - 1e-10
 _USE_A_DISCOUNT = "Use a gamma below 1, or a horizon."
 
 
@@ -21,7 +26,7 @@ class Solution:
 
     values: the expected discounted reward from each state.
     q: the same after each first action; minus infinity for an action that is not allowed.
-    policy: a best action for each state.
+    policy: a best action for each state. Of equally good ones, it makes for an ending.
     """
 
     values: Floats
@@ -37,124 +42,81 @@ def solve(game: Any, R: Any = None, *, gamma: float = 0.99, horizon: int | None 
     horizon: count only so many steps. The result is then for the first of them, since the best
         action can change as time runs out. The game's own time limit is never applied.
     """
+    from rlnotes.learning.bellman import Bellman  # SciPy is slow to import
+
     gamma = check("gamma", gamma, Share)
     horizon = check("horizon", horizon, Annotated[int, whole(1, _MAX_SWEEPS)] | None)
     model = model_of(game, R)
-    bellman = _Bellman(model, gamma)
-    if horizon is None and not model.passes.any():
-        values, policy = _iterate_policy(bellman, model, gamma)
-        return Solution(values, bellman.q(values), policy)
-    q = _iterate_values(bellman, horizon)
-    return Solution(bellman.best(q), q, q.argmax(axis=1))
+    idle, over = np.zeros_like(model.allowed), np.asarray(~model.allowed.any(axis=1))
+    alone = not model.passes.any()
+    if gamma == 1 and alone and horizon is None:
+        idle = lasting(model, model.allowed & ~any_transition(model, model.reward != 0))
+    bellman = Bellman(model, gamma, can_rest=over | idle.any(axis=1))
 
+    values = np.zeros(len(idle))
+    if horizon is not None:
+        for _ in range(horizon - 1):
+            values = bellman.q(values).max(axis=1)
+        return _solution(bellman, model, values, idle)
 
-class _Bellman:
-    """One step of looking ahead. A row of `onward` and `reward` is a state and an action."""
-
-    def __init__(self, model: Model, gamma: float) -> None:
-        from scipy import sparse
-
-        self.allowed = model.allowed
-        self.playable = model.allowed.any(axis=1)
-        self.reward = np.bincount(model.pair, model.chance * model.reward, model.allowed.size)
-        weight = gamma * model.chance * np.where(model.passes, -1, 1)
-        on = ~model.done
-        self.onward = sparse.csr_array(
-            (weight[on], (model.pair[on], model.next_state[on])),
-            shape=(model.allowed.size, len(model.allowed)),
+    policy, distance = way_out(model, model.allowed, idle.ravel()[model.pair])
+    policy[bellman.allowed[:, -1] & (distance >= 2 * len(idle))] = idle.shape[1]  # no end: rest
+    if gamma == 1 and not alone:
+        # With endless play many values fit the equations. The least discount picks the right
+        # ones, and has the winner hurry.
+        _improve(Bellman(model, _NEARLY_ONE, over), model, distance, values, policy)
+        _improve(bellman, model, distance, values, policy.copy())
+        q = bellman.q(values)
+        return Solution(q.max(axis=1), q[:, :-1].copy(), np.where(over, 0, policy))
+    if gamma == 1 and (endless := stuck(model, policy)).any():
+        raise ValueError(
+            f"From state {endless.argmax()} the game never ends, so with gamma=1 its rewards "
+            f"have no finite total. {_USE_A_DISCOUNT}"
         )
-
-    def q(self, values: Floats) -> Floats:
-        q = (self.reward + self.onward @ values).reshape(self.allowed.shape)
-        return np.where(self.allowed, q, -np.inf)
-
-    def best(self, q: Floats) -> Floats:
-        return np.where(self.playable, np.asfortranarray(q).max(axis=1), 0.0)
-
-    def reaches(self, states: Any) -> Flags:
-        """For each state and action, whether one of `states` can come next."""
-        return np.asarray(self.onward @ states > 0).reshape(self.allowed.shape)
+    if alone:
+        values = bellman.values_of(policy)
+    _improve(bellman, model, distance, values, policy)
+    return _solution(bellman, model, values, idle)
 
 
-def _iterate_values(bellman: _Bellman, horizon: int | None) -> Floats:
-    values = np.zeros(len(bellman.allowed))
-    for _ in range(horizon or _MAX_SWEEPS):
-        q = bellman.q(values)
-        before, values = values, bellman.best(q)
-        if horizon is None and abs(values - before).max() <= _TOLERANCE * abs(values).max():
-            return q
-    if horizon is None:
-        raise ValueError(f"The values never settle: this game need not end. {_USE_A_DISCOUNT}")
-    return q
+def _improve(
+    bellman: "Bellman", model: Model, distance: Floats, values: Floats, policy: Ints
+) -> None:
+    """Make `values` and `policy` the best, by turns of sweeping and of solving for the policy.
 
-
-def _iterate_policy(bellman: _Bellman, model: Model, gamma: float) -> tuple[Floats, Ints]:
-    """Policy iteration, with each policy's values from a linear solve.
-
-    Without a discount those equations have an answer only for a policy that ends. So the search
-    begins with one, and changes an action only for a better one: it can then come to a policy
-    that never ends only if some loop pays for ever. A state from which play can go on for ever
-    with no reward has one more choice, to rest there with a value of 0.
+    Without a discount a policy has values only if it ends, or rests where it could avoid every
+    reward. A lone player begins with such a policy, and changes an action only for a better one,
+    so can come to one that never ends only if some loop pays for ever.
     """
-    from scipy import sparse
-    from scipy.sparse.linalg import spsolve
-
-    n_states, n_actions = model.allowed.shape
-    states = np.arange(n_states)
-    ends = _any_transition(model, model.done)
-    policy = model.allowed.argmax(axis=1)
-    idle = np.zeros_like(model.allowed)
-    resting: Any = ~bellman.playable
-    if gamma == 1:
-        idle = _idle_actions(bellman, model)
-        resting = resting | idle.any(axis=1)
-        policy, can_end = _way_out(bellman, model.allowed, ends, resting)
-        if not can_end.all():
-            raise ValueError(
-                f"From state {can_end.argmin()} the game never ends, so with gamma=1 its rewards "
-                f"have no finite total. {_USE_A_DISCOUNT}"
-            )
-
-    while True:  # values only rise, so a state that stops resting never returns to it
-        rows = states * n_actions + policy
-        moves = sparse.diags_array(1.0 * ~resting) @ bellman.onward[rows]
-        equations = (sparse.eye_array(n_states) - moves).tocsc()
-        values = np.asarray(spsolve(equations, bellman.reward[rows] * ~resting), np.float64)
-        q = bellman.q(values)
-        better = q.max(axis=1) > values + _TOLERANCE * abs(values).max()
-        better &= resting | (q.argmax(axis=1) != policy)
-        if not better.any():
-            return values, np.where(resting, idle.argmax(axis=1), policy)
-        policy, resting = np.where(better, q.argmax(axis=1), policy), resting & ~better
-        if gamma == 1:
-            _, can_end = _way_out(bellman, policy[:, None] == np.arange(n_actions), ends, resting)
-            if not can_end.all():
+    alone, sweep, solved = not model.passes.any(), bellman.sweeper(distance), set()
+    for attempt in range(_MAX_SWEEPS // _ROUND):
+        pace = 0.5 if attempt and not alone else 1.0  # two players' values can swing to and fro
+        before, stale, work = policy.copy(), np.ones(len(values), np.bool_), 0
+        for turn in range(_ROUND):
+            work += sweep(values, policy, stale, turn % 2 == 1, pace)
+            if not stale.any():
+                return
+            if alone and work > 30 * len(values):  # about the cost of solving
+                break
+        if bellman.gamma == 1 and (endless := stuck(model, policy)).any():
+            if not alone:
+                continue
+            if (pays := endless & (bellman.reward[bellman.rows(policy)] > 0)).any():
                 raise ValueError(
-                    f"From state {can_end.argmin()} a loop pays for ever, so with gamma=1 the "
+                    f"From state {pays.argmax()} a loop pays for ever, so with gamma=1 the "
                     f"best total is infinite. {_USE_A_DISCOUNT}"
                 )
+            policy[endless] = before[endless]  # it only looked better by rounding
+        if (mark := hash(policy.tobytes())) not in solved:  # two players could go round in circles
+            solved.add(mark)
+            values[:] = bellman.values_of(policy)
+    raise ValueError(f"The values never settle: this game need not end. {_USE_A_DISCOUNT}")
 
 
-def _any_transition(model: Model, flags: Flags) -> Flags:
-    """For each state and action, whether any of its transitions is flagged."""
-    return (np.bincount(model.pair, flags, model.allowed.size) > 0).reshape(model.allowed.shape)
-
-
-def _idle_actions(bellman: _Bellman, model: Model) -> Flags:
-    """The actions with which play can avoid every reward, good or bad, from now on."""
-    idle = model.allowed & ~_any_transition(model, model.reward != 0)
-    while (leaves := idle & bellman.reaches(~idle.any(axis=1))).any():
-        idle &= ~leaves
-    return idle
-
-
-def _way_out(bellman: _Bellman, usable: Flags, ends: Flags, resting: Flags) -> tuple[Ints, Flags]:
-    """A usable action toward the end for each state, and the states that have one."""
-    policy, can_end = np.zeros(len(usable), np.int64), resting.copy()
-    while True:
-        closer = usable & (ends | bellman.reaches(can_end)) & ~can_end[:, None]
-        found = closer.any(axis=1)
-        if not found.any():
-            return policy, can_end
-        policy[found] = closer[found].argmax(axis=1)
-        can_end |= found
+def _solution(bellman: "Bellman", model: Model, values: Floats, idle: Flags) -> Solution:
+    """Far from an ending, values underflow or level out and every action ties: head for it."""
+    q, best = bellman.q(values), bellman.best_actions(values)
+    at_rest = (idle & best[:, -1:]).ravel()[model.pair]
+    richest = model.reward == model.reward.max()
+    policy, _ = way_out(model, best[:, :-1], at_rest if bellman.gamma == 1 else richest)
+    return Solution(q.max(axis=1), q[:, :-1].copy(), policy)
