@@ -36,6 +36,7 @@ benchmark: .venv/dev-installed
 	$(BIN)/python benchmarks/battle.py
 	$(BIN)/python benchmarks/own_code.py
 	$(BIN)/python benchmarks/thule.py
+	$(BIN)/python benchmarks/solver.py
 	PYTHONPATH=scripts $(BIN)/python benchmarks/lab.py
 
 # Ours beside other Q-learners. It needs a C compiler.
