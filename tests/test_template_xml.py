@@ -1,3 +1,5 @@
+import tracemalloc
+
 import pandas as pd
 import pytest
 from conftest import SAMPLES, edit
@@ -8,6 +10,7 @@ from rlnotes.template import AI
 from rlnotes.thule import KingOfThule
 
 SAMPLE = (SAMPLES / "ai-1.xml").read_text("utf-8")
+OPTIONS = next(line for line in SAMPLE.splitlines() if "<options" in line)
 
 
 @pytest.mark.parametrize("game", [sticks(), KingOfThule(leaders=1, detail=2)], ids=str)
@@ -29,8 +32,10 @@ def test_a_reloaded_ai_plays_and_goes_on_learning_the_same(game, tmp_path):
         SAMPLE.replace("\n", "\r\n").encode("utf-8-sig"),
         SAMPLE.encode("utf-16"),
         b"\n" + SAMPLE.replace("<state ", "<!-- mine --><state ").encode(),
+        ("\ufeff" + " " * 40_000 + SAMPLE).encode("utf-16-be"),
+        SAMPLE.replace(OPTIONS, "").replace("</rlnotes-ai>", OPTIONS + "</rlnotes-ai>").encode(),
     ],
-    ids=["frozen", "notepad", "wide", "commented"],
+    ids=["frozen", "notepad", "wide", "commented", "padded", "reordered"],
 )
 def test_a_file_of_format_1_opens_and_plays_exactly(saved, tmp_path):
     (tmp_path / "ai.xml").write_bytes(saved)
@@ -39,6 +44,27 @@ def test_a_file_of_format_1_opens_and_plays_exactly(saved, tmp_path):
     for left in (4, 5, 7, 8, 10):
         values = ai.values({"left": left, "turn": 0})
         assert max(values, key=values.get) == f"take {left % 3}"
+    ai.save(tmp_path / "ai.xml")  # allowed only if the checksum was of the whole file
+    assert (tmp_path / "ai.xml").read_text("utf-8") == SAMPLE
+
+
+def test_an_ai_that_has_learned_nothing_reloads(tmp_path):
+    AI(sticks()).save(tmp_path / "ai.xml")
+    assert "0 states" in repr(AI.load(tmp_path / "ai.xml", sticks()))
+
+
+def test_loading_takes_little_more_memory_than_the_file_and_the_ai(tmp_path):
+    ai, path = AI(game := KingOfThule()), tmp_path / "ai.xml"
+    ai.train(100)
+    ai.save(path)
+    AI.load(path, game)  # compiling is not counted
+    tracemalloc.start()
+    try:
+        AI.load(path, game)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 3 * path.stat().st_size
 
 
 @pytest.mark.parametrize(
@@ -53,8 +79,14 @@ def test_a_file_of_format_1_opens_and_plays_exactly(saved, tmp_path):
         (SAMPLE.replace('<then state="', '<then state="99', 1), "damaged"),
         (SAMPLE.replace(' q="', ' q="nan" was="', 1), "damaged"),
         (SAMPLE.replace(' visits="', ' was="', 1), "lacks 'visits'"),
+        (SAMPLE.replace('<then state="9"', '<then state="900"', 1), "900 stands where"),
+        (SAMPLE.replace('<after state="0"', '<after state="3"', 1), "never led to it"),
+        (SAMPLE.replace("<after ", "<was "), "no <after> to match"),
+        (SAMPLE.replace('substates="8"', 'substates="10"', 1), "there twice"),
+        (SAMPLE.replace(' visits="', ' was="', 1)[:-20], "cut off"),
+        (SAMPLE.replace(' visits="', ' was="').replace('n="1" game', 'n="2" game'), "Upgrade"),
     ],
-    ids=range(9),
+    ids=range(15),
 )
 def test_a_bad_file_is_explained(text, message, tmp_path):
     (tmp_path / "ai.xml").write_text(text, "utf-8")

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph, linalg
 
-from rlnotes._support.jit import Kernel
+from rlnotes._support.kernels import Kernel
 from rlnotes.learning.adapters.model import Model
 from rlnotes._support.rows import Flags, Floats, Ints
 
@@ -68,7 +68,7 @@ class Bellman:
             back.indptr.astype(np.uint32),
             back.indices.astype(np.uint32),
         )
-        return functools.partial(sweep.fast, table)
+        return functools.partial(sweep, table)
 
     def values_of(self, policy: Ints) -> Floats:
         """Solve the linear equations `values = reward + onward @ values` of one policy."""

@@ -2,7 +2,10 @@
 
 import codecs
 import contextlib
+import hashlib
+import io
 import math
+from array import array
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
@@ -10,12 +13,12 @@ from xml.etree import ElementTree as Xml
 
 import numpy as np
 from defusedxml import DefusedXmlException
-from defusedxml.ElementTree import fromstring
+from defusedxml.ElementTree import iterparse
 
-from rlnotes._support.files import checksum
+from rlnotes.template.seats import Seating
+from rlnotes._support.versions import check_version
 from rlnotes.template.memory import new_mind
 from rlnotes.template.mind import NONE, End, Mind, rehash
-from rlnotes.template.seats import Seating
 
 FORMAT_VERSION = 1
 ROOT = "rlnotes-ai"
@@ -82,16 +85,43 @@ def _state_lines(mind: Mind, width: int) -> Iterator[str]:
         yield " </state>"
 
 
-def _parsed(name: str, content: bytes) -> Any:
-    try:
+class _Text:
+    """A file as the parser reads it, piece by piece, with the checksum of what has been read."""
+
+    def __init__(self, file: io.BufferedReader) -> None:
+        self.file, self.hash, self.begun = file, hashlib.sha256(), False
+        mark = file.peek(3)
         # An editor that saves as UTF-16 leaves the declaration saying UTF-8: trust the mark.
-        if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            return fromstring(content.decode("utf-16").strip(), forbid_dtd=True)
-        return fromstring(content.removeprefix(codecs.BOM_UTF8).strip(), forbid_dtd=True)
-    except DefusedXmlException:
-        raise ValueError(f"{name} declares a DOCTYPE or entities. A saved AI never does.") from None
-    except (Xml.ParseError, LookupError, ValueError) as error:
-        raise ValueError(f"{name} is cut off or is not XML: {error}.") from None
+        wide = mark.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        self.decoder = codecs.getincrementaldecoder("utf-16")() if wide else None
+        if mark.startswith(codecs.BOM_UTF8):
+            self.hash.update(file.read(3))
+
+    def read(self, size: int) -> str | bytes:
+        while True:
+            self.hash.update(raw := self.file.read(size))
+            piece = self.decoder.decode(raw, final=not raw) if self.decoder else raw
+            if not self.begun:
+                piece = piece.lstrip()
+            if piece or not raw:
+                self.begun = True
+                return piece
+
+
+class _Rows:
+    """Rows of whole numbers, at four bytes a number."""
+
+    def __init__(self, width: int) -> None:
+        self.width, self.numbers = width, array("i")
+
+    def __len__(self) -> int:
+        return len(self.numbers) // self.width
+
+    def add(self, *row: int) -> None:
+        self.numbers.extend(row)
+
+    def columns(self) -> Any:
+        return np.frombuffer(self.numbers, np.intc).reshape(-1, self.width).T
 
 
 class Saved:
@@ -101,18 +131,16 @@ class Saved:
         self.path, self.seating = path.expanduser().resolve(), seating
         if self.path.stat().st_size > MAX_BYTES:
             raise ValueError(f"{path.name} is larger than the limit of {MAX_BYTES:,} bytes.")
-        content = self.path.read_bytes()
-        self.checksum = checksum(content)
-        self.root = root = _parsed(path.name, content)
+        self._graph = _Graph(seating)
+        self._fault: Exception | None = None
+        with self.path.open("rb") as file:
+            self.root = root = self._read(path.name, text := _Text(file))
+        self.checksum = text.hash.hexdigest()
         if root.tag != ROOT:
             raise ValueError(f"{path.name} is not a saved AI: it holds <{root.tag}>, not <{ROOT}>.")
         with self.blamed():
             version = _whole(root.attrib["format_version"])
-        if version != FORMAT_VERSION:
-            raise ValueError(
-                f"{path.name} has format {version}, and this rlnotes reads {FORMAT_VERSION}. "
-                "Upgrade rlnotes."
-            )
+        check_version(path.name, version, FORMAT_VERSION)
         with self.blamed():
             game = root.attrib["game"], _whole(root.attrib["players"])
         names = [tuple(n.get("name") for n in root.findall(tag)) for tag in ("substate", "action")]
@@ -121,6 +149,33 @@ class Saved:
                 f"{path.name} is from another game: it was saved for {game[0]}. Load it with a "
                 "game that has that name, and the same players, sub-states and actions."
             )
+
+    def _read(self, name: str, text: _Text) -> Any:
+        """The file's tree without its states, which go into the graph and are dropped one by one.
+
+        A fault in a state waits for `mind`, since the file may turn out to be cut off, or newer,
+        or from another game.
+        """
+        inside: list[Any] = []
+        try:
+            for event, node in iterparse(text, ("start", "end"), forbid_dtd=True):
+                if event == "start":
+                    inside.append(node)
+                    continue
+                inside.pop()
+                if len(inside) == 1 and node.tag not in ("options", "substate", "action"):
+                    inside[0].remove(node)
+                    if node.tag == "state" and self._fault is None:
+                        try:
+                            self._graph.add(node)
+                        except (KeyError, ValueError, OverflowError) as fault:
+                            self._fault = fault
+        except DefusedXmlException:
+            message = f"{name} declares a DOCTYPE or entities. A saved AI never does."
+            raise ValueError(message) from None
+        except (Xml.ParseError, LookupError, ValueError) as error:
+            raise ValueError(f"{name} is cut off or is not XML: {error}.") from None
+        return node
 
     @contextlib.contextmanager
     def blamed(self) -> Iterator[None]:
@@ -143,78 +198,116 @@ class Saved:
 
     def mind(self, blank: Mind) -> Mind:
         """The saved graph, with the settings of `blank`. Every index in it is checked."""
-        nodes, width = self.root.findall("state"), len(self.seating.substates)
-        keys = np.zeros((len(nodes), len(blank.key)), np.int8)
-        states: list[tuple[int, ...]] = []
-        pairs: dict[tuple[int, int], dict[str, Any]] = {}
-        for state, node in enumerate(nodes):
-            _whole(node.attrib["id"], state, state)
-            values = [_whole(value, 0, 10) for value in node.attrib["substates"].split()]
-            if len(values) != width:
-                raise ValueError(f"state {state} needs {width} sub-states.")
-            keys[state, :width] = values
-            if "end" in node.attrib:
-                if node.attrib["end"] not in _ENDS:
-                    raise ValueError(f"state {state} must end in a win, a loss or a draw.")
-                keys[state, -1], actions = _ENDS[node.attrib["end"]], [NONE]
-            else:
-                last = len(self.seating.actions) - 1
-                actions = sorted({_whole(a, 0, last) for a in node.attrib["possible"].split()})
-                keys[state, np.add(actions, width, dtype=int)] = 1
-            used = {int(child.attrib["action"]): child for child in node}
-            if not used or len(used) != len(node) or not used.keys() <= set(actions):
-                raise ValueError(f"state {state} must list its used actions, once each.")
-            visits = _whole(node.attrib["visits"])
-            if visits != sum(_whole(child.attrib["uses"]) for child in node):
-                raise ValueError(f"in state {state}, the uses do not add up to the visits.")
-            states.append((visits, len(pairs), len(actions), len(used)))
-            for action in actions:
-                pairs[state, action] = {"id": len(pairs), "node": used.get(action)}
-
-        rows = max(len(nodes), *(sum(1 for _ in self.root.iter(tag)) for tag in ("then", "after")))
-        mind = new_mind(self.seating, rows, len(pairs))
-        mind.now[:], mind.keys[: len(nodes)], mind.states[: len(nodes)] = blank.now, keys, states
-        _fill(mind, pairs, len(nodes))
+        if self._fault is not None:
+            raise self._fault
+        mind = self._graph.mind(blank)
         rehash(mind)
-        if (mind.slots != NONE).sum() != len(nodes):
+        if (mind.slots != NONE).sum() != mind.now[0].n_states:
             raise ValueError("a state is there twice.")
         return mind
 
 
-def _fill(mind: Mind, pairs: dict[tuple[int, int], dict[str, Any]], n_states: int) -> None:
-    edges: list[tuple[int, ...]] = []
-    links: list[tuple[int, int]] = []
-    edge_of: dict[tuple[int, int, int], int] = {}
-    for (state, action), pair in pairs.items():
-        pair |= {"state": state, "action": action, "q": 0.0, "uses": 0, "followed": 0}
-        pair |= {"first_edge": NONE, "first_link": NONE}
-        if (node := pair["node"]) is None:
-            continue
-        pair["q"], pair["uses"] = float(node.attrib["q"]), _whole(node.attrib["uses"])
-        if not math.isfinite(pair["q"]):
-            raise ValueError(f"a value in state {state} is {pair['q']}.")
+class _Graph:
+    """The states that have been read so far, in little memory."""
+
+    def __init__(self, seating: Seating) -> None:
+        self.seating, self.keys, self.q = seating, bytearray(), array("d")
+        self.states, self.edges = _Rows(4), _Rows(4)  # as in a `Mind`
+        self.actions = array("i")  # of every pair
+        self.tried = _Rows(5)  # pair, uses, followed, first edge, first link
+        self.links = _Rows(4)  # the state and action before, the state after, the next link
+
+    def add(self, node: Xml.Element) -> None:
+        state, width = len(self.states), len(self.seating.substates)
+        _whole(node.attrib["id"], state, state)
+        key = bytearray(_whole(value, 0, 10) for value in node.attrib["substates"].split())
+        if len(key) != width:
+            raise ValueError(f"state {state} needs {width} sub-states.")
+        key += bytes(len(self.seating.actions) + 1)
+        if "end" in node.attrib:
+            if node.attrib["end"] not in _ENDS:
+                raise ValueError(f"state {state} must end in a win, a loss or a draw.")
+            key[-1], actions = _ENDS[node.attrib["end"]], [NONE]
+        else:
+            last = len(self.seating.actions) - 1
+            actions = sorted({_whole(a, 0, last) for a in node.attrib["possible"].split()})
+            for action in actions:
+                key[width + action] = 1
+        used = {int(child.attrib["action"]): child for child in node}
+        if not used or len(used) != len(node) or not used.keys() <= set(actions):
+            raise ValueError(f"state {state} must list its used actions, once each.")
+        visits = _whole(node.attrib["visits"])
+        if visits != sum(_whole(child.attrib["uses"]) for child in node):
+            raise ValueError(f"in state {state}, the uses do not add up to the visits.")
+        for action in sorted(used):
+            self._add_used(state, len(self.actions) + actions.index(action), used[action])
+        self.states.add(visits, len(self.actions), len(actions), len(used))
+        self.actions.extend(actions)
+        self.keys += key
+
+    def _add_used(self, state: int, pair: int, node: Xml.Element) -> None:
+        q, uses = float(node.attrib["q"]), _whole(node.attrib["uses"])
+        if not math.isfinite(q):
+            raise ValueError(f"a value in state {state} is {q}.")
+        followed, edge, link = 0, NONE, NONE
         for then in node.findall("then"):
-            after = _whole(then.attrib["state"], 0, n_states - 1)
-            times = _whole(then.attrib["times"], 1, pair["uses"] - pair["followed"])
-            edges.append((pair["id"], after, times, pair["first_edge"]))
-            pair["first_edge"] = edge_of[state, action, after] = len(edges) - 1
-            pair["followed"] += times
-    for pair in pairs.values():
-        for link in [] if pair["node"] is None else pair["node"].findall("after"):
-            step = int(link.attrib["state"]), int(link.attrib["action"]), pair["state"]
-            if step not in edge_of:
-                raise ValueError(f"state {step[2]} comes after an action that never led to it.")
-            links.append((edge_of[step], pair["first_link"]))
-            pair["first_link"] = len(links) - 1
-    if len({edge for edge, _ in links}) != len(edges):
-        raise ValueError("a <then> has no <after> to match it.")
-    for name in ("q", "state", "action", "uses", "followed", "first_edge", "first_link"):
-        mind.pairs[name] = [pair[name] for pair in pairs.values()]
-    mind.edges[: len(edges)], mind.links[: len(links)] = edges, links
-    now = mind.now[0]
-    now.n_states, now.n_pairs = n_states, len(pairs)
-    now.n_edges, now.n_links = len(edges), len(links)
-    now.n_tried, now.n_ends = (mind.pairs["uses"] > 0).sum(), (mind.pairs["action"] == NONE).sum()
+            times = _whole(then.attrib["times"], 1, uses - followed)
+            self.edges.add(pair, _number(then.attrib["state"]), times, edge)
+            followed, edge = followed + times, len(self.edges) - 1
+        for after in node.findall("after"):
+            before = _number(after.attrib["state"]), _number(after.attrib["action"])
+            self.links.add(*before, state, link)
+            link = len(self.links) - 1
+        self.tried.add(pair, uses, followed, edge, link)
+        self.q.append(q)
+
+    def mind(self, blank: Mind) -> Mind:
+        n_states, n_pairs = len(self.states), len(self.actions)
+        n_edges, n_links = len(self.edges), len(self.links)
+        state = np.repeat(np.arange(n_states, dtype=np.intc), self.states.columns()[2])
+        links = self._edges_of_links(state), self.links.columns()[3]
+
+        mind = new_mind(self.seating, max(n_states, n_edges, n_links), n_pairs)
+        mind.now[:], pairs = blank.now, mind.pairs
+        mind.keys[:n_states] = np.frombuffer(self.keys, np.int8).reshape(-1, len(blank.key))
+        _fill(mind.states, self.states.columns())
+        _fill(mind.edges, self.edges.columns())
+        _fill(mind.links, links)
+        pairs["state"], pairs["action"] = state, self.actions
+        pairs["first_edge"] = pairs["first_link"] = NONE
+        tried, *columns = self.tried.columns()
+        names = "q", "uses", "followed", "first_edge", "first_link"
+        for name, column in zip(names, [self.q, *columns], strict=True):
+            pairs[name][tried] = column
+        now = mind.now[0]
+        now.n_states, now.n_pairs, now.n_edges, now.n_links = n_states, n_pairs, n_edges, n_links
+        now.n_tried, now.n_ends = len(tried), (pairs["action"] == NONE).sum()
+        return mind
+
+    def _edges_of_links(self, state_of_pair: Any) -> Any:
+        """The number of the <then> that each <after> matches."""
+        pair, after, *_ = self.edges.columns()
+        if (beyond := after[(after < 0) | (after >= len(self.states))]).size:
+            _whole(str(beyond[0]), 0, len(self.states) - 1)
+        steps = np.rec.fromarrays([state_of_pair[pair], np.asarray(self.actions)[pair], after])
+        wanted = np.rec.fromarrays(self.links.columns()[:3])
+        order = np.lexsort((after, pair))
+        first, last = (np.searchsorted(steps[order], wanted, side) for side in ("left", "right"))
+        if (strays := wanted[first == last]).size:
+            raise ValueError(f"state {strays[0][2]} comes after an action that never led to it.")
+        if len(np.unique(first)) != len(steps):
+            raise ValueError("a <then> has no <after> to match it.")
+        return order[first]
+
+
+def _fill(rows: Any, columns: Any) -> None:
+    for name, column in zip(rows.dtype.names, columns, strict=True):
+        rows[name][: len(column)] = column
+
+
+def _number(text: str) -> int:
+    """A state or an action, which can be checked only when the whole file has been read."""
+    return _whole(text, -(2**31))
 
 
 def _whole(text: str, low: int = 1, high: int = 2**31 - 1) -> int:
