@@ -1,6 +1,7 @@
 """Looks for the setting that comes nearest the thesis's Table 4."""
 
 import itertools
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -27,6 +28,11 @@ def search(study: Study) -> pd.DataFrame:
         for play in ([64, GAMES] if training == 128 else [GAMES])
     ]
     settings += [(*setting, GAMES) for setting in LONGER]
+    return ranked(study, settings)
+
+
+def ranked(study: Study, settings: Sequence[tuple[int, ...]]) -> pd.DataFrame:
+    """The rows of `search` for these settings: leaders, detail, training games and games played."""
 
     def work(setting: tuple[int, ...], bar: Progress) -> "pd.Series[float]":
         leaders, detail, training, play = setting

@@ -75,16 +75,20 @@ def repair(seeds: Sequence[int]) -> pd.DataFrame:
     cases = [("short", Battle.party, 900, 1000, seeds)]
     cases += [("parties", party, 900, 20_000, seeds[:20]) for party in PARTIES]
     cases += [("curves", p, hp, 20_000, seeds[:10]) for p, hps in _CURVES.items() for hp in hps]
-    frames = []
-    for test, party, hp, battles, own in cases:
-        battle, learner = recommended(party, boss_hp=hp)
-        labels: dict[str, Any] = {
-            "test": test,
-            "party": ", ".join(party),
-            "boss_hp": hp,
-            "battles": battles,
-        }
-        labels |= {name: _script(battle, name) for name in (*SCRIPTS, "random")}
-        results = _tested(battle, learner, battles, own)[["won", "uniqueness"]].round(4)
-        frames.append(results.reset_index().assign(**labels)[[*labels, "seed", *results]])
-    return pd.concat(frames, ignore_index=True)
+    return pd.concat([repair_case(*case) for case in cases], ignore_index=True)
+
+
+def repair_case(
+    test: str, party: Sequence[str], hp: int, battles: int, seeds: Sequence[int]
+) -> pd.DataFrame:
+    """The rows of `repair` for one party against one boss."""
+    battle, learner = recommended(party, boss_hp=hp)
+    labels: dict[str, Any] = {
+        "test": test,
+        "party": ", ".join(party),
+        "boss_hp": hp,
+        "battles": battles,
+    }
+    labels |= {name: _script(battle, name) for name in (*SCRIPTS, "random")}
+    results = _tested(battle, learner, battles, seeds)[["won", "uniqueness"]].round(4)
+    return results.reset_index().assign(**labels)[[*labels, "seed", *results]]

@@ -102,19 +102,21 @@ def screened(readings: Iterable[Reading], seeds: Sequence[int], progress: bool) 
     return pd.DataFrame(rows)
 
 
+def baselines_under(values: Reading) -> dict[str, Any]:
+    """A row of `scripts`."""
+    named = dict(zip(_OF_SCRIPTS, values, strict=True))
+    battle = Battle(**named)
+    won, reward = _means(battle, "aggressive", SEEDS[0], episodes=500)
+    random = _means(battle, "random", SEEDS[0], episodes=500)[0]
+    return named | {"aggressive": won, "aggressive_reward": reward, "random": random}
+
+
 def scripts(progress: bool) -> pd.DataFrame:
     """The two baselines under every reading that can affect them."""
-
-    def work(values: Reading, bar: Progress) -> dict[str, Any]:
-        named = dict(zip(_OF_SCRIPTS, values, strict=True))
-        battle = Battle(**named)
-        won, reward = _means(battle, "aggressive", SEEDS[0], episodes=500)
-        random = _means(battle, "random", SEEDS[0], episodes=500)[0]
-        return named | {"aggressive": won, "aggressive_reward": reward, "random": random}
-
     every = list(itertools.product(*(OPEN[name] for name in _OF_SCRIPTS)))
     with Progress(len(every), "readings", progress) as bar:
-        return pd.DataFrame(spread(work, every, bar, each=1))
+        rows = spread(lambda r, _: baselines_under(r), every, bar, each=1)
+    return pd.DataFrame(rows)
 
 
 def sweep(baselines: pd.DataFrame, progress: bool) -> pd.DataFrame:
