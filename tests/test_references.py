@@ -1,0 +1,46 @@
+"""The reference tables that take minutes to make: a sample of each is what the code gives now."""
+
+import io
+import itertools
+
+import pandas as pd
+import pytest
+
+from rlnotes import reference, thule
+from rlnotes._support.pages import as_csv
+from rlnotes.studies.hyrkas.search import ranked
+from rlnotes.studies.kikuma.ablation import repair_case
+from rlnotes.studies.kikuma.readings import OPEN
+from rlnotes.studies.kikuma.sweep import baselines_under
+
+
+def assert_same(fresh, kept):
+    fresh, kept = pd.read_csv(io.BytesIO(as_csv(fresh))), kept.reset_index(drop=True)
+    pd.testing.assert_frame_equal(fresh, kept, check_dtype=False, rtol=1e-6, atol=1e-9)
+
+
+@pytest.mark.parametrize("test", ["short", "parties", "curves"])
+def test_the_kept_repair(test):
+    kept = reference("rpg-repair").query("test == @test")
+    case = (kept.won - 0.5).abs().idxmin()  # a rate of 0 or 1 would hide a change
+    kept = kept.loc[[case]]
+    row = kept.to_dict("records")[0]
+    party = row["party"].split(", ")
+    assert_same(repair_case(test, party, row["boss_hp"], row["battles"], [row["seed"]]), kept)
+
+
+def test_the_kept_baselines():
+    kept = reference("rpg-baselines")
+    readings = list(itertools.product(*(OPEN[name] for name in kept if name in OPEN)))
+    assert len(kept) == len(readings)
+    sample = slice(None, None, 97)  # a prime, so that it meets every value of every open point
+    assert_same(pd.DataFrame(map(baselines_under, readings[sample])), kept[sample])
+
+
+def test_the_kept_thule_search():
+    kept = reference("thule-search")
+    assert kept.distance.is_monotonic_increasing
+    quickest = kept.query("training == 128 and play == 64").drop_duplicates("leaders")
+    sample = kept.loc[sorted({0, *quickest.index})]  # the first row is the fitted account
+    settings = sample[["leaders", "detail", "training", "play"]].to_numpy().tolist()
+    assert_same(ranked(thule.Study(), settings), sample)
