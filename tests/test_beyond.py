@@ -15,6 +15,8 @@ from rlnotes.studies.kikuma.sweep import screen
 from rlnotes.template import AI, SubState
 from rlnotes.thule import KingOfThule
 
+THULE_GOALS = {"random": 0.95, "balanced": 0.6, "late_buyer": 0.6}
+
 
 def test_the_repair_wins_on_95_of_100_seeds_with_the_studys_budget():
     battle, learner = recommended()
@@ -87,12 +89,16 @@ def test_the_priest_can_stand_elsewhere():
     }
 
 
-def test_the_recommended_thule_ai_meets_its_goals_on_a_fresh_seed():
-    policy = thule.recommended(seed=0, progress=False)
+def thule_wins(seed):
+    policy = thule.recommended(seed=seed, progress=False)
+    games = {opponent: KingOfThule(opponent=opponent) for opponent in THULE_GOALS}
+    return {o: evaluate(g, policy, episodes=20_000, seed=seed).won.mean() for o, g in games.items()}
+
+
+def test_the_kept_wins_of_the_recommended_thule_ai_are_what_the_code_gives():
     kept = reference("thule-recommended").query("seed == 0").set_index("opponent").won
-    for opponent, goal in {"random": 0.95, "balanced": 0.6, "late_buyer": 0.6}.items():
-        won = evaluate(KingOfThule(opponent=opponent), policy, episodes=20_000).won.mean()
-        assert goal <= won == pytest.approx(kept[opponent])
+    assert thule_wins(0) == pytest.approx(kept[list(THULE_GOALS)].to_dict())
+    assert all(kept[opponent] >= goal for opponent, goal in THULE_GOALS.items())
 
 
 def test_interpolation_borrows_from_the_nearest_states():

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from conftest import ROOT, SAMPLES
 
-from rlnotes._support.files import write_atomically
+from rlnotes._support.files import checksum, write_atomically
 from rlnotes._support.folders import Folder
 from rlnotes._support.results import as_csv
 from rlnotes.cli import main
@@ -21,6 +21,24 @@ def reproduce(out, *options):
 
 def record(folder):
     return json.loads((folder / "record.json").read_text())
+
+
+def report_text(folder):
+    """The report without what depends on the libraries: its pictures, and their versions."""
+    text = re.sub(r'base64,[^"]*', "", (folder / "report.html").read_text("utf-8"))
+    for name, number in record(folder)["versions"].items():
+        text = text.replace(f"{name} {number}", name)
+    return text.splitlines()
+
+
+def assert_figures_are_current(fresh):
+    kept, advice = ROOT / "figures", "figures/ is stale: run `make reproduce`"
+    assert report_text(kept) == report_text(fresh), advice
+    assert record(kept)["options"] == record(fresh)["options"], advice
+    assert record(kept)["files"].keys() == record(fresh)["files"].keys(), advice
+    for path in fresh.glob("*.csv"):
+        tables = pd.read_csv(kept / path.name), pd.read_csv(path)
+        pd.testing.assert_frame_equal(*tables, obj=f"figures/{path.name}")
 
 
 def test_the_wheel_reproduces_the_reference_results_from_any_folder(tmp_path):
@@ -35,7 +53,7 @@ def test_the_wheel_reproduces_the_reference_results_from_any_folder(tmp_path):
     assert "Compiling" in done.stderr  # so it was the unpacked copy that ran
 
     assert {path.name for path in out.iterdir()} == {*record(out)["files"], "record.json"}
-    assert record(out)["files"].keys() == record(ROOT / "figures")["files"].keys()
+    assert_figures_are_current(out)
     for number, panels in {1: 3, 2: 3, 3: 9, 4: 7}.items():
         data = pd.read_csv(out / f"rpg-figure-{number}.csv")
         assert len(data) == panels * 1000
@@ -49,8 +67,9 @@ def test_the_committed_figures_are_the_reference_results():
     assert tables
     for path in tables:
         assert path.read_bytes() == (ROOT / "data/reference" / path.name).read_bytes()
-    folder = Folder(ROOT / "figures", "record.json")
-    assert all(folder._is_ours(name, b"") for name in record(ROOT / "figures")["files"])
+    files = [path for path in ROOT.glob("figures/[!.]*") if path.name != "record.json"]
+    found = {path.name: checksum(path.read_bytes()) for path in files if path.is_file()}
+    assert found == record(ROOT / "figures")["files"]
 
 
 def test_one_part_with_other_seeds_and_readings(tmp_path, capsys):

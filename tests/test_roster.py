@@ -46,14 +46,15 @@ def test_an_edit_is_read_by_the_next_battle_only(roster):
             text.replace(", ", ";").replace(",", "\t").replace("\n", "\r\n").encode("utf-16")
         ),
         lambda text: ("sep=;\n" + text.replace(",", ";").replace(".", ",")).encode("cp1252"),
-        lambda text: ("My café roster,,\n\n" + text.replace("\n", ",,\n,,,\n")).encode("cp1252"),
+        lambda text: ("My roster,,\n\n" + text.replace("\n", ",,\n,,,\n")).encode("cp1252"),
         lambda text: text.replace("magic_defence", " Magic Defence").replace("one", "ONE").encode(),
     ],
 )
 def test_files_as_people_save_them(roster, resave):
     for path in roster.iterdir():
-        path.write_bytes(resave(path.read_text()))
-    assert played(roster).equals(played(None))
+        path.write_bytes(resave(path.read_text().replace("Lightning", "Éclair")))
+    expected = played(None).rename(columns={"mage: Lightning": "mage: Éclair"})
+    assert "mage: Éclair" in expected and played(roster).equals(expected)
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,11 @@
 """Matches, recorded games and the thesis's analysis."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from rlnotes import reference, widgets
+from rlnotes.stats import Estimate
 from rlnotes.template import AI
 from rlnotes.thule import KingOfThule, Match, Study, replay
 
@@ -58,10 +60,20 @@ def test_the_tables_can_be_worked_out_from_the_kept_games():
     assert first["play:forage"] == pytest.approx(commands.str.endswith("forage").mean())
 
 
-def test_only_a_claim_about_the_learner_is_called_reproduced():
-    claims = kept("claims")
-    assert set(claims.tag) == {"calibrated", "rests on our rules", "the learner"}
-    assert set(claims[claims.verdict.str.contains("reproduced")].tag) == {"the learner"}
+@pytest.mark.parametrize(
+    ("measured", "softer"), [("reproduced", "holds here"), ("not reproduced", "fails here")]
+)
+def test_only_a_claim_about_the_learner_is_called_reproduced(measured, softer, monkeypatch):
+    monkeypatch.setattr(Study, "by_seed", lambda *_: pd.DataFrame())
+    monkeypatch.setattr(Study, "_without_reflexes", lambda *_: [])
+    monkeypatch.setattr("rlnotes.studies.hyrkas.study.measure", lambda *_: Estimate(1, 0, 2))
+    monkeypatch.setattr("rlnotes.studies.verdicts.verdict", lambda *_: measured)
+    verdicts = Study().claims().groupby("tag").verdict.agg(set).to_dict()
+    assert verdicts == {
+        "the learner": {measured},
+        "calibrated": {softer},
+        "rests on our rules": {softer},
+    }
 
 
 def test_the_fitted_account_was_not_chosen_on_the_reported_seeds():
