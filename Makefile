@@ -19,7 +19,7 @@ lint: .venv/dev-installed
 	$(BIN)/lint-imports
 	$(BIN)/mypy
 
-# Without the notebooks, the browser and the other slow tests.
+# Without the notebooks, the browser, the studies and the other slow tests.
 quick: lint
 	$(PYTEST) -m 'not slow'
 

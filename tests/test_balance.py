@@ -15,6 +15,8 @@ from rlnotes import evaluate, widgets
 from rlnotes.cli import main
 from rlnotes.rpg import Balance, Battle, load_policy, recommended, write_template
 
+pytestmark = pytest.mark.slow
+
 FULL = SAMPLES / "roster-1-full"
 PARTY = ["knight", "thief", "wizard", "cleric"]
 

@@ -212,6 +212,7 @@ def test_action_codings():
         (["mage", "mage", "priest"], 0, 0.33, 63, 1465, 0),
     ],
 )
+@pytest.mark.slow
 def test_agrees_with_an_independent_prototype(party, random, wins, rounds, reward, learner):
     battle = Battle(party=party)
     assert evaluate(battle, "random", episodes=30_000).won.mean() == approx(random, abs=0.0015)

@@ -15,6 +15,8 @@ from rlnotes.studies.kikuma.sweep import screen
 from rlnotes.template import AI, SubState
 from rlnotes.thule import KingOfThule
 
+pytestmark = pytest.mark.slow
+
 THULE_GOALS = {"random": 0.95, "balanced": 0.6, "late_buyer": 0.6}
 
 

@@ -1,13 +1,16 @@
 """The widgets as a person uses them, in JupyterLab in Chromium."""
 
 import json
+import time
 
+import pytest
 from browser import PATIENCE_MS, command, jupyterlab
 from playwright.sync_api import expect
 
 from rlnotes import QLearning, evaluate_many, train_many
 from rlnotes.rpg import Battle
 
+pytestmark = pytest.mark.slow
 expect.set_options(timeout=PATIENCE_MS)
 
 
@@ -101,3 +104,17 @@ def test_a_turn_of_king_of_thule(tmp_path):
         page.get_by_role("button", name="Surrender").click()
         expect(log).to_contain_text("Orange wins")
         expect(page.get_by_title("hunter: search map")).to_be_disabled()
+
+
+def test_the_lab_compiles_unasked_and_a_notice_is_not_pink(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(cache := tmp_path / "cache"))
+    cell = "import rlnotes\nrlnotes.evaluate(rlnotes.thule.KingOfThule(), 'rush')\nprint('played')"
+    with jupyterlab(tmp_path, "cold.ipynb", [cell]) as page:
+        for _ in range(PATIENCE_MS // 100):
+            if list(cache.rglob("*_enter_*.nbc")):  # the battle, though no cell has run
+                break
+            time.sleep(0.1)
+        assert list(cache.rglob("*_enter_*.nbc"))
+        command(page, "notebook:run-all-cells")
+        expect(page.locator(".jp-OutputArea")).to_contain_text("Compiling King of Thule")
+        expect(page.locator("[data-mime-type='application/vnd.jupyter.stderr']")).to_have_count(0)

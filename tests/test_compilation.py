@@ -60,6 +60,7 @@ def test_a_second_process_compiles_nothing_and_plain_python_agrees_to_the_bit():
     assert first.stdout == second.stdout == plain.stdout
 
 
+@pytest.mark.slow
 def test_each_game_is_compiled_once_whatever_plays_it():
     for game in (Battle(), Battle(party=["mage"], actions="joint"), KingOfThule(), Grid("SG")):
         for learner in (Sarsa(), OwnLoop(q_learning)):
@@ -181,6 +182,7 @@ def test_testing_does_not_replay_training():
 
 
 @pytest.mark.parametrize("learner", [QLearning(), OwnLoop(q_learning)])
+@pytest.mark.slow
 def test_an_interrupt_stops_every_worker_and_the_next_call_is_right(learner, monkeypatch):
     expected, reports = train(Battle(), learner).q, []
     advance = progress.Progress.advance
@@ -211,6 +213,7 @@ def test_a_battle_with_many_actions_hands_back_after_each_episode_at_first(monke
     assert reports[0] <= 3 and sum(reports) == 20
 
 
+@pytest.mark.slow
 def test_only_long_work_shows_a_bar(capsys):
     class Slow(Corridor):
         def reset(self, rng):

@@ -9,6 +9,8 @@ from rlnotes.exercises import check
 from rlnotes.exercises.checker import CHECKS
 from rlnotes.rpg import Battle
 
+pytestmark = pytest.mark.slow
+
 
 def value_iteration(pick=max, ends=True, sweeps=300, discount=True):
     def answer(P, gamma):

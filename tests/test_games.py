@@ -1,6 +1,7 @@
 """Every game is a `Game`, is equal only to the same game, and can be copied in mid-play."""
 
 import copy
+import functools
 import pickle
 import random
 
@@ -23,7 +24,7 @@ from rlnotes import (
     thule,
     train,
 )
-from rlnotes.rpg import Balance, Battle, Fight, Study, recommended
+from rlnotes.rpg import Balance, Battle, Fight, Study, load_policy, recommended, save_policy
 from rlnotes.template import AI
 from rlnotes.thule import KingOfThule, Match
 
@@ -136,6 +137,7 @@ def test_battles_are_equal_by_what_the_roster_held_and_carry_it_along(roster):
     assert changed.fighters.hp.iloc[-1] == 900 and changed.roster == str(roster)
 
 
+@pytest.mark.slow
 def test_a_changed_setting_gives_new_results():
     study = Study(seeds=range(3))
     before = study.by_seed()
@@ -223,3 +225,21 @@ def test_a_policy_plays_what_is_legal_now(pair):
 def test_a_tables_policy_is_legal_in_states_that_it_never_met():
     game = TableGame({0: {0: [(1, 0, 0, True)]}, 1: {1: [(1, 0, 0, True)]}})
     assert train(game, QLearning(), episodes=1).policy(1) == 1
+
+
+def test_a_save_can_be_told_to_overwrite(tmp_path):
+    battle, ai, path = Battle(), AI(KingOfThule()), tmp_path / "file"
+    policy = train(battle, QLearning(), episodes=5).policy
+    for save, load in [
+        (ai.save, lambda: AI.load(path, ai.game)),
+        (
+            functools.partial(save_policy, battle=battle, policy=policy),
+            lambda: load_policy(path, battle),
+        ),
+    ]:
+        path.write_text("mine")
+        with pytest.raises(FileExistsError):
+            save(path)
+        assert path.read_text() == "mine"
+        save(path, overwrite=True)
+        load()

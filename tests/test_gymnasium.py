@@ -62,6 +62,7 @@ def test_any_discrete_observation(space):
     assert policy(env.seen) == env.right(env.seen)
 
 
+@pytest.mark.slow
 def test_blackjack_learns_when_to_stick():
     env = gymnasium.make(BLACKJACK)
     policy = train(env, QLearning(epsilon=0.5, alpha=0.05), episodes=15_000, progress=False).policy
@@ -70,6 +71,7 @@ def test_blackjack_learns_when_to_stick():
 
 
 @pytest.mark.parametrize("name", [LAKE, TAXI])
+@pytest.mark.slow
 def test_the_compiled_table_plays_like_the_environment(name):
     env = gymnasium.make(name)
     policy = solve(env).policy

@@ -10,6 +10,8 @@ from gymnasium.utils.env_checker import check_env
 from rlnotes import QLearning, evaluate, evaluate_many, thule, train, train_many
 from rlnotes.rpg import Battle, Study
 
+pytestmark = pytest.mark.slow
+
 FULL = {"roster": SAMPLES / "roster-1-full", "party": ["thief", "cleric"], "observation": "vector"}
 
 

@@ -12,6 +12,8 @@ from rlnotes.rpg import Battle, Rewards
 from rlnotes.widgets.lab import panel
 from rlnotes.widgets.lab.recipe import presets
 
+pytestmark = pytest.mark.slow
+
 UNUSUAL = Battle(
     party=["mage", "priest"],
     rewards={"buff": 1234.5, "per_round": -0.125},

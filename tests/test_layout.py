@@ -3,6 +3,7 @@
 import ast
 from collections import defaultdict
 
+import pytest
 from conftest import ROOT, python
 
 
@@ -37,6 +38,7 @@ def test_no_folder_reaches_into_another():
     assert reach_ins(sources) == [("widgets/new.py", "_setup")]
 
 
+@pytest.mark.slow
 def test_the_folders_load_when_first_used():
     python(
         "import sys, rlnotes\n"

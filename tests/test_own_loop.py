@@ -85,6 +85,7 @@ def test_compiled_it_gives_to_the_bit_what_calling_it_gives(said):
     assert plots.learning_curves({"mine": runs}, "measured", points=3).axes[0].lines
 
 
+@pytest.mark.slow
 def test_sums_and_powers_round_as_numpy_and_python_do(said):
     def sums(game, episodes, rng):
         found = [0.0]
@@ -219,6 +220,7 @@ def test_a_loop_that_never_asks_what_is_allowed_plays_on_with_a_warning():
     assert len(caught) == len(also) == 1 and (runs[1].q == q).all() and q.any()
 
 
+@pytest.mark.slow
 def test_every_episode_played_is_recorded_and_outcomes_can_be_read(said):
     def twice(game, episodes, rng, wins):
         for _ in range(2 * episodes):

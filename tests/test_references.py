@@ -13,6 +13,8 @@ from rlnotes.studies.kikuma.ablation import repair_case
 from rlnotes.studies.kikuma.readings import OPEN
 from rlnotes.studies.kikuma.sweep import baselines_under
 
+pytestmark = pytest.mark.slow
+
 
 def assert_same(fresh, kept):
     fresh, kept = pd.read_csv(io.BytesIO(as_csv(fresh))), kept.reset_index(drop=True)

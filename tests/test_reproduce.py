@@ -9,10 +9,13 @@ import pandas as pd
 import pytest
 from conftest import ROOT, SAMPLES
 
+from rlnotes import reference
 from rlnotes._support.files import checksum, write_atomically
 from rlnotes._support.folders import Folder
-from rlnotes._support.results import as_csv
+from rlnotes._support.results import as_csv, from_csv
 from rlnotes.cli import main
+
+pytestmark = pytest.mark.slow
 
 
 def reproduce(out, *options):
@@ -144,3 +147,19 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
 
 def test_text_stays_text_in_a_spreadsheet():
     assert as_csv(pd.DataFrame({"=a": ["=1+1"], "n": [-1.5]})) == b"'=a,n\n'=1+1,-1.5\n"
+
+
+def test_a_kept_table_reads_without_the_spreadsheets_apostrophes():
+    frame = pd.DataFrame({"=a": ["=1+1", "-5 points", "'tis", "+"], "n": [-1.5, 0, 1, 2]})
+    assert from_csv(as_csv(frame)).equals(frame)
+    measured = (
+        reference("thule-claims").measured.tolist() + reference("rpg-claims").measured.tolist()
+    )
+    assert {text[0] for text in measured} & {"-", "'"} == {"-"}
+
+
+def test_a_fault_of_ours_is_not_blamed_on_the_input(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("rlnotes.studies.kikuma.trials.TRIALS", None)
+    with pytest.raises(TypeError, match="NoneType"):
+        reproduce(tmp_path, "--part", "experiment-1")
+    assert "a fault in rlnotes" in capsys.readouterr().err

@@ -109,6 +109,7 @@ def test_a_game_remembers_nothing_of_another_seed(make, workers):
     assert together.loc[1].equals(alone.loc[1])
 
 
+@pytest.mark.slow
 def test_joblibs_settings_are_obeyed():
     lake, threads = gymnasium.make(LAKE), set()
 

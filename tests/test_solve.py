@@ -76,6 +76,7 @@ def test_tic_tac_toe_is_a_draw():
     assert np.flatnonzero(best.q[corner] == 0).tolist() == [4]  # only the centre holds
 
 
+@pytest.mark.slow
 def test_pig_as_neller_and_presser_solved_it():
     assert (solve(TableGame(games.pig()), gamma=1).values[0] + 1) / 2 == approx(0.5306, abs=5e-5)
 
@@ -269,6 +270,7 @@ def test_two_players_whose_values_settle_slowly(gamma, ending):
     assert solve(TableGame(table), gamma=gamma).values == approx([1e4, -1e4], rel=1e-9)
 
 
+@pytest.mark.slow
 def test_two_players_draw_by_endless_play_unless_it_pays():
     draw = [[[(1, 0, -1, True)], [(1, 1 - s, 0, False, True)]] for s in (0, 1)]
     best = solve(TableGame(draw), gamma=1)

@@ -8,6 +8,8 @@ from rlnotes import QLearning, evaluate, stats, train
 from rlnotes.rpg import Battle, Study
 from rlnotes.studies.verdicts import verdict
 
+pytestmark = pytest.mark.slow
+
 
 def test_intervals_match_published_examples():
     wilson = stats.share(np.arange(263) < 81)  # Newcombe (1998), example 1

@@ -53,6 +53,7 @@ def test_an_ai_that_has_learned_nothing_reloads(tmp_path):
     assert "0 states" in repr(AI.load(tmp_path / "ai.xml", sticks()))
 
 
+@pytest.mark.slow
 def test_loading_takes_little_more_memory_than_the_file_and_the_ai(tmp_path):
     ai, path = AI(game := KingOfThule()), tmp_path / "ai.xml"
     ai.train(100)

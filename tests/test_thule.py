@@ -107,6 +107,7 @@ def check_players(g, n_substates):
 @pytest.mark.parametrize("players", range(2, 7))
 @settings(max_examples=6)
 @given(seed=seeds, variant=variants)
+@pytest.mark.slow
 def test_what_holds_after_every_round_of_random_play(players, seed, variant):
     g = new_game(seed, players=players, **variant)
     n_substates = len(KingOfThule(players=players, **variant).substates)
@@ -125,6 +126,7 @@ def test_what_holds_after_every_round_of_random_play(players, seed, variant):
 
 @settings(max_examples=6)
 @given(seed=seeds, players=st.integers(2, 6))
+@pytest.mark.slow
 def test_a_seed_and_the_actions_replay_a_game_even_on_a_used_board(seed, players):
     def position(g):
         parts = g.leaders, g.players[["alive", "coins"]], g.villages[["owner", "minions"]], g.known
@@ -153,6 +155,7 @@ def match(script, opponent, players=2, games=10_000):
 
 
 @pytest.mark.parametrize("players", range(2, 7))
+@pytest.mark.slow
 def test_no_seat_has_an_edge_and_games_last_near_eleven_rounds(players):
     games = match("balanced", "balanced", players)
     assert set(games.seat) == set(range(players))
@@ -167,6 +170,7 @@ def test_no_seat_has_an_edge_and_games_last_near_eleven_rounds(players):
 @pytest.mark.parametrize(
     ("opponent", "least"), [("random", 0.85), ("rush", 0.95), ("forager", 0.9), ("raider", 0.75)]
 )
+@pytest.mark.slow
 def test_balanced_beats_random_and_every_one_note_script(opponent, least):
     assert match("balanced", opponent).won.mean() >= least
 
@@ -209,6 +213,7 @@ for players, opponent in (2, "balanced"), (3, run.policy), (6, ["raider", "forag
 """
 
 
+@pytest.mark.slow
 def test_compiled_and_plain_python_play_the_same_games(capsys):
     exec(PLAY, {})
     plain = python(PLAY, env=os.environ | {"NUMBA_DISABLE_JIT": "1"})

@@ -9,6 +9,8 @@ from rlnotes.stats import Estimate
 from rlnotes.template import AI
 from rlnotes.thule import KingOfThule, Match, Study, replay
 
+pytestmark = pytest.mark.slow
+
 
 def kept(name):
     return reference(f"thule-{name}")

@@ -7,5 +7,6 @@ agent.py       which update is due when, for targets of one step or many
 loop.py        the loop
 training.py    train and evaluate
 
-own_loop.py and hooks.py run a reader's own code, and adapters/ brings in other kinds of game.
+recorder.py and hooks.py run a reader's own code. adapters/ brings in other kinds of game, and
+solver.py solves those whose transitions are known.
 """

@@ -9,8 +9,8 @@ from scipy import sparse
 from scipy.sparse import csgraph, linalg
 
 from rlnotes._support.kernels import Kernel
-from rlnotes.learning.adapters.model import Model
 from rlnotes._support.rows import Flags, Floats, Ints
+from rlnotes.learning.adapters.model import Model
 
 # A difference counts if it is this share of the terms that were added up in that very state.
 # Far from a reward the values are tiny, and their order still decides the policy.

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from rlnotes.learning.adapters.model import Model
 from rlnotes._support.rows import Flags, Floats, Ints
+from rlnotes.learning.adapters.model import Model
 
 
 def any_transition(model: Model, flags: Flags) -> Flags:
