@@ -125,3 +125,13 @@ def test_joblibs_settings_are_obeyed():
         with joblib.parallel_config("multiprocessing", n_jobs=2):
             there = train_many(game, QLearning(), episodes=50, seeds=range(2))
         assert here[1].history.equals(there[1].history)
+
+
+def test_a_count_kept_in_a_closure_is_exact():
+    count = 0
+
+    def update(q, step):
+        nonlocal count
+        count += 1
+
+    assert train(Grid("S.G"), OwnRule(update=update), episodes=5).visits.sum() == count

@@ -85,6 +85,9 @@ def _detached(function: FunctionType, callers: tuple[Any, ...]) -> FunctionType:
     if unsafe := sorted(attributes & _UNSAFE | named & {"print"}):
         raise Obstacle(f"{function.__name__} uses {unsafe[0]}")
 
+    if changed := sorted(_assigned(code) & set(code.co_freevars)):  # numba would drop the change
+        raise Obstacle(f"{function.__name__} changes {changed[0]}, which is from outside it")
+
     def frozen(name: str, value: Any) -> Any:
         source = getattr(value, "__self__", value)
         if value is np and _reads_np_random(code, name):
@@ -116,6 +119,12 @@ def _detached(function: FunctionType, callers: tuple[Any, ...]) -> FunctionType:
     copy = FunctionType(dialect.respelled(code, space), space, None, defaults, tuple(cells))
     copy.__kwdefaults__ = function.__kwdefaults__
     return copy
+
+
+def _assigned(code: CodeType) -> set[str]:
+    own = {step.argval for step in dis.get_instructions(code) if step.opname == "STORE_DEREF"}
+    inner = (c for c in code.co_consts if isinstance(c, CodeType))
+    return own.union(*(_assigned(c) & set(c.co_freevars) for c in inner))
 
 
 def _reads_np_random(code: CodeType, name: str) -> bool:
@@ -196,7 +205,7 @@ def _difference(rehearse: Callable[[bool], list[Any]]) -> str:
     results: list[Any] = []
     for fast in (True, False):
         try:
-            with np.errstate(all="ignore"):
+            with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
                 results.append(rehearse(fast))
         except (Obstacle, Stopped):
             raise

@@ -34,7 +34,7 @@ def record(
     loop: OwnLoop, spec: Spec, episodes: int, seed: int, details: bool, bar: Progress, fast: bool
 ) -> Recorded:
     """Call the function, and return its answer with the history of all that it played."""
-    room, settings, spare = episodes, loop.settings, Snapshot(loop.settings)
+    room, settings, spare = episodes, loop.settings, Snapshot(loop.settings if fast else {})
     while True:
         core = wrap(spec, spec.start(None), fast, spec.max_steps)
         given = settings | {"episodes": episodes, "rng": training_rng(seed)}

@@ -61,7 +61,10 @@ def train_once(
     fast: bool = True,
 ) -> Run:
     """`fast` is what `runs_compiled` says."""
-    tries = [apart(learner), learner]  # the first may change a setting, and then fail
+    tries = [
+        apart(learner) if fast else learner,
+        learner,
+    ]  # the first may change a setting, and then fail
 
     def work(fast: bool) -> Run:
         return _train(spec, tries.pop(), episodes, seed, details, bar, fast)
@@ -185,12 +188,17 @@ def runs_compiled(spec: Spec, player: Any) -> bool:
         return fast
     brief = replace(spec, max_steps=min(spec.max_steps, _REHEARSED_STEPS), doubts=set())
 
+    runs: list[Run] = []
+
     def rehearse(fast: bool) -> list[Any]:
         with Progress() as bar:
             if isinstance(player, OwnLoop | OwnRule):
                 learner = OwnRule(update=player.update) if isinstance(player, OwnRule) else player
                 given = brief, apart(learner), _REHEARSED_EPISODES, 0, False, bar
-                run = _attended(functools.partial(_train, *given), fast)
+                # A loop that ignores `episodes` would take too long as Python.
+                if fast or not runs or len(runs[0].history) <= 10 * _REHEARSED_EPISODES:
+                    runs.append(_attended(functools.partial(_train, *given), fast))
+                run = runs[-1]
                 return [run.q, run.history.to_numpy(float)]
             policy = player if _is_function(player) else "random"
             work = functools.partial(_test, brief, policy, _REHEARSED_EPISODES, 0, 0.0, False, bar)
