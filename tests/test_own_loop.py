@@ -98,6 +98,41 @@ def test_sums_and_powers_round_as_numpy_and_python_do(said):
     assert (train(ROOM, OwnLoop(sums)).measured == expected).all() and said() == []
 
 
+@pytest.mark.slow
+def test_any_all_and_reversed_compile(said):
+    def backwards(game, episodes, rng):
+        large = [n > 3 for n in range(game.n_actions)]
+        found = [int(any(large)), int(all(np.arange(1, 3)))]
+        found += [int(any((0, 2))), int(all([True, False]))]
+        for span in (range(4), range(2, 9, 3), range(5, 0, -2), range(0)):
+            found += [n for n in reversed(span)]  # noqa: C416
+        return np.zeros(game.n_states), np.array(found + [n + 1 for n in reversed(found)])
+
+    assert train(ROOM, OwnLoop(backwards)).measured.tolist() == backwards(ROOM, 1, 0)[1].tolist()
+    assert said() == []
+
+
+def test_a_loop_that_plays_too_few_episodes_is_warned():
+    def forgetful(game, episodes, rng):
+        game.reset(rng)
+        for _ in range(episodes):
+            game.step(0, rng)
+        return np.zeros(game.n_states)
+
+    with pytest.warns(UserWarning, match="played 1 of the 3 episodes"):
+        train(ENDLESS, OwnLoop(forgetful), episodes=3)
+
+
+def test_measurements_that_numba_cannot_hand_back_arrive_all_the_same(said):
+    def lists(game, episodes, rng):
+        errors = [1.0]
+        errors.append(2.0)
+        return np.zeros(game.n_states), {"a": errors, "b": np.ones(1)}
+
+    assert train(ROOM, OwnLoop(lists)).measured == {"a": [1, 2], "b": [1]}
+    assert "arrays would do" in said()[0]
+
+
 def scaled(value):
     return value * SCALE * TABLE[1] * settings.factor
 
@@ -160,6 +195,16 @@ def outside_list(game, known=[6]):  # noqa: B006
     return known[0]
 
 
+def maybe_none(game):
+    index = None if game.n_states < 2 else 0
+    return np.full((1, 1), 6)[0, index]
+
+
+def with_key(game):
+    row = np.arange(game.n_states + 1)
+    return max(range(len(row)), key=lambda n: row[n])
+
+
 def writes_outside(game):
     TABLE[0] = 6
     return TABLE[0]
@@ -175,6 +220,8 @@ def writes_outside(game):
         (huge, "compiled, it raises OverflowError"),
         (negative_power, "compiled, it raises OverflowError"),
         (numpy_flags, "other numbers"),
+        (maybe_none, "now None and now a number"),
+        (with_key, "a function that uses local variables"),
         (outside_list, "uses the list"),
         (writes_outside, "change an array from outside, in `TABLE[0] = 6`"),
     ],
@@ -206,7 +253,8 @@ def test_an_index_out_of_range_is_an_index_error_at_its_line(reach):
 
 @pytest.mark.parametrize("wrap", [lambda f: f, lambda f: lambda **given: f(**given)])
 def test_a_loop_that_keeps_no_time_is_stopped_and_one_that_does_sees_no_ending(wrap):
-    history = train(ENDLESS, OwnLoop(wrap(heedless)), episodes=4, details=True).history
+    with pytest.warns(UserWarning, match=r"loop over range\(game.max_steps\)"):
+        history = train(ENDLESS, OwnLoop(wrap(heedless)), episodes=4, details=True).history
     assert history.cut.all() and (history.length == 5).all() and (history.reward == 5).all()
     q = train(ENDLESS, OwnLoop(wrap(q_learning), alpha=0.5, gamma=0.9), episodes=200).q
     assert q[0, 0] == pytest.approx(10)
@@ -239,6 +287,7 @@ def test_every_episode_played_is_recorded_and_outcomes_can_be_read(said):
         evaluate(ROOM, run.policy)
 
 
+@pytest.mark.filterwarnings("ignore:The loop played")
 def test_a_planners_copies_stay_out_of_the_history():
     def planner(game, episodes, rng, epsilon):
         game.reset(rng)
@@ -272,6 +321,7 @@ def steps_on(game, episodes, rng, action):
         (lambda: train(Grid("SG"), OwnLoop(steps_on, action=1)), "Call reset"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:The loop played")
 def test_mistake(mistake, message):
     with pytest.raises((ValueError, TypeError), match=message):
         mistake()

@@ -1,7 +1,7 @@
 """Makes numba compute what Python would, in the ways that a reader's code most often differs.
 
 It also adds what such code most often misses: `rng.choice`, `rng.integers(n)`, `np.array` of an
-array, and a variable that holds now a range and now an array.
+array, `any`, `all`, `reversed`, and a variable that holds now a range and now an array.
 """
 
 import builtins
@@ -225,6 +225,38 @@ def _integers(rng: Any, low: Any, high: Any = None, size: Any = None, endpoint: 
         return rng.integers(first, last, size, endpoint=endpoint)
 
     return one if is_nonelike(size) else many
+
+
+@register_jitable(**_INLINED)  # type: ignore[untyped-decorator]
+def _any(values: Any) -> bool:
+    for value in values:  # noqa: SIM110
+        if value:
+            return True
+    return False
+
+
+@register_jitable(**_INLINED)  # type: ignore[untyped-decorator]
+def _all(values: Any) -> bool:
+    for value in values:  # noqa: SIM110
+        if not value:
+            return False
+    return True
+
+
+def _reversed(values: Any) -> Any:
+    """Only a name for `_backwards`."""
+
+
+@overload(_reversed, strict=False)  # type: ignore[untyped-decorator]
+def _backwards(values: Any) -> Any:
+    def of_range(values: Any) -> range:
+        last = values.start + (len(values) - 1) * values.step
+        return range(last, values.start - values.step, -values.step)
+
+    return of_range if isinstance(values, types.RangeType) else lambda values: values[::-1]
+
+
+BUILT_INS: dict[str, Any] = {"any": _any, "all": _all, "reversed": _reversed}
 
 
 def _range_as_array(self: Any, context: Any, other: Any) -> Any:

@@ -12,6 +12,7 @@ from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
+import numba
 import numpy as np
 
 _PACKAGE = Path(__file__).parents[1]
@@ -57,7 +58,8 @@ def is_readers(thing: Any) -> bool:
 
 @functools.cache
 def is_installed(file: str) -> bool:
-    homes = _PACKAGE, sysconfig.get_path("stdlib"), Path(sys.base_prefix) / "DLLs"
+    homes = [_PACKAGE, sysconfig.get_path("stdlib"), Path(sys.base_prefix) / "DLLs"]
+    homes += [*np.__path__, *numba.__path__]  # which need not be in site-packages
     in_packages = {"site-packages", "dist-packages"} & set(Path(file).parts)
     return bool(in_packages) or any(Path(file).is_relative_to(str(home)) for home in homes)
 

@@ -40,14 +40,20 @@ R = TypeVar("R")
 _KEPT = 256  # compiled functions
 # numba checks no index in these, or lets them write to a constant.
 _UNSAFE = {"flat", "ctypes", "as_strided", "fill_diagonal", "put", "putmask"}
+_NO_RETURN = "numba cannot hand back a dict that holds lists (arrays would do)"
 _GISTS = {
-    r"yield in a closure": "no generator expressions (square brackets would do)",
-    r"readonly array|object has no attribute 'args'": "no way to change an array from outside",
-    r"Untyped global name '(\w+)'": r"no type for \1",
-    r"Unknown attribute '(\w+)'": r"no attribute \1 here",
-    r">>> (?:<.*?function )?(\w+)": r"no \1 for these arguments",
-    r"Cannot unify": "no way to keep two kinds of value in one variable",
-    r"unsupported opcode \((\w+)": r"no support for this construct (\1)",
+    r"as value is forbidden": _NO_RETURN,
+    r"yield in a closure": "numba has no generator expressions (square brackets would do)",
+    r"readonly array|has no attribute 'args'": "numba has no way to change an array from outside",
+    r"Untyped global name '(\w+)'": r"numba has no type for \1",
+    r"Unknown attribute '(\w+)'": r"numba has no attribute \1 here",
+    r">>> or_\(": "a state, an action or a win is not always a whole number",
+    r">>> \w+\(.*Optional": "a variable is now None and now a number (0 or -1 would do)",
+    r"Cannot capture the non-constant": "numba cannot pass on a function that uses local variables",
+    r"Cannot bind 'args": "a function is called with arguments that it does not take",
+    r">>> (?:<.*?function )?(\w+)": r"numba has no \1 for these arguments",
+    r"Cannot unify": "numba has no way to keep two kinds of value in one variable",
+    r"unsupported opcode \((\w+)": r"numba has no support for this construct (\1)",
 }
 _lock = threading.RLock()
 _translations: dict[str, Any] = {}
@@ -112,7 +118,7 @@ def _detached(function: FunctionType, callers: tuple[Any, ...]) -> FunctionType:
         return value.copy() if isinstance(value, np.ndarray) else value
 
     outside, enclosed = globals_of(function), closure_of(function)
-    space = {name: frozen(name, value) for name, value in outside.items()}
+    space = dialect.BUILT_INS | {name: frozen(name, value) for name, value in outside.items()}
     cells = [CellType(frozen(name, enclosed.get(name))) for name in code.co_freevars]
     defaults = tuple(frozen("default", value) for value in function.__defaults__ or ())
     space["__name__"] = __name__
@@ -177,7 +183,7 @@ def _in_a_line(error: Exception) -> str:
     gist = next((line for line in text.splitlines() if line.strip() and "pipeline" not in line), "")
     for pattern, words in _GISTS.items():
         if found := re.search(pattern, text):
-            gist = f"numba has {found.expand(words)}"
+            gist = found.expand(words)
             break
     places = re.findall(r'File "(.+?)", line (\d+):\n(?:.*\n)*?(.*)\n *\^', text)
     sources = [source.strip() for file, _, source in places if not is_installed(abspath(file))]
@@ -223,6 +229,8 @@ def _difference(rehearse: Callable[[bool], list[Any]]) -> str:
 
 
 def _raising(error: Exception, how: str) -> str:
+    if isinstance(error, SystemError):
+        return _NO_RETURN
     return str(error) if isinstance(error, Obstacle) else f"{how}, it raises {type(error).__name__}"
 
 

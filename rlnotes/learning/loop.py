@@ -1,4 +1,7 @@
-"""The one loop in which every agent plays every game."""
+"""The one loop in which every agent plays every game.
+
+After each step the agent learns. Its `improve`, in agent.py, is where target and update meet.
+"""
 
 import time
 from typing import Any, NamedTuple, cast
@@ -88,12 +91,13 @@ def play_episodes(
     history = new_history(spec, len(agent.epsilon), details)
     loop, dice, done, budget = play.plain, cast(Any, rng), 0, 1
     fixed = getattr(core, "link", core), agent, script, spec.max_steps, history
-    if is_compiled(fixed[0], agent):
+    if is_compiled(fixed[0], agent):  # the same loop as machine code
         loop = play.bound(*fixed, 0, 0, dice := dice_of(rng))
         budget += 50_000 // spec.n_actions
     while done < len(agent.epsilon):
         before, began = done, time.perf_counter()
         done = loop(*fixed, done, budget, dice)
+        # As many steps as should fill the next stretch, at the pace of this one:
         budget = 1 + int(budget * min(50, _STRETCH / (time.perf_counter() - began + 1e-9)))
         if bar:
             bar.advance(done - before)

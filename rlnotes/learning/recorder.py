@@ -22,6 +22,10 @@ from rlnotes.learning.own_learners import OwnLoop
 from rlnotes.learning.playable import REPLACED, Hand
 
 _NOT_BEGUN, _NO_FALLBACK = -1, -1
+_OVERTIME = (
+    "The loop stepped past game.max_steps and was told `done`, so it learned as if the game had "
+    "ended there. To learn the true values, loop over range(game.max_steps)."
+)
 
 
 class Recorded(NamedTuple):
@@ -47,7 +51,12 @@ def record(
             answer = loop.function(game=game, **given)
             game._close()
             history, played = game._history, game._played
-            spec.doubts.update([REPLACED] * game.replaced)
+            spec.doubts.update([REPLACED] * game.replaced + [_OVERTIME] * game.overtime)
+        if 0 < played < episodes:
+            spec.doubts.add(
+                f"The loop played {played:,} of the {episodes:,} episodes that were asked for. "
+                "Each one starts with game.reset(rng)."
+            )
         if played <= len(history.steps):
             kept: Any = (column[:played] for column in history)
             return Recorded(answer, visits, as_frame(spec, History(*kept), details))
@@ -62,6 +71,7 @@ class _PlainRecorder(Hand):
         self._history, self._visits, self._bar = history, visits, bar
         self._state = self._played = self._steps = 0
         self._total = self._last = 0.0
+        self.overtime = False
 
     def __deepcopy__(self, memo: Any = None) -> Hand:
         """A planner's copy, whose moves are no part of the history."""
@@ -79,7 +89,7 @@ class _PlainRecorder(Hand):
 
     def step(self, action: int, rng: Rng) -> tuple[int, float, bool]:
         if self._steps == self.max_steps and self.outcome == Outcome.PLAYING:
-            self.outcome = Outcome.CUT  # the loop keeps no time itself, and has to be told
+            self.outcome, self.overtime = Outcome.CUT, True  # a loop that keeps no time is told
             return self._state, 0.0, True
         state, self._last, done = super().step(action, rng)
         self._visits[self._state, int(action)] += 1
@@ -106,6 +116,7 @@ class _Tape(Row):
     outcome: int
     fallback: int
     replaced: bool
+    overtime: bool
     stopped: bool  # set from outside, by an interrupt
 
 
@@ -141,7 +152,7 @@ class _Recorder(NamedTuple):
         if now.stopped or now.outcome != Outcome.PLAYING or not 0 <= asked < self.n_actions:
             raise ValueError
         if now.steps == self.max_steps:
-            now.outcome = Outcome.CUT.value
+            now.outcome, now.overtime = Outcome.CUT.value, True
             return now.state, 0.0, True
         played = asked
         if not self.inner.legal[asked]:
@@ -200,7 +211,7 @@ def _compiled(
     answer = attend(lambda alive=core: call(), report)  # type: ignore[misc]
     game.close_episode()
     report()
-    spec.doubts.update([REPLACED] * int(now.replaced))
+    spec.doubts.update([REPLACED] * int(now.replaced) + [_OVERTIME] * int(now.overtime))
     return answer, int(now.played)
 
 

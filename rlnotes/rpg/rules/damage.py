@@ -28,10 +28,11 @@ def base_damage(user: Fighter, move: Move, target: Fighter, boost: float, rules:
         stat, defence = user.attack * boost, target.defence  # a buff raises this stat only
     else:
         stat, defence = user.magic, target.magic_defence
-    if rules.power_on_stat:
+    if rules.power_on_stat:  # another reading: power multiplies the stat, and not the defence
         damage = stat * move.power * rules.stat_weight - defence * rules.defence_weight
     else:
         damage = (stat * rules.stat_weight - defence * rules.defence_weight) * move.power
+    # A skill's `amount` is flat damage, which no defence stops.
     return max(damage, 0.0) + move.amount if move.amount else damage
 
 
@@ -41,7 +42,7 @@ def strike(c: Combat, who: int, slot: int, whom: int, boost: float, rng: Rng) ->
     user, move, target = c.fighters[who], c.moves[slot], c.fighters[whom]
     roll = 1 + c.rules.spread * (2 * rng.random() - 1)
     scale, what = target.guard * target.damage_taken, Event.WORKS
-    if move.element != NOBODY:
+    if move.element != NOBODY:  # it has an element
         scale *= c.affinities[whom, move.element]
     if user.critical and move.effect == Effect.PHYSICAL and rng.random() < user.critical:
         scale, what = scale * c.rules.critical_damage, Event.CRITICAL
@@ -66,7 +67,7 @@ def hit_chance(user: Fighter, move: Move, target: Fighter) -> float:
 @helper
 def count_damage(c: Combat, whom: int, damage: float) -> None:
     """Pay for HP that a fighter has just lost. A hero who has none left falls."""
-    target, now = c.fighters[whom], c.now[0]
+    target, now = c.fighters[whom], c.now[0]  # the one row that says how the battle stands
     if whom == boss_of(c):
         now.dealt += damage
         earn(c, Term.DAMAGE, damage / target.max_hp)
