@@ -118,6 +118,13 @@ def test_an_unfinished_action_is_resumed_though_it_could_not_be_started():
     assert (games.winner[0], games.length[0]) == (0, 2)
 
 
+@pytest.mark.parametrize("persist", [False, True])
+def test_only_an_ai_that_persists_carries_on_in_a_state_it_does_not_know(persist):
+    endless = [stride(name, 1, finished=lambda game, player: False) for name in ("a", "b")]
+    moves = AI(solo(endless, end=10), persist=persist).train(1).moves
+    assert moves.action.nunique() == (1 if persist else 2)
+
+
 def test_an_aborted_game_teaches_nothing():
     ai = AI(solo([stride("wait", 0)], max_turns=5))
     summary = ai.train(2).summary()

@@ -10,6 +10,7 @@ from rlnotes.template import AI
 from rlnotes.thule import KingOfThule
 
 SAMPLE = (SAMPLES / "ai-1.xml").read_text("utf-8")
+SAMPLE_2 = (SAMPLES / "ai-2.xml").read_text("utf-8")
 OPTIONS = next(line for line in SAMPLE.splitlines() if "<options" in line)
 
 
@@ -45,7 +46,12 @@ def test_a_file_of_format_1_opens_and_plays_exactly(saved, tmp_path):
         values = ai.values({"left": left, "turn": 0})
         assert max(values, key=values.get) == f"take {left % 3}"
     ai.save(tmp_path / "ai.xml")  # allowed only if the checksum was of the whole file
-    assert (tmp_path / "ai.xml").read_text("utf-8") == SAMPLE
+    assert (tmp_path / "ai.xml").read_text("utf-8") == SAMPLE_2.replace("True", "False")
+
+
+def test_a_file_of_format_2_opens_whole(tmp_path):
+    AI.load(SAMPLES / "ai-2.xml", sticks()).save(tmp_path / "ai.xml")
+    assert (tmp_path / "ai.xml").read_text("utf-8") == SAMPLE_2
 
 
 def test_an_ai_that_has_learned_nothing_reloads(tmp_path):
@@ -75,7 +81,7 @@ def test_loading_takes_little_more_memory_than_the_file_and_the_ai(tmp_path):
         ("", "cut off or is not XML"),
         ("<svg/>", "not a saved AI"),
         ('<!DOCTYPE a [<!ENTITY b "c">]><rlnotes-ai>&b;</rlnotes-ai>', "entities"),
-        (SAMPLE.replace('format_version="1"', 'format_version="2"'), "Upgrade rlnotes"),
+        (SAMPLE.replace('format_version="1"', 'format_version="3"'), "Upgrade rlnotes"),
         (SAMPLE.replace('game="sticks"', 'game="Pig"'), "from another game"),
         (SAMPLE.replace('<then state="', '<then state="99', 1), "damaged"),
         (SAMPLE.replace(' q="', ' q="nan" was="', 1), "damaged"),
@@ -85,9 +91,10 @@ def test_loading_takes_little_more_memory_than_the_file_and_the_ai(tmp_path):
         (SAMPLE.replace("<after ", "<was "), "no <after> to match"),
         (SAMPLE.replace('substates="8"', 'substates="10"', 1), "there twice"),
         (SAMPLE.replace(' visits="', ' was="', 1)[:-20], "cut off"),
-        (SAMPLE.replace(' visits="', ' was="').replace('n="1" game', 'n="2" game'), "Upgrade"),
+        (SAMPLE.replace(' visits="', ' was="').replace('n="1" game', 'n="3" game'), "Upgrade"),
+        (SAMPLE_2.replace(' persist="True"', ""), "lacks 'persist'"),
     ],
-    ids=range(15),
+    ids=range(16),
 )
 def test_a_bad_file_is_explained(text, message, tmp_path):
     (tmp_path / "ai.xml").write_text(text, "utf-8")

@@ -54,13 +54,14 @@ class Options(Settings):
     markdown_form: Literal["log", "root", "linear"] = "log"
     target: Literal["max", "successor"] = "max"
     interpolate: Flag = False
+    persist: Flag = False
 
 
 class AI(Contestant):
     """The thesis's learner, for a `Port` or for `KingOfThule`. It keeps what it has learned.
 
     Test it with `rlnotes.evaluate(game, ai)`. docs/template.md explains the options: alpha,
-    gamma, win, loss, draw, curiosity, markdown, markdown_form, target and interpolate.
+    gamma, win, loss, draw, curiosity, markdown, markdown_form, target, interpolate and persist.
     """
 
     def __init__(self, game: Any, **options: Any) -> None:
@@ -74,7 +75,7 @@ class AI(Contestant):
             now[name] = getattr(self._options, name)
         now["markdown_form"] = Markdown[self._options.markdown_form.upper()]
         now["use_max"] = self._options.target == "max"
-        now["interpolates"] = self._options.interpolate
+        now["interpolates"], now["persists"] = self._options.interpolate, self._options.persist
 
     def train(
         self, games: int, *, seed: int = 0, against: Any = None, progress: bool = True

@@ -56,6 +56,7 @@ class Now(Row):
     reached: int
     use_max: bool
     interpolates: bool
+    persists: bool  # with an unfinished action, even in a state of which nothing is known
     learning: bool
     exploring: bool
     knew: bool
@@ -137,6 +138,8 @@ class Mind(NamedTuple):
         now.knew = state != NONE and self.states[state].tried > 0
         borrows = now.interpolates and not (now.knew or now.exploring or end)
         action = self.interpolate(len(senses), options) if borrows else NONE
+        if action == NONE and now.persists and not (now.knew or end):
+            action = ongoing
         if state == NONE:
             return self.guess(options, rng) if action == NONE else action
         pair = self.states[state].first_pair

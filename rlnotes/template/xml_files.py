@@ -20,7 +20,7 @@ from rlnotes.template.memory import new_mind
 from rlnotes.template.mind import NONE, End, Mind, rehash
 from rlnotes.template.seats import Seating
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 ROOT = "rlnotes-ai"
 MAX_BYTES = 500_000_000
 _ENDS = {end.name.lower(): end for end in End if end != End.OPEN}
@@ -139,8 +139,8 @@ class Saved:
         if root.tag != ROOT:
             raise ValueError(f"{path.name} is not a saved AI: it holds <{root.tag}>, not <{ROOT}>.")
         with self.blamed():
-            version = _whole(root.attrib["format_version"])
-        check_version(path.name, version, FORMAT_VERSION)
+            self.version = _whole(root.attrib["format_version"])
+        check_version(path.name, self.version, FORMAT_VERSION)
         with self.blamed():
             game = root.attrib["game"], _whole(root.attrib["players"])
         names = [tuple(n.get("name") for n in root.findall(tag)) for tag in ("substate", "action")]
@@ -189,7 +189,8 @@ class Saved:
     def options(self, names: Collection[str]) -> dict[str, Any]:
         if (node := self.root.find("options")) is None:
             raise KeyError("options")
-        given = {name: node.attrib[name] for name in [*names, *node.attrib]}
+        saved = ({"persist": "False"} if self.version == 1 else {}) | node.attrib
+        given = {name: saved[name] for name in [*names, *saved]}
         flags = {"True": True, "False": False}
         return {n: flags.get(t, t) if t.isalpha() else float(t) for n, t in given.items()}
 
