@@ -27,6 +27,10 @@ class KingOfThule(ThuleSettings, Playable, Seated):
     absent_distance: what they give as the distance to something dead or unseen.
     sees: whether the template sees the "thesis"'s sub-states, or the "summary" that `train` sees.
     start: at the "opening", or "anywhere": in a random position, for training.
+    votes: "chosen" by each player, or drawn "by_lot", so that nobody has a vote to learn.
+    attack_margin: if given, a leader can be sent against the castle or a village only when it is
+        at most this much weaker.
+    return_at_home: whether "return to village" is possible for a leader who is there already.
 
     `reset`, `legal_actions` and `step` play one seat move by move, and `Match` does so in words.
     """

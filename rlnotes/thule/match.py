@@ -102,13 +102,15 @@ class Match:
         self._need_open()
         if command not in self.commands:
             raise ValueError(unknown("or impossible command", command, self.commands))
-        self._take(VOTE_YES if check("vote", vote, Flag) else VOTE_NO)
+        if check("vote", vote, Flag) and self._g.now.voted:
+            raise ValueError("In this game the votes are drawn by lot. Leave vote out.")
+        if not self._g.now.voted:
+            self._take(VOTE_YES if vote else VOTE_NO)
         self._take(ACTIONS.index(command))
         self._others()
 
     def surrender(self) -> None:
         self._need_open()
-        self._take(VOTE_NO)
         self._take(SURRENDER)
         self._others()
 
@@ -159,7 +161,7 @@ class Match:
             return vote(g, script, rng), ""
         action = command(g, learned_by(player).q[None] if is_table else realm.tables, script, rng)
         if action == NO_ACTION:
-            return action, "every leader is shaken"
+            return action, "no leader can take a command"
         if is_table:
             state, (q, visits, *_) = coarse_state(g, g.now.turn), learned_by(player)
             tried = np.flatnonzero(realm.legal & (visits[state] > 0))

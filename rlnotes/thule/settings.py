@@ -55,6 +55,9 @@ class ThuleSettings(Settings):
     absent_distance: Literal[0, 10] = 10
     sees: Literal["thesis", "summary"] = "thesis"
     start: Literal["opening", "anywhere"] = "opening"
+    votes: Literal["chosen", "by_lot"] = "chosen"
+    attack_margin: Annotated[int, whole(0, 1000)] | None = None
+    return_at_home: Flag = True
 
     _standard: dict[str, Any] = field(init=False, hash=False)  # rules.toml, as it was read
 

@@ -12,6 +12,8 @@ from rlnotes.thule.rules.scripts import Script
 from rlnotes.thule.rules.senses import COARSE_STATES
 from rlnotes.thule.settings import ThuleSettings, numbers_of
 
+_NO_LIMIT = 2**40
+
 
 def new_realm(game: ThuleSettings, script: str | None = None) -> Realm:
     geometry, world = board(), rows(World)
@@ -22,9 +24,11 @@ def new_realm(game: ThuleSettings, script: str | None = None) -> Realm:
     for name, value in numbers_of(game).items():
         g.rules[name] = value
     g.now.seat, g.now.own_script = NONE, Script[(script or "table").upper()]
-    for name in ("leaders", "detail", "absent_distance", "reflexes"):
+    for name in ("leaders", "detail", "absent_distance", "reflexes", "return_at_home"):
         g.now[name] = getattr(game, name)
     g.now.summary, g.now.anywhere = game.sees == "summary", game.start == "anywhere"
+    g.now.votes_by_lot = game.votes == "by_lot"
+    g.now.attack_margin = _NO_LIMIT if game.attack_margin is None else game.attack_margin
     g.hexes["slot"], g.hexes["village"], g.hexes["land"] = geometry.slots, NONE, NONE
     for number, place in enumerate(geometry.corners[CORNERS[game.players]]):
         g.villages[number].place, g.hexes[place].village = place, number

@@ -55,7 +55,8 @@ class _ByHand(Panel):
         match, commands = self._match, self._match.commands
         for command, button in self._buttons.items():
             button.disabled = command not in commands
-        self._give_up.disabled = self._vote.disabled = match.over
+        self._give_up.disabled = match.over
+        self._vote.disabled = match.over or match.game.votes == "by_lot"
         self._vote.description = f"Vote for the law: tax {scenes_of(match)[-1].proposal:+d}"
         self._log.value = "<br>".join(map(html.escape, match.log))
 

@@ -12,11 +12,14 @@ from rlnotes.thule.rules.basics import (
     Ending,
     Event,
     Order,
+    castle_strength,
     discover,
     lot,
     note,
     roll,
     set_diplomacy,
+    strength,
+    village_strength,
 )
 from rlnotes.thule.rules.orders import act, target
 from rlnotes.thule.rules.rows import FREE_HEXES, KINDS, NO_ACTION, ORDERS, World
@@ -103,13 +106,24 @@ def open_round(g: World) -> None:
 def pass_turn(g: World, player: int) -> None:
     while player < g.seats and not g.players[player].alive:
         player += 1
-    g.now.turn, g.now.voted = player, False
+    g.now.turn, g.now.voted = player, g.now.votes_by_lot
+    if g.now.votes_by_lot and player < g.seats:
+        g.players[player].vote = lot(g, 2) == 0
 
 
 @helper
 def can_command(g: World, who: int, order: int) -> bool:
     leader = g.leaders[who]
-    return bool(leader.alive and leader.shaken == 0 and target(g, who, order, False) != NONE)
+    place = target(g, who, order, False) if leader.alive and leader.shaken == 0 else NONE
+    if place == NONE:
+        return False
+    if order == Order.ATTACK_CASTLE or order == Order.ATTACK_VILLAGE:
+        village = g.villages[g.hexes[place].village]
+        walls = castle_strength(g) if place == CASTLE else village_strength(village)
+        return bool(strength(g, who) + g.now.attack_margin >= walls)
+    if order == Order.RETURN_TO_VILLAGE and not g.now.return_at_home:
+        return bool(place != leader.place or g.villages[g.hexes[place].village].invader != NONE)
+    return True
 
 
 @routine

@@ -64,9 +64,12 @@ class Now(Row):
     leaders: int
     detail: int
     absent_distance: int
+    attack_margin: int
     reflexes: Byte
     summary: Byte
     anywhere: Byte
+    votes_by_lot: Byte
+    return_at_home: Byte
 
 
 class Hex(Row):

@@ -93,7 +93,7 @@ def is_idle(g: World, who: int, invaded: bool) -> bool:
 
 @routine
 def carry_on(g: World, player: int) -> int:
-    """Repeat a standing order, or else send someone home."""
+    """Repeat a standing order, or else send someone home, or else give any command."""
     g.now.reason = Reason.NOTHING_BETTER.value
     for kind in range(KINDS):
         order = g.leaders[player * KINDS + kind].order
@@ -102,7 +102,10 @@ def carry_on(g: World, player: int) -> int:
     for kind in range(KINDS):
         if can(g, kind, Order.RETURN_TO_VILLAGE):
             return kind * ORDERS + Order.RETURN_TO_VILLAGE.value
-    return NO_ACTION
+    action = NO_ACTION
+    while not g.legal[action]:
+        action -= 1
+    return action
 
 
 @routine
