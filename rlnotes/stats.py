@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike
 
 __all__ = ["Estimate", "difference", "mean", "share"]
 
+Range = tuple[float, float]
+ANYWHERE, SHARE, SIGNED = (-np.inf, np.inf), (0, 1), (-1, 1)
 _FEWEST_TO_RESAMPLE = 10
 
 
@@ -55,24 +57,33 @@ def share(flags: ArrayLike) -> Estimate:
     return Estimate(float(column.mean()), float(low), float(high))
 
 
-def mean(values: ArrayLike) -> Estimate:
-    """The mean, with Student's t interval."""
+def mean(values: ArrayLike, *, within: Range = ANYWHERE) -> Estimate:
+    """The mean, with Student's t interval.
+
+    within: the least and the most that a value can be, such as (0, 1) for win rates. The
+        interval stops there.
+    """
     from scipy.stats import sem, t
 
-    column = _column(values)
+    column, (least, most) = _column(values), within
+    if not ((least <= column) & (column <= most)).all():
+        raise ValueError(f"Some of the values are not within {least} to {most}.")
     if len(column) < 2:
         return Estimate(float(column[0]), np.nan, np.nan) if len(column) else _UNKNOWN
     centre = float(column.mean())
     reach = float(t.ppf(0.975, len(column) - 1) * sem(column)) if np.ptp(column) else 0.0
-    return Estimate(centre, centre - reach, centre + reach)
+    return Estimate(centre, float(max(centre - reach, least)), float(min(centre + reach, most)))
 
 
-def difference(first: ArrayLike, second: ArrayLike) -> Estimate:
-    """The mean of `first - second`, paired by position: give both the same seeds."""
+def difference(first: ArrayLike, second: ArrayLike, *, within: Range = ANYWHERE) -> Estimate:
+    """The mean of `first - second`, paired by position: give both the same seeds.
+
+    within: the least and the most that a difference can be, as for `mean`.
+    """
     a, b = _column(first), _column(second)
     if len(a) != len(b):
         raise ValueError(f"A paired difference needs equal lengths, not {len(a)} and {len(b)}.")
-    return mean(a - b)
+    return mean(a - b, within=within)
 
 
 def resampled(statistic: Callable[..., Any], *columns: ArrayLike) -> Estimate:

@@ -203,11 +203,13 @@ class RewardLab(Panel):
 
 
 def _summary(trial: Trial, pinned: Trial | None) -> str:
-    wins = stats.Estimate(*(min(max(x, 0.0), 1.0) for x in stats.mean(trial.results.won)))
+    wins = stats.mean(trial.results.won, within=stats.SHARE)
     text = f"With {', '.join(trial.recipe.battle.party)}, the learner wins {wins:.0%}"
     text += f" and earns {trial.results.reward.mean():,.0f} a battle."
     if pinned:
-        gain = stats.difference(100 * trial.results.won, 100 * pinned.results.won)
+        gain = stats.difference(
+            100 * trial.results.won, 100 * pinned.results.won, within=(-100, 100)
+        )
         text += f" Against the pinned result, in points of win rate: {gain:+.0f}."
         text += f" Pinned: {pinned.recipe.battle!r}, {pinned.recipe.learner!r}."
     warning = farming(trial)
