@@ -4,7 +4,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python>=3.11,<3.14  # the versions that are tested
+  - python>=3.11,<3.15  # the versions that are tested
   - ipywidgets
   - jupyterlab
   - numba>=0.62,<0.69
