@@ -3,10 +3,15 @@ BIN := .venv/bin
 # The release that notebook 12 is tested with. docs/interfaces.md says how to get its CPU build.
 TORCH ?= torch==2.13.0
 
-.PHONY: reproduce lab lint quick test test-deep installs benchmark speed notebooks reference long-reference
+.PHONY: reproduce figures lab lint quick test test-deep installs benchmark speed notebooks reference long-reference
 
 reproduce: .venv/installed
-	$(BIN)/rlnotes reproduce --out figures
+	$(BIN)/rlnotes reproduce --out results
+
+# Renews the pictures and the index that are kept in git.
+figures: .venv/installed
+	rm -rf .fresh && $(BIN)/rlnotes reproduce --out .fresh
+	rm figures/* && cp .fresh/*.png .fresh/index.md figures/
 
 lab: .venv/installed
 	$(BIN)/rlnotes lab
@@ -57,14 +62,14 @@ notebooks: .venv/deep-installed
 	$(BIN)/python scripts/run_notebooks.py
 
 # Accepts today's results as the reference for `rlnotes reproduce --check`.
-reference: reproduce
-	cp $$(ls figures/*.csv | grep -v -e -figure- -e growth) data/reference/
+reference: figures
+	cd .fresh && for name in *.csv; do [ ! -f ../data/reference/$$name ] || cp $$name ../data/reference/; done
 
 # The same for the parts that take minutes. The notebooks and the fitted presets read these.
 long-reference: .venv/installed
-	$(BIN)/rlnotes reproduce --out figures/long --part ablation --part readings --part repair \
-		--part thule-search --part thule-recommended
-	mv figures/long/*.csv data/reference/ && rm -r figures/long
+	rm -rf .fresh && $(BIN)/rlnotes reproduce --out .fresh --part ablation --part readings \
+		--part repair --part thule-search --part thule-recommended
+	cp .fresh/*.csv data/reference/
 
 .venv/installed: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "rlnotes needs Python 3.11 or newer: try make PYTHON=python3.12")'

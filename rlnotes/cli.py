@@ -120,10 +120,10 @@ def _parser() -> argparse.ArgumentParser:
         "--part",
         action="append",
         default=[],
-        help="run only this: experiment-1, experiment-2, experiment-3, many-seeds, claims, "
-        "thule-claims, thule-tables, thule-signs, thule-games, or one that takes minutes and runs "
-        "only when named: ablation, readings, repair, thule-search, thule-recommended; "
-        "may be repeated",
+        help="run only this: claims, fighters, experiment-1, experiment-2, experiment-3, "
+        "many-seeds, frozen-test, thule-claims, thule-drawings, thule-tables, thule-signs, "
+        "thule-games, or one that takes minutes and runs only when named: ablation, readings, "
+        "repair, thule-search, thule-recommended; may be repeated",
     )
     add(
         "--seeds",
@@ -141,7 +141,12 @@ def _parser() -> argparse.ArgumentParser:
         help="change a rule, reward or learner setting, as in boss_target=random, rewards.buff=0, "
         "ties=first or thule.leaders=1; may be repeated",
     )
-    add("--preset", choices=["fitted"], help="start from the RPG reading that fits the study best")
+    add(
+        "--preset",
+        choices=["fitted", "frozen-test"],
+        help="start from an RPG reading that was fitted to the study: the closest with a "
+        "correct test, or one whose test never updates its state",
+    )
     add("--check", action="store_true", help="exit with 1 unless the reference results match")
 
     summary = "test each party of a roster against each boss, and write a report"

@@ -6,9 +6,9 @@ import itertools
 import pandas as pd
 import pytest
 
-from rlnotes import reference, thule
+from rlnotes import reference
 from rlnotes._support.pages import as_csv
-from rlnotes.studies.hyrkas.search import ranked
+from rlnotes.studies.hyrkas.search import FINAL_SEEDS, SEEDS, screen, setting_of
 from rlnotes.studies.kikuma.ablation import repair_case
 from rlnotes.studies.kikuma.readings import OPEN
 from rlnotes.studies.kikuma.sweep import baselines_under
@@ -41,8 +41,9 @@ def test_the_kept_baselines():
 
 def test_the_kept_thule_search():
     kept = reference("thule-search")
-    assert kept.distance.is_monotonic_increasing
-    quickest = kept.query("training == 128 and play == 64").drop_duplicates("leaders")
-    sample = kept.loc[sorted({0, *quickest.index})]  # the first row is the fitted account
-    settings = sample[["leaders", "detail", "training", "play"]].to_numpy().tolist()
-    assert_same(ranked(thule.Study(), settings), sample)
+    finalists = kept[kept.seeds == len(FINAL_SEEDS)]
+    assert finalists.distance.is_monotonic_increasing
+    others = kept.drop(finalists.index).query("periods == '128+64'").drop_duplicates("leaders")
+    for sample, seeds in ((kept[:1], FINAL_SEEDS), (others, SEEDS)):  # the first is "fitted"
+        points = [tuple(setting_of(row).values()) for row in sample.to_dict("records")]
+        assert_same(pd.DataFrame(screen(point, seeds) for point in points), sample)

@@ -8,12 +8,15 @@ import zipfile
 import pandas as pd
 import pytest
 from conftest import ROOT, SAMPLES
+from PIL import Image
 
 from rlnotes import reference
-from rlnotes._support.files import checksum, write_atomically
+from rlnotes._support.files import write_atomically
 from rlnotes._support.folders import Folder
+from rlnotes._support.pages import Table
 from rlnotes._support.results import as_csv, from_csv
 from rlnotes.cli import main
+from rlnotes.studies.paper import latex
 
 pytestmark = pytest.mark.slow
 
@@ -26,22 +29,30 @@ def record(folder):
     return json.loads((folder / "record.json").read_text())
 
 
-def report_text(folder):
-    """The report without what depends on the libraries: its pictures, and their versions."""
-    text = re.sub(r'base64,[^"]*', "", (folder / "report.html").read_text("utf-8"))
-    for name, number in record(folder)["versions"].items():
-        text = text.replace(f"{name} {number}", name)
-    return text.splitlines()
-
-
 def assert_figures_are_current(fresh):
-    kept, advice = ROOT / "figures", "figures/ is stale: run `make reproduce`"
-    assert report_text(kept) == report_text(fresh), advice
-    assert record(kept)["options"] == record(fresh)["options"], advice
-    assert record(kept)["files"].keys() == record(fresh)["files"].keys(), advice
-    for path in fresh.glob("*.csv"):
-        tables = pd.read_csv(kept / path.name), pd.read_csv(path)
-        pd.testing.assert_frame_equal(*tables, obj=f"figures/{path.name}")
+    kept, advice = ROOT / "figures", "figures/ is stale: run `make figures`"
+    assert {p.name for p in kept.glob("*.png")} == {p.name for p in fresh.glob("*.png")}, advice
+    index = (kept / "index.md").read_text("utf-8")
+    unlinked = re.sub(r"\[(\S+ipynb)\]\(\S+\)", r"\1", index)
+    assert unlinked == (fresh / "index.md").read_text("utf-8"), advice
+    assert all((kept / link).exists() for link in re.findall(r"\]\((\S+)\)", index))
+
+
+def assert_fit_for_a_paper(out):
+    index, report = ((out / name).read_text("utf-8") for name in ("index.md", "report.html"))
+    for author, name, figures in (("Kikuma", "rpg", 4), ("Hyrkäs", "thule", 9)):
+        for kind, count, forms in (("Figure", figures, "png pdf svg txt"), ("Table", 6, "csv tex")):
+            for number in range(1, count + 1):
+                stem = f"{name}-{kind.lower()}-{number}"
+                assert all((out / f"{stem}.{form}").stat().st_size for form in forms.split())
+                assert re.search(rf"{kind} {number} .*{stem}.*ipynb", index)
+                assert f"{author}, {kind} {number}" in report
+    for path in out.glob("*.png"):
+        with Image.open(path) as image:
+            assert image.info["dpi"] == pytest.approx((300, 300), abs=0.1)
+            assert round(image.width / 300 * 25.4) in (88, 180), path.name
+        opening = " ".join(path.with_suffix(".txt").read_text("utf-8").split()[:4])
+        assert opening not in path.with_suffix(".svg").read_text("utf-8"), path.name
 
 
 def test_the_wheel_reproduces_the_reference_results_from_any_folder(tmp_path):
@@ -57,6 +68,7 @@ def test_the_wheel_reproduces_the_reference_results_from_any_folder(tmp_path):
 
     assert {path.name for path in out.iterdir()} == {*record(out)["files"], "record.json"}
     assert_figures_are_current(out)
+    assert_fit_for_a_paper(out)
     for number, panels in {1: 3, 2: 3, 3: 9, 4: 7}.items():
         data = pd.read_csv(out / f"rpg-figure-{number}.csv")
         assert len(data) == panels * 1000
@@ -65,14 +77,24 @@ def test_the_wheel_reproduces_the_reference_results_from_any_folder(tmp_path):
     assert "not reproduced" in (out / "report.html").read_text("utf-8")
 
 
-def test_the_committed_figures_are_the_reference_results():
-    tables = [p for p in ROOT.glob("figures/*.csv") if not re.search("-figure-|growth", p.name)]
-    assert tables
-    for path in tables:
-        assert path.read_bytes() == (ROOT / "data/reference" / path.name).read_bytes()
-    files = [path for path in ROOT.glob("figures/[!.]*") if path.name != "record.json"]
-    found = {path.name: checksum(path.read_bytes()) for path in files if path.is_file()}
-    assert found == record(ROOT / "figures")["files"]
+@pytest.mark.parametrize("name", ["rpg-table-4", "rpg-chances", "thule-table-4", "thule-table-6"])
+def test_no_interval_of_a_count_or_a_share_is_below_zero(name):
+    assert reference(name).low.min() >= 0
+
+
+def test_a_preset_is_marked_on_each_figure_and_table(tmp_path):
+    options = ["--preset", "frozen-test", "--part", "experiment-3", "--seeds", "0-2"]
+    assert reproduce(tmp_path, *options) == 0
+    for name in ("rpg-figure-4.txt", "rpg-table-6.tex", "index.md"):
+        assert "fitted after the fact" in (tmp_path / name).read_text("utf-8")
+    assert pd.read_csv(tmp_path / "rpg-table-6.csv").measured.round().tolist() == [0] * 4 + [1] * 3
+
+
+def test_text_stays_text_in_latex():
+    shown = pd.DataFrame({"a_b": [r"\input{x} & 5%", "[1]"], "n": ["-1.5", "2"]})
+    text = latex(Table("t", "#1", shown, shown))
+    assert r"\textbackslash{}input\{x\} \& 5\% & $-$1.5 \\" in text
+    assert r"a\_b" in text and "{[}1]" in text and r"\caption{\#1}" in text
 
 
 def test_one_part_with_other_seeds_and_readings(tmp_path, capsys):

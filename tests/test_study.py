@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from rlnotes import QLearning, evaluate, stats, train
+from rlnotes import Outcome, QLearning, evaluate, stats, train
 from rlnotes.rpg import Battle, Study
 from rlnotes.studies.verdicts import verdict
 
@@ -56,3 +56,32 @@ def test_verdicts_follow_the_rules_in_play():
     other = Study(seeds=range(12), battle=battle, progress=False).claims().verdict
     assert (usual["6a"], other["6a"]) == ("not reproduced", "reproduced")
     assert (usual["T4b"], other["T4b"]) == ("reproduced", "not reproduced")
+
+
+def test_an_interval_stops_where_its_quantity_does():
+    assert stats.mean([0, 0, 0, 1]).low < 0 == stats.mean([0, 0, 0, 1], within=(0, 192)).low
+    assert stats.difference([1, 1, 0.5], [0, 0, 0], within=(-1, 1)).high == 1
+    with pytest.raises(ValueError, match="not within 0 to 1"):
+        stats.mean([0.5, 2], within=(0, 1))
+
+
+def test_a_frozen_test_is_the_loop_that_never_updates_its_state():
+    study = Study.preset("frozen-test", seeds=[0, 1, 2], progress=False)
+    game, rng = study.battle, np.random.default_rng(0)
+    for seed, won in study.by_seed().won.items():
+        q, wins = train(game, study.learner, episodes=1000, seed=seed).q, []
+        for _ in range(500):
+            state, done = game.reset(rng), False
+            while not done:
+                *_, done = game.step(q[state].argmax(), rng)
+            wins.append(game.outcome == Outcome.WON)
+        assert np.mean(wins) == approx(won, abs=0.06)
+
+
+def test_the_frozen_test_gives_the_clusters_and_experiment_3_on_fresh_seeds():
+    study = Study.preset("frozen-test", seeds=range(300, 400), progress=False)
+    won = study.by_seed().won
+    assert won.between(0.08, 0.18).mean() > 0.8 and won.max() > 0.95
+    assert not won.between(0.2, 0.95).any()
+    table = study.table(6)
+    assert table.measured.tolist() == approx(table.reported.tolist(), abs=0.02)

@@ -6,6 +6,8 @@ import pytest
 
 from rlnotes import reference, widgets
 from rlnotes.stats import Estimate
+from rlnotes.studies.hyrkas.records import arithmetic
+from rlnotes.studies.hyrkas.search import FINAL_SEEDS, SEEDS
 from rlnotes.template import AI
 from rlnotes.thule import KingOfThule, Match, Study, replay
 
@@ -68,6 +70,7 @@ def test_the_tables_can_be_worked_out_from_the_kept_games():
 def test_only_a_claim_about_the_learner_is_called_reproduced(measured, softer, monkeypatch):
     monkeypatch.setattr(Study, "by_seed", lambda *_: pd.DataFrame())
     monkeypatch.setattr(Study, "_without_reflexes", lambda *_: [])
+    monkeypatch.setattr("rlnotes.studies.hyrkas.study.with_measures", lambda frame: frame)
     monkeypatch.setattr("rlnotes.studies.hyrkas.study.measure", lambda *_: Estimate(1, 0, 2))
     monkeypatch.setattr("rlnotes.studies.verdicts.verdict", lambda *_: measured)
     verdicts = Study().claims().groupby("tag").verdict.agg(set).to_dict()
@@ -79,6 +82,23 @@ def test_only_a_claim_about_the_learner_is_called_reproduced(measured, softer, m
 
 
 def test_the_fitted_account_was_not_chosen_on_the_reported_seeds():
-    from rlnotes.studies.hyrkas.search import SEEDS
+    assert not {*SEEDS, *FINAL_SEEDS} & set(Study().seeds)
 
-    assert not set(SEEDS) & set(Study().seeds)
+
+def test_the_fitted_account_stays_near_tables_4_and_6_on_fresh_seeds():
+    fitted = Study(seeds=range(50, 70), progress=False).by_seed("fitted").mean()
+    theirs = {"turns a game": 11, "states after training": 3586, "states after play": 7257}
+    assert fitted[list(theirs)].to_dict() == pytest.approx(theirs, rel=0.15)
+    assert fitted["gap to table 6"] <= 0.035
+
+
+def test_with_two_players_the_villages_correlations_are_opposites():
+    two = kept("players").query("variant == '2 players'").set_index("row").measured
+    assert two["own village value"] == pytest.approx(-two["enemy village value"])
+
+
+def test_the_arithmetic_of_table_4():
+    options, needed, turns = arithmetic().values()
+    new_states, tried = 7257 - 3586, 0.98 * 3586 * options
+    assert (tried + new_states) / (7257 * options) == pytest.approx(0.59)
+    assert needed == pytest.approx(tried) and needed > 6 * turns == 6 * 192 * 11

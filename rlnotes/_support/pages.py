@@ -3,6 +3,7 @@
 import base64
 import codecs
 import io
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,6 +14,23 @@ from matplotlib.figure import Figure
 
 from rlnotes._support.results import as_csv
 
+# With these left out, and no random ids, equal figures are equal files.
+_STAMPS = {
+    "png": ["Software"],
+    "svg": ["Date", "Creator"],
+    "pdf": ["CreationDate", "Creator", "Producer"],
+}
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The numbered figure or table of a source that one of ours stands for."""
+
+    author: str
+    label: str  # such as "Figure 2"
+    title: str
+    notebook: str  # the number of the one that takes it up
+
 
 @dataclass(frozen=True)
 class Table:
@@ -22,15 +40,18 @@ class Table:
     title: str
     data: pd.DataFrame
     shown: pd.DataFrame | None  # the same for reading, unless it is too long to show
+    origin: Origin | None = None
+    measured: bool = True  # or else it only describes, and has no reference result
 
 
 @dataclass(frozen=True)
 class Plot:
-    """Saved as `name`.png and .svg, with its data as .csv unless a table of that name has them."""
+    """Saved as `name`.png and so on, with its data as .csv unless a table of that name has them."""
 
     name: str
     figure: Figure
     data: pd.DataFrame | None
+    origin: Origin | None = None
 
 
 @dataclass(frozen=True)
@@ -42,20 +63,25 @@ class Section:
     plots: list[Plot] = field(default_factory=list)
 
 
-def files_of(section: Section, *, marked: bool = False) -> dict[str, bytes]:
+def files_of(
+    section: Section, *, marked: bool = False, kinds: Sequence[str] = ("png", "svg"), dpi: int = 130
+) -> dict[str, bytes]:
     """`marked` tables begin with the mark without which Excel garbles names that are not ASCII."""
     mark = codecs.BOM_UTF8 if marked else b""
     files = {f"{table.name}.csv": mark + as_csv(table.data) for table in section.tables}
     for plot in section.plots:
         if plot.data is not None:
             files[f"{plot.name}.csv"] = as_csv(plot.data)
-        # With no date, version or random ids in them, equal figures are equal files.
-        for kind, metadata in ("png", {"Software": None}), ("svg", {"Date": None, "Creator": None}):
-            buffer = io.BytesIO()
-            with matplotlib.rc_context({"svg.hashsalt": "rlnotes"}):
-                plot.figure.savefig(buffer, format=kind, dpi=130, metadata=metadata)
-            files[f"{plot.name}.{kind}"] = buffer.getvalue()
+        files |= {f"{plot.name}.{kind}": _image(plot.figure, kind, dpi) for kind in kinds}
     return files
+
+
+def _image(figure: Figure, kind: str, dpi: int) -> bytes:
+    buffer = io.BytesIO()
+    # Journals refuse Matplotlib's default kind of PDF font.
+    with matplotlib.rc_context({"svg.hashsalt": "rlnotes", "pdf.fonttype": 42}):
+        figure.savefig(buffer, format=kind, dpi=dpi, metadata=dict.fromkeys(_STAMPS[kind]))
+    return buffer.getvalue()
 
 
 def page(

@@ -11,7 +11,18 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from rlnotes._support.checks import check
-from rlnotes.plots.style import BLUE, GREY, INK, ORANGE, PALETTE, figure, percent, plain
+from rlnotes.plots.style import (
+    BLUE,
+    GREY,
+    INK,
+    ORANGE,
+    PAGE,
+    PALETTE,
+    figure,
+    for_paper,
+    percent,
+    plain,
+)
 
 _SIGNED = LinearSegmentedColormap.from_list("signed", [ORANGE, "#F4F4F4", BLUE])
 _MOST_DRAWN = 4000  # action-states of a sweep
@@ -32,7 +43,7 @@ def sweep(updates: pd.DataFrame, *, layers: int | None = None, caption: str = ""
     xy = pd.DataFrame({"x": nodes, "y": by_layer.cumcount() - (by_layer.transform("size") - 1) / 2})
     fig, ax = figure(
         xlabel="layer: decisions before the end of the game",
-        ylabel="action-states, side by side",
+        ylabel="action-states",
         caption=caption,
         size=(9, 3.8),
     )
@@ -46,7 +57,7 @@ def sweep(updates: pd.DataFrame, *, layers: int | None = None, caption: str = ""
         ax.scatter(xy.x[reached], xy.y[reached], size, colour, lw=0, zorder=2, label=label)
     ax.plot(0, 0, "*", ms=16, color=ORANGE, mec=INK, mew=0.5, label="the end: win or loss")
     reach = max(xy.y.max() * 1.1, 3)
-    ax.set(xlim=(nodes.max() + 1, -1), ylim=(-reach, reach), yticks=[])
+    ax.set(xlim=(nodes.max() + 0.9, -0.9), ylim=(-reach, reach), yticks=[])
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.grid(False)
     ax.legend(frameon=False, fontsize=9, loc="upper right")
@@ -61,10 +72,10 @@ def thesis_figure(name: str, frame: pd.DataFrame) -> Figure:
         return _growth(frame) if name == "growth" else _signs(frame)
     if name == "table 6":
         caption = (
-            "Table 6. Each command's share of the winners' moves, with 95% intervals. See which "
-            "reported shares have a dot of ours near, and how little the two panels differ."
+            "Table 6 as a chart. Each command's share of the winners' moves, as reported and on "
+            "our three accounts, with 95% intervals."
         )
-        fig, axes = figure(columns=2, size=(10, 4.6), share=True, caption=caption)
+        (fig, axes), height = figure(columns=2, share=True), 3.3
         for ax, (mode, rows) in zip(axes, frame.groupby("mode", sort=False), strict=True):
             _beside(ax, rows, "share of the winners' commands")
             ax.set_title(f"in {mode}", fontsize=10)
@@ -72,25 +83,25 @@ def thesis_figure(name: str, frame: pd.DataFrame) -> Figure:
             percent(ax.xaxis)
     elif name == "table 5":
         caption = (
-            "Table 5. How each final sub-state correlates with winning, with 95% intervals. See "
-            "whether our dots fall on the same side of zero as the reported cross."
+            "Table 5 as a chart. How five final sub-states correlate with the result, as reported "
+            "and on our three accounts, with 95% intervals."
         )
-        fig, ax = figure(size=(9, 3.8), caption=caption)
+        (fig, ax), height = figure(), 2.6
         _beside(ax, frame, "correlation with the result")
         ax.axvline(0, color=GREY, lw=1)
     else:
         caption = (
             "The AI's win rate, which the thesis does not give, with 95% intervals. Against random "
-            "play, the dashed line is what knowing nothing would score."
+            "play, the dashed line is an even chance."
         )
-        fig, ax = figure(size=(9, 2.8), caption=caption)
+        (fig, ax), height = figure(), 1.8
         _beside(ax, frame[frame.row.str.startswith("beats")], "win rate")
         ax.axvline(0.5, color=GREY, lw=1, ls="--")
         ax.set_xlim(0, 1)
         percent(ax.xaxis)
     handles = ax.get_legend_handles_labels()
     fig.legend(*handles, loc="outside upper right", ncols=4, frameon=False, fontsize=9)
-    return fig
+    return for_paper(fig, PAGE, height, caption)
 
 
 def _beside(ax: Axes, rows: pd.DataFrame, xlabel: str) -> None:
@@ -98,9 +109,9 @@ def _beside(ax: Axes, rows: pd.DataFrame, xlabel: str) -> None:
     for place, (account, part) in enumerate(rows.groupby("account", sort=False)):
         heights = np.arange(len(part)) + 0.2 * (place - 1)
         ax.hlines(heights, part.low, part.high, color=PALETTE[place])
-        ax.plot(part.measured, heights, "osD"[place], ms=5, color=PALETTE[place], label=account)
+        ax.plot(part.measured, heights, "osD"[place], ms=3.5, color=PALETTE[place], label=account)
     if part.reported.notna().any():
-        ax.plot(part.reported, range(len(part)), "x", ms=9, mew=2, color=INK, label="reported")
+        ax.plot(part.reported, range(len(part)), "x", ms=6, mew=1.4, color=INK, label="reported")
     ax.set_yticks(range(len(names)), map(plain, names))
     ax.set(ylim=(len(names) - 0.5, -0.5), xlabel=xlabel)
 
@@ -108,15 +119,15 @@ def _beside(ax: Axes, rows: pd.DataFrame, xlabel: str) -> None:
 def _growth(frame: pd.DataFrame) -> Figure:
     caption = (
         "One repeat of each account; the line turns black in the play period. Dotted and dashed "
-        "lines are the thesis's figures after training and after play. See if any curve levels off."
+        "lines are the thesis's figures after training and after play."
     )
-    fig, (states, tried) = figure(columns=2, size=(10, 3.9), xlabel="games", caption=caption)
+    fig, (states, tried) = figure(columns=2, xlabel="games")
     for ax, column in ((states, "states"), (tried, "tried")):
         for place, (account, rows) in enumerate(frame.groupby("account", sort=False)):
-            style = {"color": PALETTE[place], "lw": 5 if place == 0 else 2}
+            style = {"color": PALETTE[place], "lw": 3.5 if place == 0 else 1.4}
             ax.plot(rows.game + 1, rows[column], label=account, **style)
             play = rows[rows["mode"] == "play"]
-            ax.plot(play.game + 1, play[column], color=INK, lw=2, zorder=3)
+            ax.plot(play.game + 1, play[column], color=INK, lw=1.4, zorder=3)
         for mode, dashes in (("training", ":"), ("play", "--")):
             ax.axhline(
                 frame[f"reported_{column}"][frame["mode"] == mode].iloc[0],
@@ -129,15 +140,17 @@ def _growth(frame: pd.DataFrame) -> Figure:
     tried.set(ylim=(0, 1.03), ylabel="share of their actions tried")
     percent(tried.yaxis)
     states.legend(frameon=False, fontsize=9, loc="lower right")
-    return fig
+    return for_paper(fig, PAGE, 2.7, caption)
 
 
 def _signs(frame: pd.DataFrame) -> Figure:
+    is_seats = frame.variant.str.endswith("players").all()
+    about = "on the fitted account, with more players" if is_seats else "under other rules"
     caption = (
-        "Table 5's correlations under other rules. A tick means that the whole 95% interval has "
-        "the reported sign. A column of ticks does not depend on these choices of ours."
+        f"Table 5's correlations {about}. A tick means that the whole 95% interval has the "
+        "reported sign."
     )
-    fig, ax = figure(size=(9, 5), xlabel="final sub-state", ylabel="rules", caption=caption)
+    fig, ax = figure(xlabel="final sub-state")
     names, variants = list(frame.row.unique()), ["reported", *frame.variant.unique()]
     values = np.append(frame.reported[: len(names)], frame.measured).reshape(len(variants), -1)
     holds = np.append([False] * len(names), frame.holds).reshape(values.shape)
@@ -149,4 +162,4 @@ def _signs(frame: pd.DataFrame) -> Figure:
     ax.set_xticks(range(len(names)), [plain(name).replace(" ", "\n", 1) for name in names])
     ax.set_yticks(range(len(variants)), map(plain, variants))
     ax.grid(False)
-    return fig
+    return for_paper(fig, PAGE, 0.7 + 0.26 * len(variants), caption)

@@ -1,7 +1,8 @@
 """The RPG study's figures, rebuilt from its text: its images were not available to us."""
 
 from collections.abc import Mapping, Sequence
-from typing import Literal
+from string import ascii_lowercase
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -9,18 +10,18 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from rlnotes._support.checks import check
-from rlnotes.plots.style import BLUE, INK, colour_of, figure, percent, plain
+from rlnotes.plots.style import BLUE, INK, PAGE, colour_of, figure, for_paper, percent, plain
 
 _REBUILT = " Rebuilt from the study's description, with our own battles."
 CAPTIONS = {
-    1: "Figure 1. Total reward in each training battle, with a 50-battle average in black. See "
-    "whether each trial settles, and at what level." + _REBUILT,
-    2: "Figure 2. Total reward in each test battle. Compare the learner's reward with "
-    "aggressive's, then compare their win rates." + _REBUILT,
-    3: "Figure 3. Each table of Figure 2 (a row), tested three more times. See whether the panels "
-    "differ along a row or down a column." + _REBUILT,
-    4: "Figure 4. Other parties (a row each), every trial the best of several trainings. See "
-    "whether the player who earns more also wins more." + _REBUILT,
+    1: "Total reward in each training battle of three trials, (a) to (c), with a 50-battle average "
+    "in black.",
+    2: "Total reward in each test battle, for the learner and for the aggressive script, after "
+    "trials (a) to (c). Each panel gives the two win rates.",
+    3: "The tables of trials (a) to (c), a row each, tested three more times beside the aggressive "
+    "script. Each panel gives the two win rates.",
+    4: "Total reward in each test battle with three other parties, (a) to (c), and the two win "
+    "rates. Each panel is one trial, the best of several trainings.",
 }
 
 
@@ -32,59 +33,64 @@ def study_figure(number: int, battles: pd.DataFrame) -> Figure:
     fig, _ = figure(
         rows=len(rows),
         columns=len(columns),
-        size=(10, 1.4 + 2.1 * len(rows)),
         share=True,
         xlabel="training battle" if number == 1 else "test battle",
         ylabel="total reward",
-        caption=CAPTIONS[number],
     )
     axes = np.reshape(np.array(fig.axes), (len(rows), len(columns)))
     for (row, column), panel in battles.groupby([down, across]):
-        ax = axes[rows.index(row), columns.index(column)]
-        rates = []
+        y, x = rows.index(row), columns.index(column)
+        ax, rates = axes[y, x], []
         for player, played in panel.groupby("player", sort=False):
             colour = colour_of(str(player), 0)
-            size = 5 if player == "learner" and number > 1 else 3  # to show from underneath
-            ax.plot(played.battle, played.reward, ".", ms=size, mew=0, alpha=0.8, color=colour)
+            size = 3.5 if player == "learner" and number > 1 else 2.2  # to show from underneath
+            ax.plot(played.battle, played.reward, ".", ms=size, mew=0, color=colour)
             rates.append(f"{player} {played.won.mean():.1%}")
-        title = f"{across} {column}"
         if number == 1:
-            ax.plot(panel.battle, panel.reward.rolling(50, center=True).mean(), color=INK, lw=1.2)
-            title += f" (seed {panel.seed.iloc[0]})"
-        else:
-            lead = {3: f"trial {row}, ", 4: f"{row}; "}.get(number, "")
-            title = f"{lead}{title}\nwins: {', '.join(rates)}"
-        ax.set_title(plain(title), fontsize=9)
+            ax.plot(panel.battle, panel.reward.rolling(50, center=True).mean(), color=INK, lw=0.9)
+        is_alone = battles[across][battles[down] == row].nunique() == 1
+        letter = ascii_lowercase[x if number < 3 else y] + f"{x + 1}" * (
+            number > 2 and not is_alone
+        )
+        about = {3: f"trial {row}, test {column}", 4: row}.get(number, f"trial {column}")
+        more = f", seed {panel.seed.iloc[0]}" if number == 1 else f"\n{', '.join(rates)}"
+        ax.set_title(plain(f"({letter}) {about}{more}"), fontsize=9, loc="left")
     for ax in axes.flat:
         ax.set_visible(bool(ax.lines))
     if number > 1:
         players = list(battles.player.unique())
-        dots = [Line2D([], [], marker="o", ls="", color=colour_of(p, 0)) for p in players]
-        fig.legend(dots, players, loc="outside upper right", ncols=2, frameon=False, fontsize=9)
-    return fig
+        dots = [Line2D([], [], marker="o", ms=4, ls="", color=colour_of(p, 0)) for p in players]
+        place: Any = "upper right" if number == 4 else "outside upper right"  # Figure 4 has room
+        fig.legend(dots, players, loc=place, ncols=2, frameon=False, fontsize=9)
+    caption = f"Figure {number}. {CAPTIONS[number]}{_REBUILT}"
+    return for_paper(fig, PAGE, 0.7 + 1.55 * len(rows), caption)
 
 
 def seed_histograms(
-    rates: Mapping[str, "pd.Series[float]"], reported: Mapping[str, Sequence[float]] | None = None
+    rates: Mapping[str, "pd.Series[float]"],
+    reported: Mapping[str, Sequence[float]] | None = None,
+    *,
+    lead: str = "",
 ) -> Figure:
-    """For each label, how many seeds reach each win rate, with the reported trials marked."""
+    """For each label, how many seeds reach each win rate, with the reported trials marked.
+
+    lead: words to begin the caption with.
+    """
     import seaborn
 
     columns = min(len(rates), 2)
     rows = -(-len(rates) // columns)
-    caption = "Each bar counts the seeds whose table reached that win rate."
+    caption = f"{lead}Each bar counts the seeds whose table reached that win rate."
     if reported:
-        caption += " Triangles mark the trials that the study reported: see if any bar is near."
-    fig, _ = figure(
-        rows=rows, columns=columns, size=(9, 1 + 2.4 * rows), share=True, caption=caption
-    )
+        caption += " Triangles mark the trials that the study reported."
+    fig, _ = figure(rows=rows, columns=columns, share=True)
     for ax, (label, values) in zip(fig.axes, rates.items(), strict=False):
         bins = np.linspace(0, 1, 21).tolist()
         seaborn.histplot(x=np.asarray(values), bins=bins, color=BLUE, edgecolor="white", ax=ax)
         marks = list((reported or {}).get(label, []))
         heights = 0.95 - 0.07 * np.arange(len(marks))
         ax.plot(
-            marks, heights, "v", color=INK, mec="white", ms=9, transform=ax.get_xaxis_transform()
+            marks, heights, "v", color=INK, mec="white", ms=7, transform=ax.get_xaxis_transform()
         )
         ax.set_title(plain(label), fontsize=10)
         ax.set(xlabel="win rate in testing", ylabel="seeds")
@@ -92,4 +98,4 @@ def seed_histograms(
         percent(ax.xaxis)
     for ax in fig.axes[len(rates) :]:
         ax.set_visible(False)
-    return fig
+    return for_paper(fig, PAGE, 0.5 + 1.7 * rows, caption)

@@ -11,7 +11,7 @@ from matplotlib.patches import RegularPolygon
 
 from rlnotes.plots.style import GREY, INK, PALETTE, figure, plain
 
-_LAND, _FOG, _LAKE, _TREE = "#F6F1E3", "#D5D5D5", "#BFE0F2", "#3B6B4A"
+_LAND, FOG, LAKE, TREE = "#F6F1E3", "#D5D5D5", "#BFE0F2", "#3B6B4A"
 _SPOTS = {"captain": (-0.27, -0.17), "hunter": (0.0, 0.3), "warrior": (0.27, -0.17)}
 _ROWS, _WIDTH = 27, 78
 KEY = (
@@ -24,7 +24,7 @@ def realm(scene: Any, *, fog: bool, caption: str) -> Figure:
     """The map beside the latest round's log. With `fog`, it shows only what Blue can see."""
     fig, (land, story) = figure(columns=2, size=(11, 5.2), caption=caption)
     story.get_gridspec().set_width_ratios([1.05, 1])
-    _map(land, scene, fog)
+    draw_map(land, scene, fog)
     story.axis("off")
     lines = [(line, "bold") for line in textwrap.wrap(scene.facts, _WIDTH - 10)]
     for row in scene.leaders.query("player == 0").itertuples():
@@ -41,19 +41,19 @@ def realm(scene: Any, *, fog: bool, caption: str) -> Figure:
     return fig
 
 
-def _map(ax: Axes, scene: Any, fog: bool) -> None:
+def draw_map(ax: Axes, scene: Any, fog: bool) -> None:
     hexes = scene.hexes
     seen = hexes.known | (not fog)
     tiles = [RegularPolygon((x, y), 6, radius=3**-0.5) for x, y in hexes[["x", "y"]].values]
     ground = [
-        _LAKE if lake else _LAND if shown else _FOG
+        LAKE if lake else _LAND if shown else FOG
         for lake, shown in zip(hexes.lake, seen, strict=True)
     ]
     ax.add_collection(PatchCollection(tiles, facecolor=ground, edgecolor="white"))
     edges = [to_rgba(PALETTE[owner], 0.8 * (owner >= 0)) for owner in hexes.owner]
     ax.add_collection(PatchCollection(tiles, facecolor="none", edgecolor=edges, linewidth=1.2))
     forests = hexes[hexes.forest & seen]
-    ax.plot(forests.x, forests.y, "^", ms=10, color=_TREE, mew=0)
+    ax.plot(forests.x, forests.y, "^", ms=10, color=TREE, mew=0)
 
     def token(x: float, y: float, shape: str, size: float, colour: str, text: object) -> None:
         ax.plot(x, y, shape, ms=size, color=colour, mec="white", mew=0.8)

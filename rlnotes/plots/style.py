@@ -20,11 +20,14 @@ BLUE, ORANGE, GREEN, PINK = "#0072B2", "#E69F00", "#009E73", "#CC79A7"
 SKY, RED, YELLOW, GREY = "#56B4E9", "#D55E00", "#F0E442", "#707070"
 PALETTE = (BLUE, ORANGE, GREEN, PINK, SKY, RED, GREY, YELLOW)
 INK, FAINT = "#222222", "#E6E6E6"
+COLUMN, PAGE = 88 / 25.4, 180 / 25.4  # in inches: a journal's one column, and its two
 _SCRIPT_COLOURS = {"aggressive": RED, "cautious": PINK, "random": GREY}
 
 
 class Picture(Figure):
     """A figure that a notebook shows without pyplot."""
+
+    caption = ""
 
     def draw(self, renderer: Any) -> None:
         if _japanese_font.cache_info().currsize:  # some name has needed it
@@ -97,10 +100,37 @@ def dress(ax: Axes) -> None:
     ax.title.set_fontsize(10)
 
 
-def set_caption(fig: Figure, caption: str) -> None:
+def set_caption(fig: Figure, caption: str, size: float = 9) -> None:
     if caption:
-        lines = textwrap.fill(plain(caption), int(fig.get_figwidth() * 14))
-        fig.supxlabel(lines, x=0.01, ha="left", fontsize=9, color="#444444")
+        fig.caption = caption  # type: ignore[attr-defined]
+        lines = textwrap.fill(plain(caption), int(fig.get_figwidth() * 126 / size))
+        fig.supxlabel(lines, x=0.01, ha="left", fontsize=size, color="#444444")
+
+
+def for_paper(fig: Figure, width: float, height: float, caption: str) -> Figure:
+    """Give a finished figure its printed size and smaller type, with the caption under that."""
+    for text in fig.findobj(Text):
+        text.set_fontsize(max(6.5, 0.8 * float(text.get_fontsize())))
+    for ax in fig.axes:
+        ax.tick_params(labelsize=7)
+    fig.set_size_inches(width, height)
+    fig.set_dpi(130)
+    set_caption(fig, caption, size=7)
+    fig.set_figheight(height + _caption_height(fig))
+    return fig
+
+
+def without_caption(fig: Figure) -> Figure:
+    """Take the caption of `for_paper` off again, and fix the layout for saving."""
+    fig.set_figheight(fig.get_figheight() - _caption_height(fig))
+    fig.supxlabel("")
+    fig.get_layout_engine().execute(fig)  # type: ignore[union-attr]
+    fig.set_layout_engine(None)
+    return fig
+
+
+def _caption_height(fig: Figure) -> float:
+    return len(fig.get_supxlabel().splitlines()) * 7 * 1.2 / 72
 
 
 def canvas(ax: Axes | None, caption: str, size: tuple[float, float]) -> tuple[Figure, Axes]:

@@ -36,8 +36,8 @@ def _repair(of_rpg: kikuma.Study, of_thule: hyrkas.Study) -> Section:
 
 
 def _search(of_rpg: kikuma.Study, of_thule: hyrkas.Study) -> Section:
-    data, title = search(of_thule), "The settings nearest Table 4"
-    return Section("thule-search", [Table("thule-search", title, data, data.head(10).round(2))])
+    data, title = search(progress=False), "The readings nearest Tables 4 and 6"
+    return Section("thule-search", [Table("thule-search", title, data, data.head(10).round(3))])
 
 
 def _recommended(of_rpg: kikuma.Study, of_thule: hyrkas.Study) -> Section:

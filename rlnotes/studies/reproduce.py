@@ -4,6 +4,7 @@ import functools
 import platform
 import sys
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -13,14 +14,28 @@ from tqdm import tqdm
 import rlnotes
 from rlnotes._support.checks import unknown
 from rlnotes._support.folders import Folder
-from rlnotes._support.pages import files_of, page
-from rlnotes.studies import beyond, comparison
+from rlnotes._support.pages import page
+from rlnotes.studies import beyond, comparison, paper
 from rlnotes.studies.hyrkas import parts as hyrkas
+from rlnotes.studies.hyrkas.records import arithmetic
 from rlnotes.studies.kikuma import parts as kikuma
-from rlnotes.studies.kikuma.readings import arguments_for, preset_readings
+from rlnotes.studies.kikuma.readings import FROZEN, arguments_for, preset_readings
 from rlnotes.studies.kikuma.study import Study
 
 _LIBRARIES = ("numba", "numpy", "pandas", "scipy", "matplotlib", "seaborn")
+
+
+def _study(readings: dict[str, Any], seeds: Sequence[int]) -> Study:
+    return Study(**arguments_for(readings), seeds=seeds, progress=False)
+
+
+def _note(readings: dict[str, Any], preset: str | None) -> str:
+    start = preset_readings(preset) if preset else {}
+    words = [f"the preset {preset}, which was fitted after the fact"] if preset else []
+    words += [
+        f"{name}={value}" for name, value in readings.items() if (name, value) not in start.items()
+    ]
+    return f"Under {', and '.join(words)}."
 
 
 def reproduce(
@@ -35,26 +50,37 @@ def reproduce(
     readings = (preset_readings(preset) if preset else {}) | readings
     of_thule = {name: value for name, value in readings.items() if name.startswith(hyrkas.PREFIX)}
     of_rpg = {name: value for name, value in readings.items() if name not in of_thule}
-    rpg = Study(**arguments_for(of_rpg), seeds=seeds, progress=False)
+    rpg = _study(of_rpg, seeds)
     thule = hyrkas.study_under(of_thule, seeds)
     jobs = {part: functools.partial(run, rpg) for part, run in kikuma.PARTS.items()}
+    pair = [{}, preset_readings(FROZEN)]
+    studies = [rpg if r == of_rpg else _study(r, seeds) for r in pair]
+    jobs[FROZEN] = functools.partial(kikuma.frozen_test, *studies)
     jobs |= {part: functools.partial(run, thule) for part, run in hyrkas.PARTS.items()}
+    usual = [part for part in jobs if part != FROZEN or of_rpg in pair]
     jobs |= {part: functools.partial(run, rpg, thule) for part, run in beyond.PARTS.items()}
     for part in parts:
         if part not in jobs:
             raise ValueError(unknown("part", part, jobs))
-    parts = [part for part in jobs if part in (parts or [*kikuma.PARTS, *hyrkas.PARTS])]
-    if readings and (fixed := set(parts) & set(beyond.PARTS)):
+    parts = [part for part in jobs if part in (parts or usual)]
+    if readings and (fixed := set(parts) - set(usual)):
         raise ValueError(f"The part {min(fixed)} sets its own readings. Run it without any.")
+    notes = dict.fromkeys(kikuma.PARTS if of_rpg else (), _note(of_rpg, preset))
+    notes |= dict.fromkeys(hyrkas.MEASURED if of_thule else (), _note(of_thule, None))
     folder = Folder(out, "record.json")
 
-    sections = []
-    files: dict[str, bytes] = {}
-    with tqdm(parts, unit=" parts", leave=False, file=sys.stderr) as bar:
+    sections, printed = [], []
+    # One part is drawn while the next is computed.
+    with (
+        ThreadPoolExecutor(1) as press,
+        tqdm(parts, unit=" parts", leave=False, file=sys.stderr) as bar,
+    ):
         for part in bar:
             bar.set_description(part)
-            sections.append(jobs[part]())
-            files |= files_of(sections[-1])
+            section = jobs[part]()
+            sections.append(paper.noted(section, notes[part]) if part in notes else section)
+            printed.append(press.submit(paper.files_for_paper, sections[-1]))
+    files = {name: content for job in printed for name, content in job.result().items()}
     record = {
         "versions": {"rlnotes": rlnotes.__version__, "python": platform.python_version()}
         | {name: version(name) for name in _LIBRARIES},
@@ -64,22 +90,34 @@ def reproduce(
         "preset": preset,
         "options": {"rpg": kikuma.options_of(rpg), "thule": hyrkas.options_of(thule)},
     }
-    files["report.html"] = page("report.html", sections, files, record)
+    files["index.md"] = paper.index(sections, folder.path)
+    facts = {
+        "found": {table.name: table.data for section in sections for table in section.tables},
+        "numbered": paper.numbered(sections),
+        "arithmetic": arithmetic(),
+        "frozen_readings": {n: v for n, v in pair[1].items() if n != "test_state"},
+    }
+    files["report.html"] = page("report.html", sections, files, record | facts)
     folder.write(files, record)
 
     for theirs, ours in folder.diverted.items():
         print(f"Kept your {theirs}. The new one is {ours}.")
     for section in sections:
         for table in section.tables:
-            if table.shown is not None and "verdict" in table.shown:
-                counts = table.shown.verdict.value_counts().items()
+            if "verdict" in table.data:
+                rows = (
+                    table.data.query("account == 'split'")
+                    if "account" in table.data
+                    else table.data
+                )
+                counts = rows.verdict.value_counts().items()
                 print(f"{table.name}: {', '.join(f'{n} {verdict}' for verdict, n in counts)}.")
     report = folder.path / folder.diverted.get("report.html", "report.html")
     print(f"Wrote {len(files) + 1} files. Open {report}")
     if not check:
         return True
 
-    names = [f"{table.name}.csv" for section in sections for table in section.tables]
+    names = [f"{t.name}.csv" for section in sections for t in section.tables if t.measured]
     lines = [line for name in names for line in comparison.differences(name, files[name])]
     if lines and (readings or rpg.seeds != list(range(100))):
         lines.append("The reference results are for seeds 0-99 and the default readings.")

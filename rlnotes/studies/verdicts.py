@@ -68,3 +68,10 @@ def judge(
             }
         )
     return pd.DataFrame(rows).set_index("id")
+
+
+def explained(judged: pd.DataFrame) -> pd.DataFrame:
+    """For a table of verdicts: each claim, what was measured for it, and when it holds."""
+    measure = [f"{m}. {n}" if n else m for m, n in zip(judged.measure, judged.note, strict=True)]
+    columns: dict[str, Any] = {"what was measured": measure, "holds if": judged.holds_if}
+    return judged[["id", "claim"]].assign(**columns)

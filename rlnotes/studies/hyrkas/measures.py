@@ -7,10 +7,23 @@ import pandas as pd
 from rlnotes import stats
 from rlnotes._support.checks import unknown
 from rlnotes.studies.hyrkas.records import reported
-from rlnotes.studies.hyrkas.repeats import COMMANDS
+from rlnotes.studies.hyrkas.repeats import COMMANDS, GAMES
 
 
-def measure(repeats: pd.DataFrame, claim: dict[str, Any]) -> stats.Estimate:
+def mean_of(values: "pd.Series[float]") -> stats.Estimate:
+    """The mean of a named column over the repeats. Its interval stays where the quantity can be."""
+    name = str(values.name)
+    within: stats.Range = stats.SHARE
+    if name.startswith("5:") or name in ("recruits_more", "idles_less", "reflex_cost"):
+        within = stats.SIGNED
+    elif name.startswith("games"):
+        within = 0, GAMES
+    elif name.startswith(("turns", "states", "XML", "coverage_ratio")):
+        within = 0, float("inf")
+    return stats.mean(values.dropna(), within=within)
+
+
+def with_measures(repeats: pd.DataFrame) -> pd.DataFrame:
     training, play = (
         repeats[[f"{mode}:{name}" for name in COMMANDS]].set_axis(COMMANDS, axis=1)
         for mode in ("training", "play")
@@ -18,7 +31,7 @@ def measure(repeats: pd.DataFrame, claim: dict[str, Any]) -> stats.Estimate:
     ranked = [f"5:{name}" for name in reported(5).row]
     strengths = repeats.filter(like="5:").abs()
     states = reported(4).set_index("row").value["states after play"]
-    columns = repeats.assign(
+    return repeats.assign(
         none_aborted=repeats["games aborted"] == 0,
         states_ratio=repeats["states after play"] / states,
         coverage_ratio=repeats["share tried after play"] / repeats["share tried after training"],
@@ -32,7 +45,10 @@ def measure(repeats: pd.DataFrame, claim: dict[str, Any]) -> stats.Estimate:
         rare_actions=play["heal"] + play["run away"],
         reflex_cost=repeats["without reflexes"] - repeats["beats random"],
     )
+
+
+def measure(columns: pd.DataFrame, claim: dict[str, Any]) -> stats.Estimate:
     if claim["measure"] not in columns:
         raise ValueError(f"In claims.toml: {unknown('measure', claim['measure'], columns.columns)}")
     values = columns[claim["measure"]]
-    return stats.share(values) if values.dtype == bool else stats.mean(values.dropna())
+    return stats.share(values) if values.dtype == bool else mean_of(values)

@@ -7,8 +7,11 @@ import pandas as pd
 
 from rlnotes import plots
 from rlnotes._support.checks import settings_of, unknown
-from rlnotes._support.pages import Plot, Section, Table
+from rlnotes._support.pages import Origin, Plot, Section, Table
+from rlnotes.studies.hyrkas.drawings import DRAWINGS
+from rlnotes.studies.hyrkas.search import fitted_setting
 from rlnotes.studies.hyrkas.study import Study
+from rlnotes.studies.verdicts import explained
 from rlnotes.template.ai import Options
 from rlnotes.thule import KingOfThule
 from rlnotes.thule.settings import numbers_of, standard_rules
@@ -16,6 +19,15 @@ from rlnotes.thule.settings import numbers_of, standard_rules
 PREFIX = "thule."
 REPEATS = 20
 _OF_GAME = [name for name in settings_of(KingOfThule) if name not in ("rules", "opponent")]
+_OURS = ": reported, and on our three accounts with 95% intervals"
+_TABLES = {
+    1: ("Kinds of environment", "01", ", in our words"),
+    2: ("The actions", "04", ", in our words"),
+    3: ("The sub-states", "05", ", in our words"),
+    4: ("Games, states and actions tried", "06", _OURS),
+    5: ("Correlations with the result", "06", _OURS),
+    6: ("The winners' commands", "06", _OURS),
+}
 
 
 def study_under(readings: dict[str, Any], seeds: Sequence[int]) -> Study:
@@ -39,21 +51,24 @@ def options_of(study: Study) -> dict[str, Any]:
     game = {name: getattr(study.game, name) for name in _OF_GAME} | {
         "rules": numbers_of(study.game)
     }
-    fitted = study._account("fitted")
     return {
         "game": game,
         "learner": study.options,
         "turn": study.turn,
         "seeds": study.seeds,
-        "fitted": {"leaders": fitted.game.leaders, "detail": fitted.game.detail}
-        | {"training": fitted.training, "play": fitted.play},
+        "fitted": fitted_setting(),
     }
 
 
-def _table(study: Study, number: int, title: str) -> Table:
-    data = study.table(number)
-    shown = study.table(number, wide=True).reset_index()
-    return Table(f"thule-table-{number}", f"Table {number}. {title}", data, shown)
+def _origin(label: str, title: str, notebook: str) -> Origin:
+    return Origin("Hyrkäs", label, title, notebook)
+
+
+def _table(study: Study, number: int) -> Table:
+    title, notebook, more = _TABLES[number]
+    data, origin = study.table(number), _origin(f"Table {number}", title, notebook)
+    shown = study.table(number, wide=True).rename_axis("").reset_index() if number > 3 else data
+    return Table(f"thule-table-{number}", title + more, data, shown, origin, measured=number > 3)
 
 
 def _plot(name: str, data: pd.DataFrame, own_data: bool = False) -> Plot:
@@ -63,24 +78,36 @@ def _plot(name: str, data: pd.DataFrame, own_data: bool = False) -> Plot:
 
 def _claims(study: Study) -> Section:
     data = study.claims()
-    shown = data[data.account == "split"][["id", "claim", "tag", "verdict", "measured", "holds_if"]]
-    for account in ("play only", "fitted"):
-        rows = data[data.account == account]
+    shown = explained(data[data.account == "split"])
+    shown.insert(2, "tag", data.tag)
+    for account, rows in data.groupby("account", sort=False):
         shown[account] = (rows.verdict + ": " + rows.measured).to_numpy()
-    return Section("thule-claims", [Table("thule-claims", "The claims and verdicts", data, shown)])
+    title = "The King of Thule thesis's claims, on three accounts"
+    return Section("thule-claims", [Table("thule-claims", title, data, shown)])
+
+
+def _described(study: Study) -> Section:
+    drawn = [
+        Plot(
+            f"thule-figure-{n}", study.drawing(n), None, _origin(f"Figure {n}", d.title, d.notebook)
+        )
+        for n, d in DRAWINGS.items()
+    ]
+    return Section("thule-drawings", [_table(study, number) for number in (1, 2, 3)], drawn)
 
 
 def _tables(study: Study) -> Section:
-    titles = "Sizes, and win rates", "Correlations with the result", "The winners' commands"
-    tables = [_table(study, number, title) for number, title in enumerate(titles, 4)]
+    tables = [_table(study, number) for number in (4, 5, 6)]
     drawn = [_plot("growth", study.growth(), own_data=True), _plot("wins", tables[0].data)]
     drawn += [_plot("table 5", tables[1].data), _plot("table 6", tables[2].data)]
     return Section("thule-tables", tables, drawn)
 
 
 def _signs(study: Study) -> Section:
-    data = study.signs()
-    return Section("thule-signs", [Table("thule-signs", "", data, None)], [_plot("signs", data)])
+    frames = {"thule-signs": study.signs(), "thule-players": study.signs(vary="players")}
+    tables = [Table(name, "", data, None) for name, data in frames.items()]
+    drawn = [Plot(t.name, plots.thesis_figure("signs", t.data), None) for t in tables]
+    return Section("thule-signs", tables, drawn)
 
 
 def _games(study: Study) -> Section:
@@ -90,7 +117,9 @@ def _games(study: Study) -> Section:
 
 PARTS: dict[str, Callable[[Study], Section]] = {
     "thule-claims": _claims,
+    "thule-drawings": _described,
     "thule-tables": _tables,
     "thule-signs": _signs,
     "thule-games": _games,
 }
+MEASURED = [part for part in PARTS if part != "thule-drawings"]  # which the readings change

@@ -4,6 +4,7 @@ import pandas as pd
 
 from rlnotes._support.checks import Amount
 from rlnotes._support.files import bundled
+from rlnotes._support.results import from_csv
 from rlnotes._support.sheets import read_bytes, read_rows
 
 
@@ -19,3 +20,19 @@ def reported(table: int) -> pd.DataFrame:
         for row in rows
         if row.number("table", Amount) == table
     )
+
+
+def described(table: int) -> pd.DataFrame:
+    """Table 1, 2 or 3, which hold no results."""
+    return from_csv(read_bytes(bundled("data") / "thule" / f"table-{table}.csv"))
+
+
+def arithmetic() -> dict[str, float]:
+    """What Table 4's own figures imply, if states have as many actions in play as in training."""
+    value = reported(4).set_index("row").value
+    states, more = value["states after training"], value["states after play"]
+    tried = value["share tried after training"] * states
+    # Every new state adds at least one action tried.
+    options = (more - states) / (value["share tried after play"] * more - tried)
+    turns = value["games finished"] * value["turns a game"]
+    return {"options": options, "needed": options * tried, "turns": turns}

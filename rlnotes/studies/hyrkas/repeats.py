@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rlnotes.learning.training import evaluate
+from rlnotes.studies.hyrkas.records import reported
 from rlnotes.template import AI, Period
 from rlnotes.thule.game import KingOfThule
 from rlnotes.thule.rules.rows import ORDERS
@@ -22,6 +23,12 @@ class Account(NamedTuple):
     game: KingOfThule
     training: int
     play: int
+    persist: bool | None = None  # if it overrules the AI's option
+
+    def new_ai(self, options: dict[str, Any]) -> AI:
+        return AI(
+            self.game, **options | ({} if self.persist is None else {"persist": self.persist})
+        )
 
 
 class Repeat(NamedTuple):
@@ -36,7 +43,7 @@ class Repeat(NamedTuple):
 
 
 def repeat(account: Account, options: dict[str, Any], seed: int) -> Repeat:
-    ai = AI(account.game, **options)
+    ai = account.new_ai(options)
     training = ai.train(account.training, seed=seed, progress=False)
     return Repeat(ai, training, ai.play(account.play, seed=seed, progress=False))
 
@@ -61,12 +68,13 @@ def sizes(done: Repeat, turns_a_round: int = 1) -> dict[str, float]:
 def correlations(done: Repeat) -> "pd.Series[float]":
     """Table 5. A sub-state that each leader or each enemy has is averaged over them."""
     endings = pd.concat([period.endings for period in done.counted], ignore_index=True)
-    kinds = [
+    kinds = pd.Index(
         re.sub("|".join(LEADERS), "leader", re.sub(r" \d", "", name)) for name in endings.columns
-    ]
-    merged = endings.T.groupby(kinds, sort=False).mean().T
+    )
+    values, names = endings.to_numpy(np.float64), kinds.unique()  # "result" comes last
+    merged = [values[:, kinds == name].mean(axis=1) for name in names]
     with np.errstate(invalid="ignore", divide="ignore"):  # a constant has no correlation
-        return merged.drop(columns="result").corrwith(merged.result).fillna(0)
+        return pd.Series(np.corrcoef(merged)[-1], names).drop("result").fillna(0)
 
 
 def shares(period: Period) -> "pd.Series[float]":
@@ -76,14 +84,23 @@ def shares(period: Period) -> "pd.Series[float]":
     return summed / summed.sum()
 
 
+def share_gap(training: "pd.Series[float]", play: "pd.Series[float]") -> float:
+    """The mean distance of the 18 shares from those of Table 6."""
+    ours = {"training": training, "play": play}
+    return float(np.mean([abs(ours[mode][row] - value) for row, mode, value in reported(6).values]))
+
+
 def win_rate(ai: AI, opponent: str, seed: int) -> float:
     game = ai.game.replace(opponent=opponent)
     return float(evaluate(game, ai, episodes=TEST_GAMES, seed=seed, progress=False).won.mean())
 
 
-def measures(done: Repeat, seed: int, turns_a_round: int) -> dict[str, float]:
+def measures(done: Repeat, blank: AI, seed: int, turns_a_round: int) -> dict[str, float]:
+    """`blank` is the AI before training, which shows how much of a win rate was learned."""
     numbers = sizes(done, turns_a_round)
     numbers |= {f"5:{name}": value for name, value in correlations(done).items()}
     for mode, period in (("training", done.training), ("play", done.play)):
         numbers |= {f"{mode}:{name}": value for name, value in shares(period).items()}
+    numbers["gap to table 6"] = share_gap(shares(done.training), shares(done.play))
+    numbers["beats random untrained"] = win_rate(blank, "random", seed)
     return numbers | {f"beats {s}": win_rate(done.ai, s, seed) for s in ("random", "balanced")}

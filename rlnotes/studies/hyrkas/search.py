@@ -1,48 +1,85 @@
-"""Looks for the setting that comes nearest the thesis's Table 4."""
+"""Looks for the reading that comes nearest the thesis's Tables 4 and 6. Table 5 is its test."""
 
-import itertools
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rlnotes._support.progress import Progress, spread
+from rlnotes._support.results import reference
 from rlnotes.studies.hyrkas.records import reported
-from rlnotes.studies.hyrkas.repeats import GAMES, Account, repeat, sizes
-from rlnotes.studies.hyrkas.study import Study
+from rlnotes.studies.hyrkas.repeats import Account, repeat, share_gap, shares, sizes
+from rlnotes.studies.sweeps import Point, climb, neighbours, value_of
+from rlnotes.thule.game import KingOfThule
 
-SEEDS = range(1000, 1003)  # none of those that the study reports on
-DETAILS = (2, 3, 4, 6, 11)
-# Sweeps grow with the square of the games, so only the smallest game can train for long.
-TRAINING = {1: (128, 500, 2000), 2: (128, 500), 3: (128, 500)}
-LONGER = [(1, 2, 4000), (1, 2, 8000), (2, 2, 2000)]
-_TARGETS = [f"{n} after {mode}" for mode in ("training", "play") for n in ("states", "share tried")]
-
-
-def search(study: Study) -> pd.DataFrame:
-    """A row for each setting, nearest first. Distance is the mean of |log(ours / reported)|."""
-    settings = [
-        (leaders, detail, training, play)
-        for leaders, detail in itertools.product(TRAINING, DETAILS)
-        for training in TRAINING[leaders]
-        for play in ([64, GAMES] if training == 128 else [GAMES])
-    ]
-    settings += [(*setting, GAMES) for setting in LONGER]
-    return ranked(study, settings)
+SEEDS, FINAL_SEEDS = range(1000, 1004), range(1004, 1024)  # none that the study reports on
+SAMPLED, CLIMBS, FINALISTS = 600, 10, 30
+# Each open point and the values that we try, our default first.
+OPEN: dict[str, list[Any]] = {
+    "leaders": [3, 2, 1],
+    "detail": [11, 8, 6, 4, 3],
+    "votes": ["chosen", "by_lot"],
+    "attack_margin": [None, 0, 2, 4, 6, 9],
+    "return_at_home": [True, False],
+    "persist": [False, True],
+    "castle_strength": [22, 18, 15, 12],
+    "periods": ["128+64", "96+96", "192+192", "500+192"],  # training games, and games of play
+}
+SIZES = ["turns a game", "states after training", "states after play"]
+SIZE_SLACK, SHARE_SLACK = 0.15, 0.035  # the gaps that count as a distance of 1
 
 
-def ranked(study: Study, settings: Sequence[tuple[int, ...]]) -> pd.DataFrame:
-    """The rows of `search` for these settings: leaders, detail, training games and games played."""
+def account_under(setting: Mapping[str, Any], game: KingOfThule) -> Account:
+    changes = {name: setting[name] for name in list(OPEN)[:5]}
+    rules = dict(game.rules or {}) | {"castle_strength": setting["castle_strength"]}
+    training, play = map(int, setting["periods"].split("+"))
+    return Account(game.replace(rules=rules, **changes), training, play, setting["persist"])
 
-    def work(setting: tuple[int, ...], bar: Progress) -> "pd.Series[float]":
-        leaders, detail, training, play = setting
-        account = Account(study.game.replace(leaders=leaders, detail=detail), training, play)
-        return pd.DataFrame(sizes(repeat(account, study.options, seed)) for seed in SEEDS).mean()
 
-    with Progress(len(settings), "settings", study._progress) as bar:
-        found = pd.DataFrame(spread(work, settings, bar, each=1))
-    found = found[["turns a game", *_TARGETS]]
-    ratios = found[_TARGETS] / reported(4).set_index("row").value[_TARGETS]
-    found["distance"] = ratios.map(np.log).abs().mean(axis=1)
-    named = pd.DataFrame(settings, columns=["leaders", "detail", "training", "play"])
-    return named.join(found).sort_values("distance", ignore_index=True)
+def setting_of(row: Mapping[Any, Any]) -> dict[str, Any]:
+    return {name: value_of(row[name], values) for name, values in OPEN.items()}
+
+
+def fitted_setting() -> dict[str, Any]:
+    return setting_of(reference("thule-search").to_dict("records")[0])
+
+
+def screen(point: Point, seeds: Sequence[int]) -> dict[str, Any]:
+    """A reading's results. Its distance is the worst of its four gaps, each over its slack."""
+    setting = dict(zip(OPEN, point, strict=True))
+    repeats = [repeat(account_under(setting, KingOfThule()), {}, seed) for seed in seeds]
+    found = pd.DataFrame(map(sizes, repeats)).mean()
+    training, play = (
+        pd.DataFrame(map(shares, p)).mean() for p in zip(*(r[1:] for r in repeats), strict=True)
+    )
+    gap = share_gap(training, play)
+    misses = (found[SIZES] / reported(4).set_index("row").value[SIZES] - 1).abs() / SIZE_SLACK
+    kept: Any = found[[*SIZES, "share tried after training", "share tried after play"]].to_dict()
+    distance = max(*misses, gap / SHARE_SLACK)
+    return {**setting, **kept, "gap to table 6": gap, "distance": distance, "seeds": len(seeds)}
+
+
+def search(progress: bool) -> pd.DataFrame:
+    """A random sample, and climbs from its best. The nearest are then run on more seeds, and come
+    first, nearest first."""
+    rng, found = np.random.default_rng(0), dict[Point, Any]()
+
+    def visit(points: Iterable[Point], seeds: Sequence[int] = SEEDS) -> None:
+        new = [p for p in dict.fromkeys(points) if p not in found or seeds != SEEDS]
+        with Progress(len(new), "settings", progress) as bar:
+            found.update(
+                zip(new, spread(lambda p, _: screen(p, seeds), new, bar, each=1), strict=True)
+            )
+
+    def distance(point: Point) -> float:
+        return float(found[point]["distance"])
+
+    ours = tuple(values[0] for values in OPEN.values())
+    visit([ours, *neighbours(ours, OPEN)])
+    visit(tuple(v[rng.integers(len(v))] for v in OPEN.values()) for _ in range(SAMPLED))
+    for start in sorted(found, key=distance)[:CLIMBS]:
+        climb(start, OPEN, visit, distance)
+    visit(sorted(found, key=distance)[:FINALISTS], FINAL_SEEDS)
+    frame = pd.DataFrame(found.values())
+    return frame.sort_values(["seeds", "distance"], ascending=[False, True], ignore_index=True)

@@ -4,19 +4,19 @@ import functools
 import tempfile
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import pandas as pd
+from matplotlib.figure import Figure
 
-from rlnotes import stats
-from rlnotes._support.checks import check, unknown
+from rlnotes._support.checks import check, unknown, whole
 from rlnotes._support.files import bundled
 from rlnotes._support.kept import Keeper
 from rlnotes._support.progress import Progress, spread
-from rlnotes._support.results import reference
 from rlnotes.learning.training import check_seeds
-from rlnotes.studies.hyrkas.measures import measure
-from rlnotes.studies.hyrkas.records import reported
+from rlnotes.studies.hyrkas.drawings import DRAWINGS, drawing
+from rlnotes.studies.hyrkas.measures import mean_of, measure, with_measures
+from rlnotes.studies.hyrkas.records import described, reported
 from rlnotes.studies.hyrkas.repeats import (
     GAMES,
     Account,
@@ -26,6 +26,7 @@ from rlnotes.studies.hyrkas.repeats import (
     repeat,
     win_rate,
 )
+from rlnotes.studies.hyrkas.search import account_under, fitted_setting
 from rlnotes.studies.verdicts import NOT_REPRODUCED, REPRODUCED, judge, read_claims
 from rlnotes.template import AI
 from rlnotes.template.ai import Options
@@ -45,6 +46,7 @@ VARIANTS: dict[str, dict[str, Any]] = {
     "slow leaders": {"rules": {"speed": 2}},
     "more minions": {"rules": {"births": 30}},
 }
+SEATS: dict[str, dict[str, Any]] = {f"{n} players": {"players": n} for n in range(2, 7)}
 
 
 class Study(Keeper):
@@ -52,7 +54,7 @@ class Study(Keeper):
 
     The thesis does not say how its games divide, so everything is run on three accounts:
     "split" trains for 128 games and plays 64; "play only" trains for 1,280 and plays 192; and
-    "fitted" is the setting that came nearest Table 4 in our search.
+    "fitted" is the reading that came nearest Tables 4 and 6 in our search.
 
     options: for the `AI`. turn: whether the thesis's turn is a "round" or one player's "command".
     """
@@ -84,11 +86,19 @@ class Study(Keeper):
         """Table 4, 5 or 6: reported beside the mean of the repeats, with its 95% interval.
 
         `wide` lays it out for reading, as text, with a column for each account.
+        Tables 1, 2 and 3 describe kinds of environment, the actions and the sub-states.
         """
-        number = check("number", number, Literal[4, 5, 6])
+        if check("number", number, Literal[1, 2, 3, 4, 5, 6]) < 4:
+            return described(number)
         entries = reported(number).to_dict("records")
         if number == 4:
-            ours = ["share of play in unseen states", "beats random", "beats balanced"]
+            ours = [
+                "share of play in unseen states",
+                "gap to table 6",
+                "beats random untrained",
+                "beats random",
+                "beats balanced",
+            ]
             entries += [{"row": row, "column": "", "value": float("nan")} for row in ours]
         rows = []
         for account in ACCOUNTS:
@@ -97,12 +107,16 @@ class Study(Keeper):
             ranks = repeats.filter(like="5:").mean().abs().round(9).rank(ascending=False)
             for entry in entries:
                 name = {4: "", 5: "5:", 6: f"{entry['column']}:"}[number] + entry["row"]
-                value, low, high = stats.mean(repeats[name].dropna())
+                value, low, high = mean_of(repeats[name])
                 row = {"account": account, "row": entry["row"]}
                 row |= {"mode": entry["column"]} if number == 6 else {}
                 row |= {"reported": entry["value"], "measured": value, "low": low, "high": high}
                 rows.append(row | ({"rank": ranks[name]} if number == 5 else {}))
         return _side_by_side(pd.DataFrame(rows)) if wide else pd.DataFrame(rows)
+
+    def drawing(self, number: int) -> Figure:
+        """Our own drawing of what Figure 1 to 9 of the thesis shows."""
+        return drawing(check("number", number, Annotated[int, whole(1, len(DRAWINGS))]))
 
     def growth(self) -> pd.DataFrame:
         """For the first seed of each account: states and the share tried, game by game."""
@@ -118,15 +132,17 @@ class Study(Keeper):
             frame[f"reported_{column}"] = (f"{row} after " + frame["mode"]).map(theirs)
         return frame
 
-    def signs(self) -> pd.DataFrame:
-        """Table 5's correlations under changed rules, on the "split" account."""
-        rows = []
-        for variant, changes in VARIANTS.items():
-            rules = dict(self.game.rules or {}) | changes.get("rules", {})
-            game = self.game.replace(**changes | {"rules": rules})
-            repeats = self._each_seed(Account(game, 128, 64), lambda r, _: correlations(r))
+    def signs(self, *, vary: Literal["rules", "players"] = "rules") -> pd.DataFrame:
+        """Table 5's correlations: under changed "rules", on the "split" account; or with two to
+        six "players", on the "fitted" one."""
+        of_rules = check("vary", vary, Literal["rules", "players"]) == "rules"
+        rows, account = [], self._account(SPLIT if of_rules else FITTED)
+        for variant, changes in (VARIANTS if of_rules else SEATS).items():
+            rules = dict(account.game.rules or {}) | changes.get("rules", {})
+            varied = account._replace(game=account.game.replace(**changes | {"rules": rules}))
+            repeats = self._each_seed(varied, lambda r, _: correlations(r).add_prefix("5:"))
             for entry in reported(5).to_dict("records"):
-                value, low, high = stats.mean(repeats[entry["row"]])
+                value, low, high = mean_of(repeats[f"5:{entry['row']}"])
                 row = {"variant": variant, "row": entry["row"], "reported": entry["value"]}
                 row |= {"measured": value, "low": low, "high": high}
                 rows.append(row | {"holds": min(low * entry["value"], high * entry["value"]) > 0})
@@ -139,7 +155,7 @@ class Study(Keeper):
         for account in ACCOUNTS:
             repeats = self.by_seed(account)
             repeats["without reflexes"] = self._without_reflexes(self._account(account))
-            judged = judge(claims, functools.partial(measure, repeats))
+            judged = judge(claims, functools.partial(measure, with_measures(repeats)))
             judged.insert(1, "tag", [claim["tag"] for claim in claims])
             softer = judged.verdict.replace(
                 {REPRODUCED: "holds here", NOT_REPRODUCED: "fails here"}
@@ -153,9 +169,7 @@ class Study(Keeper):
             raise ValueError(unknown("account", name, ACCOUNTS))
         if name != FITTED:
             return Account(self.game, 128, 64) if name == SPLIT else Account(self.game, 1280, GAMES)
-        best = reference("thule-search").sort_values("distance").to_dict("records")[0]
-        game = self.game.replace(leaders=best["leaders"], detail=best["detail"])
-        return Account(game, best["training"], best["play"])
+        return account_under(fitted_setting(), self.game)
 
     def _each_seed(self, account: Account, read: Callable[..., Any]) -> pd.DataFrame:
         def work(seed: int, bar: Progress) -> Any:
@@ -168,7 +182,7 @@ class Study(Keeper):
     def _measured(self, account: Account) -> pd.DataFrame:
         def read(done: Repeat, seed: int) -> dict[str, float]:
             turns = self.game.players if self.turn == "command" else 1
-            numbers = measures(done, seed, turns)
+            numbers = measures(done, account.new_ai(self.options), seed, turns)
             if seed == self.seeds[0]:
                 self._keep((account, "first"), lambda: done)
                 numbers["XML megabytes"] = _megabytes(done.ai)
@@ -207,7 +221,7 @@ def _side_by_side(table: pd.DataFrame) -> pd.DataFrame:
     for entry in table.to_dict("records"):
         name = entry["row"] + (f", in {entry['mode']}" if "mode" in entry else "")
         style = ",.0f" if "states after" in name else "+.2f" if "rank" in entry else ".1f"
-        style = ".1%" if "mode" in entry or name.startswith(("share", "beats")) else style
+        style = ".1%" if "mode" in entry or name.startswith(("share", "gap", "beats")) else style
         text = format(entry["measured"], style)
         if entry["low"] < entry["high"]:
             text += f" ({entry['low']:{style}} to {entry['high']:{style}})"

@@ -13,7 +13,7 @@ from rlnotes._support.rows import Floats
 from rlnotes.rpg.battle import Battle, setup_of
 from rlnotes.rpg.settings import Rewards
 from rlnotes.stats import Estimate, resampled
-from rlnotes.studies.kikuma.trials import TEST_BATTLES, Trials, reported
+from rlnotes.studies.kikuma.trials import TEST_BATTLES, Trials, late_reward, reported
 
 Claim = dict[str, Any]
 Measure = Callable[[Trials, Claim], Estimate]
@@ -111,18 +111,38 @@ def random_win_rate(study: Trials, claim: Claim) -> Estimate:
     return _pooled(study, study.battle, "random")
 
 
+def _kept_is(study: Trials, claim: Claim, kind: str) -> Estimate:
+    """The chance that the training which is kept, of `best_of`, gives this kind of table."""
+    battle, k = _battle(study, claim), study.best_of
+    flags = study._scores(battle).kind == kind
+    every = _through(lambda p: p**k, stats.share(flags))
+    some = _through(lambda p: 1 - (1 - p) ** k, stats.share(flags))
+    if study.kept_by == "test":
+        return every if kind == "failed" else some
+    if flags.nunique() == 1:  # resampling cannot show a kind that no seed showed
+        return Estimate(every.value, every.low, some.high)
+
+    def chance(flags: Floats, looks: Floats) -> float:
+        return min(1.0, float(flags[np.argsort(looks)] @ chances_of_rank(len(flags), k)))
+
+    return resampled(chance, flags, [late_reward(run) for run in study._runs(battle)])
+
+
+def chances_of_rank(count: int, k: int) -> Floats:
+    """For so many results, worst first, the chance that each is the best of `k` drawn from them."""
+    return np.diff(np.linspace(0, 1, count + 1) ** k)
+
+
 @_named
 def chance_all_trials_fail(study: Trials, claim: Claim) -> Estimate:
-    failed = stats.share(study._scores(_battle(study, claim)).kind == "failed")
-    trainings = study.best_of * study._trials_of(claim["party"])
-    return _through(lambda p: p**trainings, failed)
+    trials = study._trials_of(claim["party"])
+    return _through(lambda p: p**trials, _kept_is(study, claim, "failed"))
 
 
 @_named
 def chance_all_trials_perfect(study: Trials, claim: Claim) -> Estimate:
-    perfect = stats.share(study._scores(_battle(study, claim)).kind == "perfect")
     trials = study._trials_of(claim["party"])
-    return _through(lambda p: (1 - (1 - p) ** study.best_of) ** trials, perfect)
+    return _through(lambda p: p**trials, _kept_is(study, claim, "perfect"))
 
 
 def _minus_aggressive(study: Trials, kind: str) -> Estimate:
@@ -156,7 +176,7 @@ def share_in_between(study: Trials, claim: Claim) -> Estimate:
 def variance_from_training(study: Trials, claim: Claim) -> Estimate:
     def between(*tests: Floats) -> float:
         within = np.var(tests, axis=0, ddof=1).mean()
-        return float(1 - within / np.var(tests, axis=1, ddof=1).mean())
+        return float(np.maximum(0, 1 - within / np.var(tests, axis=1, ddof=1).mean()))
 
     runs = study._runs(study.battle)
     retests = [
@@ -204,7 +224,7 @@ def failures_left(study: Trials, claim: Claim) -> Estimate:
 @_named
 def win_rate_gain(study: Trials, claim: Claim) -> Estimate:
     changed, usual = study._scores(_battle(study, claim)), study._scores(study.battle)
-    return stats.difference(changed.won, usual.won)
+    return stats.difference(changed.won, usual.won, within=stats.SIGNED)
 
 
 @_named

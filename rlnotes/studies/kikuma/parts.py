@@ -7,10 +7,25 @@ import pandas as pd
 
 from rlnotes import plots, stats
 from rlnotes._support.checks import settings_of
-from rlnotes._support.pages import Plot, Section, Table
-from rlnotes.studies.kikuma.readings import OF_STUDY
+from rlnotes._support.pages import Origin, Plot, Section, Table
+from rlnotes.studies.kikuma.readings import FROZEN, OF_STUDY
 from rlnotes.studies.kikuma.study import Study
 from rlnotes.studies.kikuma.trials import TEST_BATTLES, TRAINING_BATTLES, reported
+from rlnotes.studies.verdicts import explained
+
+_TITLES = {
+    "Figure 1": "Reward in training",
+    "Figure 2": "Reward in testing, beside the aggressive script",
+    "Figure 3": "The same tables, tested again",
+    "Figure 4": "Reward in testing with other parties",
+    "Table 1": "The fighters' stats",
+    "Table 2": "The fighters' skills",
+    "Table 3": "What each skill does",
+    "Table 4": "Win rates in three trials",
+    "Table 5": "Win rates in further tests",
+    "Table 6": "The other parties, and their win rates",
+}
+_SHOWN = {4: ["player", "trial"], 5: ["trial", "test"], 6: ["party", "trial"]}
 
 
 def options_of(study: Study) -> dict[str, Any]:
@@ -29,40 +44,57 @@ def options_of(study: Study) -> dict[str, Any]:
     }
 
 
+def _origin(label: str, notebook: str = "09") -> Origin:
+    return Origin("Kikuma", label, _TITLES[label], notebook)
+
+
+def _fighters(study: Study) -> Section:
+    tables = []
+    for number in (1, 2, 3):
+        data, origin = study.table(number), _origin(f"Table {number}", "08")
+        shown = data.map(lambda cell: f"{cell:g}" if isinstance(cell, float) else cell)
+        shown.columns = [
+            n.upper() if n in ("hp", "mp") else n.replace("_", " ") for n in shown.columns
+        ]
+        tables.append(Table(f"rpg-table-{number}", origin.title, data, shown, origin))
+    return Section("fighters", tables)
+
+
 def _experiment(part: str, table: int, *figures: int) -> Callable[[Study], Section]:
     def run(study: Study) -> Section:
-        data = study.table(table)
-        shown = data.drop(columns=["low", "high"]).assign(
+        data, origin = study.table(table), _origin(f"Table {table}")
+        shown = data[_SHOWN[table]].assign(
             reported=data.reported.map("{:.1%}".format),
             measured=[
                 f"{row.measured:.1%} ({row.low:.1%} to {row.high:.1%})" for row in data.itertuples()
             ],
             reward=data.reward.map("{:,.0f}".format),
         )
-        title = f"Table {table}. Win rates, reported and measured, and our mean reward a battle"
+        title = f"{origin.title}: reported, and measured with a 95% interval and the mean reward"
         drawn = []
         for number in figures:
             battles = study.figure(number)
-            drawn.append(Plot(f"rpg-figure-{number}", plots.study_figure(number, battles), battles))
-        return Section(part, [Table(f"rpg-table-{table}", title, data, shown)], drawn)
+            figure = plots.study_figure(number, battles)
+            drawn.append(Plot(f"rpg-figure-{number}", figure, battles, _origin(f"Figure {number}")))
+        return Section(part, [Table(f"rpg-table-{table}", title, data, shown, origin)], drawn)
 
     return run
 
 
-def _many_seeds(study: Study) -> Section:
-    parties = {
-        ", ".join(party): study.by_seed(study._with_party(party).party)
-        for party in study._parties()
-    }
-    marks: dict[str, list[float]] = {}
+def _on_every_seed(study: Study, name: str, lead: str = "") -> tuple[Table, Plot]:
+    parties, marks = dict[str, pd.DataFrame](), dict[str, list[float]]()
     for entry in reported(4) + reported(6):
         if entry["player"] == "learner":
-            marks.setdefault(entry["party"], []).append(entry["reported"])
-    figure = plots.seed_histograms({name: seeds.won for name, seeds in parties.items()}, marks)
+            party = study._battle_of(entry).party
+            parties[", ".join(party)] = study.by_seed(party)
+            marks.setdefault(", ".join(party), []).append(entry["reported"])
+    figure = plots.seed_histograms(
+        {name: seeds.won for name, seeds in parties.items()}, marks, lead=lead
+    )
     shown = pd.DataFrame(
         {
             "party": name,
-            "learner wins": _percent(stats.mean(seeds.won)),
+            "learner wins": _percent(stats.mean(seeds.won, within=stats.SHARE)),
             "failed tables": _percent(stats.share(seeds.kind == "failed")),
             "perfect tables": _percent(stats.share(seeds.kind == "perfect")),
             "aggressive wins": f"{seeds.aggressive_won.mean():.1%}",
@@ -71,32 +103,45 @@ def _many_seeds(study: Study) -> Section:
         for name, seeds in parties.items()
     )
     data = pd.concat(parties, names=["party"]).reset_index()
+    title = f"{lead}The learner on {len(study.seeds)} seeds"
+    return Table(name, title, data, shown), Plot(name, figure, None)
+
+
+def _many_seeds(study: Study) -> Section:
+    seeds, plot = _on_every_seed(study, "rpg-seeds")
     chances = study.chance_of_trials().reset_index()
     readable = chances[["party", "outcome"]].assign(
         chance=[_percent(stats.Estimate(*row)) for row in chances[["value", "low", "high"]].values]
     )
-    tables = [
-        Table("rpg-seeds", f"The learner on {len(study.seeds)} seeds", data, shown),
-        Table("rpg-chances", "How likely the reported trials are", chances, readable),
-    ]
-    return Section("many-seeds", tables, [Plot("rpg-seeds", figure, None)])
+    likely = Table("rpg-chances", "How likely the reported trials are", chances, readable)
+    return Section("many-seeds", [seeds, likely], [plot])
 
 
 def _percent(estimate: stats.Estimate) -> str:
-    within = stats.Estimate(*(min(max(number, 0.0), 1.0) for number in estimate))
-    return format(within, ".1%").replace("95% interval ", "")
+    return format(estimate, ".1%").replace("95% interval ", "")
 
 
 def _claims(study: Study) -> Section:
     data = study.claims().reset_index()
-    measure = [f"{m}. {n}" if n else m for m, n in zip(data.measure, data.note, strict=True)]
-    shown = data.assign(measure=measure)
-    shown = shown[["id", "claim", "verdict", "measured", "holds_if", "measure"]]
-    return Section("claims", [Table("rpg-claims", "The claims and their verdicts", data, shown)])
+    shown = explained(data).assign(verdict=data.verdict + ": " + data.measured)
+    return Section("claims", [Table("rpg-claims", "The RPG study's claims", data, shown)])
+
+
+def frozen_test(default: Study, frozen: Study) -> Section:
+    """The verdicts under the preset, beside those of the default reading."""
+    usual, theirs = default.claims().reset_index(), frozen.claims().reset_index()
+    data = theirs.assign(default_verdict=usual.verdict, default_measured=usual.measured)
+    shown = explained(theirs.assign(note=""))
+    for name, claims in (("default", usual), ("frozen test (fitted)", theirs)):
+        shown[name] = claims.verdict + ": " + claims.measured
+    title = "The claims under our default reading, and under one that was fitted after the fact"
+    seeds, plot = _on_every_seed(frozen, "rpg-frozen-seeds", "With a frozen test, as fitted. ")
+    return Section(FROZEN, [Table("rpg-frozen-claims", title, data, shown), seeds], [plot])
 
 
 PARTS: dict[str, Callable[[Study], Section]] = {
     "claims": _claims,
+    "fighters": _fighters,
     "experiment-1": _experiment("experiment-1", 4, 1, 2),
     "experiment-2": _experiment("experiment-2", 5, 3),
     "experiment-3": _experiment("experiment-3", 6, 4),

@@ -1,19 +1,24 @@
 """A reading of the study: a flat dict of names and values, as the command line takes it."""
 
+import tomllib
 from collections.abc import Mapping
 from typing import Any
 
 from rlnotes._support.checks import Share, check, settings_of, unknown
+from rlnotes._support.files import bundled
 from rlnotes._support.results import reference
 from rlnotes.learning.learners import QLearning
 from rlnotes.learning.schedules import Decay
 from rlnotes.rpg.battle import Battle
 from rlnotes.rpg.settings import Rewards
+from rlnotes.studies.sweeps import value_of
 
-OF_STUDY = ("best_of", "test_epsilon", "priest")
-_OF_BATTLE = [name for name in settings_of(Battle) if name not in ("rewards", "roster", "boss")]
+FITTED, FROZEN = PRESETS = "fitted", "frozen-test"
+OF_STUDY = ("best_of", "kept_by", "test_epsilon", "test_state", "priest")
+_OF_BATTLE = [name for name in settings_of(Battle) if name not in ("rewards", "boss")]
 _OF_REWARDS = {f"rewards.{name}": name for name in settings_of(Rewards)}
-READINGS = (*_OF_BATTLE, *settings_of(QLearning), "epsilon_rate", *OF_STUDY, *_OF_REWARDS)
+_OF_DECAY = {"epsilon_rate": "rate", "epsilon_floor": "floor"}
+READINGS = (*_OF_BATTLE, *settings_of(QLearning), *_OF_DECAY, *OF_STUDY, *_OF_REWARDS)
 
 # The points that the study leaves open, each with the values that we sweep, our default first.
 OPEN: dict[str, list[Any]] = {
@@ -48,17 +53,21 @@ def arguments_for(readings: Mapping[str, Any]) -> dict[str, Any]:
         battle[name] = [item.strip() for item in str(battle[name]).split(",") if item.strip()]
     for name in learner.keys() & {"alpha", "epsilon"}:  # a schedule cannot be typed here
         check(name, learner[name], Share)
-    if "epsilon_rate" in readings:
-        learner.setdefault("epsilon", Decay(rate=readings["epsilon_rate"]))
+    if decay := {_OF_DECAY[name]: value for name, value in those(_OF_DECAY).items()}:
+        learner.setdefault("epsilon", Decay(**decay))
+    if battle.get("roster") == FROZEN:
+        battle["roster"] = bundled("data") / "rpg" / FROZEN
     rewards = {_OF_REWARDS[name]: value for name, value in those(_OF_REWARDS).items()}
     made = {"battle": Battle(rewards=rewards, **battle), "learner": QLearning(**learner)}
     return made | those(OF_STUDY)
 
 
 def preset_readings(name: str) -> dict[str, Any]:
-    """How the sweep's closest reading differs from ours."""
-    if name != "fitted":
-        raise ValueError(unknown("preset", name, ["fitted"]))
-    row = reference("rpg-readings").to_dict("records")[0]
-    found = {n: {str(v): v for v in values}[str(row[n])] for n, values in OPEN.items()}
+    """How a preset differs from our default reading."""
+    if name not in PRESETS:
+        raise ValueError(unknown("preset", name, PRESETS))
+    if name == FROZEN:
+        return tomllib.loads((bundled("data") / "rpg" / f"{FROZEN}.toml").read_text("utf-8-sig"))
+    row = reference("rpg-readings").to_dict("records")[0]  # the sweep's closest
+    found = {n: value_of(row[n], values) for n, values in OPEN.items()}
     return {name: value for name, value in found.items() if value != OPEN[name][0]}

@@ -8,10 +8,12 @@ import pandas as pd
 from rlnotes import stats
 from rlnotes._support.checks import check, whole
 from rlnotes.studies.kikuma.ablation import ablation
+from rlnotes.studies.kikuma.cast import described
 from rlnotes.studies.kikuma.measures import chances_of_trials, measure
-from rlnotes.studies.kikuma.readings import arguments_for, preset_readings
-from rlnotes.studies.kikuma.sweep import OURS, neighbours, screened
+from rlnotes.studies.kikuma.readings import OPEN, arguments_for, preset_readings
+from rlnotes.studies.kikuma.sweep import OURS, screened
 from rlnotes.studies.kikuma.trials import Trials, reported
+from rlnotes.studies.sweeps import neighbours
 from rlnotes.studies.verdicts import judge
 
 
@@ -21,20 +23,32 @@ class Study(Trials):
     battle, learner: the study's, unless given.
     seeds: the first three are the study's three trials; all serve `by_seed` and `claims`.
     best_of: in experiment 3 the author kept runs that looked good. Each of its trials is the
-        best of this many trainings, picked on other battles than those reported.
+        best of this many trainings.
+    kept_by: what makes one the best: a "test" on other battles than those reported, or the
+        reward at the end of its "training".
+    test_state: "frozen" tests each table as a loop would that never updates its state.
     test_epsilon: exploration left on in the test battles.
     priest: where the priest stands in experiment 3's parties: "last", "middle" or "first".
     """
 
     @classmethod
     def preset(cls, name: str, *, seeds: Iterable[int] = range(100), progress: bool = True) -> Self:
-        """The study under the "fitted" reading: of those we swept, the closest to its win rates."""
+        """The study under a reading that was fitted to its results after the fact.
+
+        name: "frozen-test", a guess that its test loop never updated the state; or "fitted", the
+            closest reading that our sweep found with a correct test.
+        """
         return cls(**arguments_for(preset_readings(name)), seeds=seeds, progress=progress)
 
     def table(self, number: int) -> pd.DataFrame:
-        """Table 4, 5 or 6: each reported win rate beside ours, with its 95% interval."""
+        """Table 4, 5 or 6: each reported win rate beside ours, with its 95% interval.
+
+        Tables 1, 2 and 3 are the stats, who has which skills, and what they do, as played here.
+        """
+        if check("number", number, Literal[1, 2, 3, 4, 5, 6]) < 4:
+            return described(self.battle, number)
         rows = []
-        for entry in reported(check("number", number, Literal[4, 5, 6])):
+        for entry in reported(number):
             battle, seed, won = self._entry(entry, entry["player"])
             value, low, high = stats.share(won["won"])
             rows.append(
@@ -81,7 +95,7 @@ class Study(Trials):
 
     def readings(self) -> pd.DataFrame:
         """The quick tier of the sweep: our default reading, and each that differs in one point."""
-        frame = screened([OURS, *neighbours(OURS)], self.seeds, self._progress)
+        frame = screened([OURS, *neighbours(OURS, OPEN)], self.seeds, self._progress)
         points = frame.iloc[:, : len(OURS)]
         changes = [
             ", ".join(f"{n}={v}" for n, v in row[row != points.iloc[0]].items()) or "ours"

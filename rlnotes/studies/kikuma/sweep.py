@@ -1,5 +1,6 @@
 """Tries many readings of the study, to find which claims each gives and which comes closest."""
 
+import functools
 import itertools
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -10,15 +11,16 @@ import pandas as pd
 from rlnotes._support.progress import Progress, spread
 from rlnotes.learning.training import evaluate, train
 from rlnotes.rpg.battle import Battle
+from rlnotes.studies.kikuma.measures import chances_of_rank
 from rlnotes.studies.kikuma.readings import OPEN, arguments_for
 from rlnotes.studies.kikuma.trials import TRAINING_BATTLES, Trials
+from rlnotes.studies.sweeps import Point, climb, neighbours
 
 SEEDS = range(1000, 1012)  # none of those that the study reports on
 TEST_BATTLES = 100
 SAMPLED, CLIMBS = 1200, 6
 _OF_SCRIPTS = list(OPEN)[:8]  # the points that matter to a player who learns nothing
-Reading = tuple[Any, ...]  # a value for each open point
-OURS: Reading = tuple(values[0] for values in OPEN.values())
+OURS: Point = tuple(values[0] for values in OPEN.values())
 
 
 def _means(battle: Battle, policy: Any, seed: int, **options: Any) -> tuple[float, float]:
@@ -27,7 +29,7 @@ def _means(battle: Battle, policy: Any, seed: int, **options: Any) -> tuple[floa
     return played.won.mean(), played.reward.mean()
 
 
-def screen(reading: Reading, seeds: Sequence[int] = SEEDS) -> dict[str, Any]:
+def screen(reading: Point, seeds: Sequence[int] = SEEDS) -> dict[str, Any]:
     """A reading's win rates, its distance from the reported ones, and the claims that it gives.
 
     A claim is judged by its range in claims.toml, but on few seeds and with no interval.
@@ -74,7 +76,7 @@ def screen(reading: Reading, seeds: Sequence[int] = SEEDS) -> dict[str, Any]:
         for claim in study._rules["claim"]
         if claim["id"] in values
     }
-    best_of_k = np.diff(np.linspace(0, 1, len(seeds) + 1) ** k)  # each rank's chance of being it
+    best_of_k = chances_of_rank(len(seeds), k)
     rates = {"aggressive": aggressive[0], "random": random}
     rates |= {"failed": failed[0].mean(), "perfect": perfect[0].mean()}
     for name, rate in zip(("3 warriors", "2 warriors", "2 mages"), won[1:], strict=True):
@@ -86,23 +88,14 @@ def screen(reading: Reading, seeds: Sequence[int] = SEEDS) -> dict[str, Any]:
     return named | rates | gaps | holds
 
 
-def neighbours(reading: Reading) -> list[Reading]:
-    return [
-        (*reading[:place], value, *reading[place + 1 :])
-        for place, values in enumerate(OPEN.values())
-        for value in values
-        if value != reading[place]
-    ]
-
-
-def screened(readings: Iterable[Reading], seeds: Sequence[int], progress: bool) -> pd.DataFrame:
+def screened(readings: Iterable[Point], seeds: Sequence[int], progress: bool) -> pd.DataFrame:
     readings = list(readings)
     with Progress(len(readings), "readings", progress) as bar:
         rows = spread(lambda r, _: screen(r, seeds), readings, bar, each=1)
     return pd.DataFrame(rows)
 
 
-def baselines_under(values: Reading) -> dict[str, Any]:
+def baselines_under(values: Point) -> dict[str, Any]:
     """A row of `scripts`."""
     named = dict(zip(_OF_SCRIPTS, values, strict=True))
     battle = Battle(**named)
@@ -124,17 +117,17 @@ def sweep(baselines: pd.DataFrame, progress: bool) -> pd.DataFrame:
 
     Half of the sample is drawn from the readings whose `baselines` are near the reported ones.
     """
-    rng, found = np.random.default_rng(0), dict[Reading, Any]()
+    rng, found = np.random.default_rng(0), dict[Point, Any]()
 
-    def visit(readings: Iterable[Reading], how: str) -> None:
+    def visit(readings: Iterable[Point], how: str) -> None:
         new = [reading for reading in dict.fromkeys(readings) if reading not in found]
         rows = screened(new, SEEDS, progress).assign(found_by=how).to_dict("records")
         found.update(zip(new, rows, strict=True))
 
-    def ranked(readings: Iterable[Reading], goal: str) -> list[Reading]:
+    def ranked(readings: Iterable[Point], goal: str) -> list[Point]:
         return sorted(readings, key=lambda reading: found[reading][goal])
 
-    visit([OURS, *neighbours(OURS)], "near ours")
+    visit([OURS, *neighbours(OURS, OPEN)], "near ours")
     fitting = baselines.query("aggressive >= 0.98 and random <= 0.02")
     for how, pool in (("any rules", baselines), ("fitting rules", fitting)):
         rules = pool[_OF_SCRIPTS].to_numpy()[rng.integers(len(pool), size=SAMPLED // 2)]
@@ -142,9 +135,6 @@ def sweep(baselines: pd.DataFrame, progress: bool) -> pd.DataFrame:
         visit(((*r, *(v[rng.integers(len(v))] for v in rest)) for r in rules), how)
     for goal in ("experiment 3", "distance"):
         for best in ranked(found, goal)[:CLIMBS]:
-            reading = None
-            while best != reading:
-                reading = best
-                visit(around := neighbours(reading), f"climbing on {goal}")
-                best = ranked([reading, *around], goal)[0]
+            step = functools.partial(visit, how=f"climbing on {goal}")
+            climb(best, OPEN, step, lambda reading, goal=goal: found[reading][goal])  # type: ignore[misc]
     return pd.DataFrame(found[reading] for reading in ranked(found, "distance"))

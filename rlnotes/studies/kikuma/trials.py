@@ -1,6 +1,6 @@
 """The trainings and tests that the tables, figures and claims are made from."""
 
-import functools
+import dataclasses
 from collections.abc import Iterable, Sequence
 from typing import Annotated, Any, Literal
 
@@ -11,7 +11,9 @@ from rlnotes._support.checks import Share, check, whole
 from rlnotes._support.files import bundled
 from rlnotes._support.kept import Keeper
 from rlnotes._support.sheets import read_bytes, read_rows
+from rlnotes.learning.adapters import spec_of
 from rlnotes.learning.learners import Learner, QLearning
+from rlnotes.learning.policy import Policy, learned_by
 from rlnotes.learning.runs import Run
 from rlnotes.learning.training import check_seeds, evaluate, evaluate_many, train_many
 from rlnotes.rpg.battle import Battle
@@ -34,6 +36,8 @@ class Trials(Keeper):
         best_of: int = 5,
         test_epsilon: float = 0.0,
         priest: Literal["last", "middle", "first"] = "last",
+        test_state: Literal["updated", "frozen"] = "updated",
+        kept_by: Literal["test", "training"] = "test",
         progress: bool = True,
     ) -> None:
         self.battle = Battle() if battle is None else battle
@@ -46,6 +50,8 @@ class Trials(Keeper):
         self.best_of = check("best_of", best_of, Annotated[int, whole(1, 100)])
         self.test_epsilon = check("test_epsilon", test_epsilon, Share)
         self.priest = check("priest", priest, Literal["last", "middle", "first"])
+        self.test_state = check("test_state", test_state, Literal["updated", "frozen"])
+        self.kept_by = check("kept_by", kept_by, Literal["test", "training"])
         self._progress = progress
         self._rules = read_claims(bundled("data") / "rpg" / "claims.toml")
 
@@ -65,13 +71,18 @@ class Trials(Keeper):
             order.insert({"first": 0, "middle": 1}.get(self.priest, len(order)), order.pop())
         return self.battle.replace(party=order)
 
+    def _battle_of(self, entry: dict[str, Any]) -> Battle:
+        return self._with_party(entry["party"].split(", ")) if entry["table"] == 6 else self.battle
+
     def _runs(self, battle: Battle, seeds: Sequence[int] | None = None) -> list[Run]:
         seeds = tuple(self.seeds if seeds is None else seeds)
-        train = functools.partial(train_many, episodes=TRAINING_BATTLES, progress=self._progress)
-        runs: list[Run] = self._keep(
-            (battle, seeds), lambda: train(battle, self.learner, seeds=seeds)
-        )
-        return runs
+
+        def make() -> list[Run]:
+            options: Any = {"episodes": TRAINING_BATTLES, "progress": self._progress}
+            runs = train_many(battle, self.learner, seeds=seeds, **options)
+            return runs if self.test_state == "updated" else _frozen(battle, runs)
+
+        return self._keep((battle, seeds), make)
 
     def _scores(self, battle: Battle) -> pd.DataFrame:
         def make() -> pd.DataFrame:
@@ -112,13 +123,15 @@ class Trials(Keeper):
 
     def _trial(self, entry: dict[str, Any]) -> tuple[Battle, Run]:
         """The battle and the trained table behind an entry of a reported table."""
+        battle = self._battle_of(entry)
         if entry["table"] != 6:
-            return self.battle, self._runs(self.battle, self.seeds[:TRIALS])[entry["trial"] - 1]
-        battle = self._with_party(entry["party"].split(", "))
+            return battle, self._runs(battle, self.seeds[:TRIALS])[entry["trial"] - 1]
         seed = self.seeds[entry["trial"] - 1]
         attempts = [seed, *(_derived(seed, _ATTEMPT, n) for n in range(1, self.best_of))]
 
-        def looks(run: Run) -> tuple[float, float]:
+        def looks(run: Run) -> tuple[float, ...]:
+            if self.kept_by == "training":
+                return (late_reward(run),)
             played = self._test(battle, run.policy, run.seed, test=0)
             return played.won.mean(), played.reward.mean()
 
@@ -136,6 +149,24 @@ class Trials(Keeper):
     def _parties(self) -> list[Sequence[str]]:
         others = (tuple(entry["party"].split(", ")) for entry in reported(6))
         return list(dict.fromkeys([self.battle.party, *others]))
+
+
+def _frozen(battle: Battle, runs: list[Run]) -> list[Run]:
+    """The runs with policies that take every state for the first, as a test loop would that never
+    updated its state. Should the first state vary, they take that of one battle."""
+    first, spec = battle.replace().reset(np.random.default_rng(0)), spec_of(battle)
+
+    def stuck(run: Run) -> Policy:
+        q, visits, random_ties, _ = learned_by(run.policy)
+        same = np.full(len(q), first)
+        return Policy(q[same], visits[same], spec, random_ties)
+
+    return [dataclasses.replace(run, policy=stuck(run)) for run in runs]
+
+
+def late_reward(run: Run) -> float:
+    """How good a training curve looks: the mean reward of its last hundred battles."""
+    return float(run.history.reward.tail(100).mean())
 
 
 def _derived(seed: int, purpose: int, number: int) -> int:
