@@ -79,7 +79,7 @@ MISTAKES = [
     (lambda: trained(corridor(n_states=10**7, n_actions=100)), "coarser state"),
     (lambda: Fight(Battle()).act("Heal"), "move for the warrior.*'Slash'"),
     (lambda: Study(seeds=[1, 1, 2]), "all different"),
-    (lambda: Study().table(3), "4, 5 or 6"),
+    (lambda: Study().table(7), "4, 5 or 6"),
 ]
 
 

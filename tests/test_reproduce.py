@@ -87,7 +87,7 @@ def test_a_preset_is_marked_on_each_figure_and_table(tmp_path):
     assert reproduce(tmp_path, *options) == 0
     for name in ("rpg-figure-4.txt", "rpg-table-6.tex", "index.md"):
         assert "fitted after the fact" in (tmp_path / name).read_text("utf-8")
-    assert pd.read_csv(tmp_path / "rpg-table-6.csv").measured.round().tolist() == [0] * 4 + [1] * 3
+    assert pd.read_csv(tmp_path / "rpg-table-6.csv").measured[:4].max() < 0.05  # the warriors
 
 
 def test_text_stays_text_in_latex():

@@ -60,7 +60,7 @@ def sweep(updates: pd.DataFrame, *, layers: int | None = None, caption: str = ""
     ax.set(xlim=(nodes.max() + 0.9, -0.9), ylim=(-reach, reach), yticks=[])
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.grid(False)
-    ax.legend(frameon=False, fontsize=9, loc="upper right")
+    ax.legend(fontsize=9, loc="upper left", markerscale=0.7, frameon=True)
     return fig
 
 
@@ -156,7 +156,7 @@ def _signs(frame: pd.DataFrame) -> Figure:
     holds = np.append([False] * len(names), frame.holds).reshape(values.shape)
     ax.imshow(values, cmap=_SIGNED, vmin=-1.1, vmax=1.1, aspect="auto")
     for (row, column), value in np.ndenumerate(values):
-        text = f"{value:+.2f}" + " \N{CHECK MARK}" * int(holds[row, column])
+        text = f"{value:+z.2f}" + " \N{CHECK MARK}" * int(holds[row, column])
         ax.text(column, row, text, ha="center", va="center", size=9, color=INK)
     ax.axhline(0.5, color=INK, lw=1)
     ax.set_xticks(range(len(names)), [plain(name).replace(" ", "\n", 1) for name in names])

@@ -18,7 +18,9 @@ _ESCAPES = str.maketrans(
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "\n": " "}
 )
-_UNWRAPPED, _ONE_COLUMN = 18, 48  # characters: in a cell, and in a row
+_SHORT = 18  # characters in a cell that is never wrapped
+_ONE_COLUMN, _ONE_PAGE = 56, 124  # characters in a row that fits unwrapped
+_CROWDED = 112  # characters in a row that needs smaller type
 
 
 def files_for_paper(section: Section) -> dict[str, bytes]:
@@ -50,10 +52,11 @@ def latex(table: Table) -> str:
     shown: pd.DataFrame = table.shown  # type: ignore[assignment]
     rows = [list(shown.columns), *shown.astype(str).to_numpy().tolist()]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    long = [width**0.5 for width in widths if width > _UNWRAPPED]
+    longest = _SHORT if sum(widths) > _ONE_PAGE else _ONE_PAGE
+    long = [width**0.5 for width in widths if width > longest]
     kinds = [
         rf">{{\raggedright\arraybackslash\hsize={width**0.5 * len(long) / sum(long):.3f}\hsize}}X"
-        if width > _UNWRAPPED
+        if width > longest
         else "r"
         if shown.iloc[:, place].astype(str).str.fullmatch(r"[-+\d.,%]*").all()
         else "l"
@@ -64,7 +67,7 @@ def latex(table: Table) -> str:
     lines = [
         r"% Needs \usepackage{booktabs,tabularx}",
         rf"\begin{{{outer}}}",
-        r"\centering" + (r"\scriptsize" if sum(widths) > 200 else r"\footnotesize"),
+        r"\centering" + (r"\scriptsize" if sum(widths) > _CROWDED else r"\footnotesize"),
         r"\setlength{\tabcolsep}{4pt}",
         rf"\caption{{{_escaped(table.title)}}}\label{{tab:{table.name}}}",
         rf"\begin{{{inner}}}" + r"{\linewidth}" * bool(long) + f"{{{''.join(kinds)}}}",

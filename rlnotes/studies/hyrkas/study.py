@@ -220,7 +220,7 @@ def _side_by_side(table: pd.DataFrame) -> pd.DataFrame:
     cells: dict[Any, dict[str, str]] = {}
     for entry in table.to_dict("records"):
         name = entry["row"] + (f", in {entry['mode']}" if "mode" in entry else "")
-        style = ",.0f" if "states after" in name else "+.2f" if "rank" in entry else ".1f"
+        style = ",.0f" if "states after" in name else "+z.2f" if "rank" in entry else ".1f"
         style = ".1%" if "mode" in entry or name.startswith(("share", "gap", "beats")) else style
         text = format(entry["measured"], style)
         if entry["low"] < entry["high"]:
