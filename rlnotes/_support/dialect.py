@@ -133,6 +133,11 @@ def _array(values: Any, dtype: Any = None) -> Any:
     """Only a name for `_any_array`."""
 
 
+@overload(float, strict=False)  # type: ignore[untyped-decorator]
+def _float_of_flag(flag: Any) -> Any:
+    return (lambda flag: 1.0 * flag) if isinstance(flag, types.Boolean) else None
+
+
 @overload(_array, strict=False)  # type: ignore[untyped-decorator]
 def _any_array(values: Any, dtype: Any = None) -> Any:
     if isinstance(values, types.Array):
