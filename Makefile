@@ -40,6 +40,7 @@ benchmark: .venv/dev-installed
 	$(BIN)/python scripts/browser.py
 	$(BIN)/python benchmarks/battle.py
 	$(BIN)/python benchmarks/own_code.py
+	$(BIN)/python benchmarks/players.py
 	$(BIN)/python benchmarks/thule.py
 	$(BIN)/python benchmarks/solver.py
 	PYTHONPATH=scripts $(BIN)/python benchmarks/lab.py

@@ -47,6 +47,8 @@ def compile_everything() -> None:
     for learner in (rlnotes.Sarsa(), rlnotes.QLearning()):
         rlnotes.train(rlnotes.Grid("SG"), learner, episodes=1)
     rlnotes.template.AI(rlnotes.thule.KingOfThule()).train(1)
+    rules = rlnotes.rpg.search_rules(battle := rlnotes.rpg.Battle(boss_hp=1))
+    rlnotes.evaluate(battle, rlnotes.rpg.Planner(base=rules), episodes=1)
 
 
 if __name__ == "__main__":

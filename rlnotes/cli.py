@@ -55,7 +55,7 @@ def _lab(options: argparse.Namespace) -> int:
 
 
 def _balance(options: argparse.Namespace) -> int:
-    from rlnotes.designer import report
+    from rlnotes.designer import findings, report
     from rlnotes.designer.balance import Balance
     from rlnotes.designer.starter import write_template
 
@@ -75,11 +75,13 @@ def _balance(options: argparse.Namespace) -> int:
     about = (
         f"{seconds / 60:,.0f} minutes" if seconds > 90 else f"{max(5, round(seconds, -1)):.0f} s"
     )
-    print(f"This will take roughly {about}. Fewer --battles are quicker.", flush=True)
+    print(f"The whole report will take roughly {about}. First, at the real boss HP:", flush=True)
+    first = findings.of_fights(balance.parties(), balance.one_move())
+    print(*first, "Now the same with more and with less boss HP.", sep="\n", flush=True)
     page = report.write(balance, other, out)
     for theirs, ours in out.diverted.items():
         print(f"Kept your {theirs}. The new one is {ours}.")
-    print(*balance.findings(), f"Open {page}", sep="\n")
+    print(*balance.findings()[len(first) :], f"Open {page}", sep="\n")
     return 0
 
 
@@ -160,7 +162,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--seeds", type=_seeds, default="0-2", help="a training for each (default: 0-2)")
     add("--max-rounds", type=int, default=200, help="a longer battle is no win (default: 200)")
     add("--template", type=Path, metavar="DIR", help="instead, write the study's roster to edit")
-    add("--example", action="store_true", help="with --template: a fight that uses every feature")
+    add("--example", action="store_true", help="with --template: a fight that uses most features")
     return parser
 
 

@@ -1,94 +1,31 @@
 """`rlnotes balance`, from the template to the report."""
 
 import codecs
-import csv
 import json
 import warnings
-import zipfile
+from pathlib import Path
 
-import openpyxl
+import matplotlib
 import pandas as pd
 import pytest
 from conftest import SAMPLES, edit
 
-from rlnotes import evaluate, widgets
+from rlnotes import evaluate, plots
 from rlnotes.cli import main
+from rlnotes.designer import balance as balance_module
+from rlnotes.designer.rule_search import Search
+from rlnotes.designer.rules import RuleBook
+from rlnotes.plots import fonts
+from rlnotes.plots.style import plain
 from rlnotes.rpg import Balance, Battle, load_policy, recommended, write_template
 
 pytestmark = pytest.mark.slow
 
-FULL = SAMPLES / "roster-1-full"
-PARTY = ["knight", "thief", "wizard", "cleric"]
+ATTACKS = RuleBook({"mage": ()})
 
 
 def balance(*words):
     return main(["balance", *map(str, words)])
-
-
-def played(roster):
-    return evaluate(Battle(roster=roster, party=PARTY), "random", episodes=20, details=True)
-
-
-def workbook(path, change=lambda book: None):
-    """The full sample as a person would keep it: real numbers, title rows and a sheet of notes."""
-
-    def cell(text):
-        try:
-            return float(text.rstrip("%")) / (100 if "%" in text else 1)
-        except ValueError:
-            return text or None
-
-    book = openpyxl.Workbook()  # its first sheet stays empty
-    for file in FULL.glob("*.csv"):
-        sheet = book.create_sheet(file.stem.replace("_", " ").title())
-        sheet.append(["My fight"]), sheet.append([])
-        for row in csv.reader(file.read_text().splitlines()):
-            sheet.append([None, *map(cell, row)])
-    book.create_sheet("Notes to self").append(["anything"])
-    change(book)
-    book.save(path)
-    return path
-
-
-def test_a_workbook_reads_like_the_folder(tmp_path):
-    assert played(workbook(tmp_path / "a.xlsx")).equals(played(FULL))
-
-
-def test_a_workbooks_number_is_never_ambiguous(tmp_path):
-    path = workbook(tmp_path / "a.xlsx", lambda book: book["Skills"].cell(4, 4, 1.125))
-    assert Battle(roster=path, party=PARTY).skills.power["Power Strike"] == 1.125
-
-
-@pytest.mark.parametrize(
-    ("change", "message"),
-    [
-        (lambda b: b["Jobs"].cell(4, 3, "lots"), "a.xlsx, sheet Jobs, row 4, column hp: 'lots'"),
-        (lambda b: b["Jobs"].cell(4, 3, "=2*200"), "sheet Jobs, row 4, .*no saved result"),
-        (lambda b: b["Jobs"].cell(4, 3, "1,500"), "thousands or a decimal"),
-        (lambda b: b["Jobs"].cell(3, 14, "luck"), "Unknown column 'luck'"),
-        (lambda b: b["Jobs"].cell(4, 11, 95), "column hit: .*such as 40%"),
-        (lambda b: b["Jobs"].append([None, "Total", *[9] * 6]), "looks like a sum"),
-        (lambda b: b["Skills"].cell(6, 9, "fire"), "column element: It does nothing"),
-        (lambda b: b["Affinities"].cell(4, 3, "fyre"), "Did you mean 'fire'"),
-        (lambda b: b["Parties"].cell(4, 3, "night"), "Did you mean 'knight'"),
-        (lambda b: setattr(b["Items"], "title", "Itemz"), "Unknown sheet 'Itemz'"),
-        (lambda b: b.remove(b["Bosses"]), "has no bosses"),
-        (lambda b: [b["Items"].append([None, "x", 1]) for _ in range(1000)], "limit of 1,000"),
-    ],
-)
-def test_a_faulty_workbook_is_explained(tmp_path, change, message):
-    with pytest.raises(ValueError, match=message):
-        Battle(roster=workbook(tmp_path / "a.xlsx", change), party=PARTY)
-
-
-def test_a_damaged_or_inflated_workbook_is_refused(tmp_path):
-    (tmp_path / "a.xlsx").write_bytes(workbook(tmp_path / "b.xlsx").read_bytes()[:2000])
-    with pytest.raises(ValueError, match="damaged"):
-        Battle(roster=tmp_path / "a.xlsx")
-    with zipfile.ZipFile(tmp_path / "b.xlsx", "a", zipfile.ZIP_DEFLATED) as packed:
-        packed.writestr("more.xml", " " * 21_000_000)
-    with pytest.raises(ValueError, match="unpacks to more than"):
-        Battle(roster=tmp_path / "b.xlsx")
 
 
 def test_the_template_is_the_study_and_never_replaces_an_edit(tmp_path, capsys):
@@ -114,6 +51,7 @@ def test_awkward_names_stay_text_from_japanese_excel_to_the_report(tmp_path, cap
     assert "will take roughly" in capsys.readouterr().out
     page = (out / "report.html").read_text("utf-8")
     assert "=1+1 &lt;b&gt;$x^{$ 勇者" in page and "<b>$x" not in page and "ホイミ" in page
+    assert "勇者</text>" in page
     assert (out / "parties.csv").read_bytes().startswith(codecs.BOM_UTF8)
     assert set(pd.read_csv(out / "parties.csv").party) == {"'=1+1 <b>$x^{$ 勇者"}
     assert json.loads((out / "policy-1.json").read_bytes())["heroes"][0]["job"] == "戦士"
@@ -169,9 +107,71 @@ def test_too_many_fights_are_refused_at_once(roster):
         Balance(roster)
 
 
-def test_the_lab_opens_on_a_workbook(tmp_path):
-    lab = widgets.reward_lab(roster=workbook(tmp_path / "a.xlsx"), episodes=100)
-    assert list(lab.battle.party) == PARTY and "cleric: Raise" in lab.results
-    lab.save(tmp_path / "lab.json")
-    lab.load(tmp_path / "lab.json")
-    assert list(lab.battle.party) == PARTY
+def test_a_job_that_no_party_has_is_named_and_parties_do_not_wait(planted, monkeypatch):
+    hps, run_trial = [], balance_module.run_trial
+
+    def watched(battle, *rest):
+        hps.append(battle.boss_hp)
+        return run_trial(battle, *rest)
+
+    monkeypatch.setattr(balance_module, "run_trial", watched)
+    (planted / "parties.csv").write_text("party,hero_1\ngiant,giant\n")
+    report = Balance(planted, battles=50, seeds=[0], progress=False)
+    report.parties(), report.best("giant"), report.compare(report)
+    assert hps == [900]
+    assert "No party has the job warrior, priest, mage, god or baby." in report.findings()
+    assert len(hps) == len(set(hps)) == 12
+
+
+@pytest.mark.parametrize("name", ["roster-1-full", "roster-2"])
+def test_the_best_found_is_below_no_other_player(name):
+    report = Balance(SAMPLES / name, battles=2000, seeds=[0], progress=False)
+    for party, rows in report.parties().groupby("party"):
+        best = rows.set_index("player").loc["best found"]
+        assert best.high >= rows.low.max()
+        fresh = evaluate(*report.best(party), episodes=2000, seed=77).won.mean()
+        assert fresh == pytest.approx(best.won, abs=0.06)
+
+
+def test_the_planner_can_overturn_a_verdict_of_hopeless(roster, monkeypatch):
+    monkeypatch.setattr(Search, "run", lambda self, turns, known: known[0])  # a search that fails
+    monkeypatch.setattr("rlnotes.designer.trials.one_move_players", lambda _: {"Attack": ATTACKS})
+    monkeypatch.setattr("rlnotes.designer.trials.HOPELESS", 0.5)
+    # Only a curse in the first two rounds wins, and no script casts one.
+    idle = [f"Wait {number}" for number in range(9)]
+    for sheet, text in {
+        "skills": "skill,effect,power,mp,targets,status\nCurse,afflict,,0,one,curse\n"
+        + "".join(f"{name},cure,,0\n" for name in idle),
+        "jobs": "job,hp,mp,attack,magic,defence,magic_defence,skills\nmage,80,0,1,1,0,0,Curse;"
+        + ";".join(idle),
+        "boss_moves": "boss,hp_from,hp_to,skill,weight,target,once\nboss,0,1,Attack,1,first,no",
+        "statuses": "status,turns,hp_per_turn\ncurse,9,-25%",
+        "parties": "party,hero_1\nalone,mage",
+    }.items():
+        (roster / f"{sheet}.csv").write_text(text)
+    rows = Balance(roster, battles=1, seeds=[0], progress=False).parties().set_index("player")
+    assert rows.which["best found"] == "planner"
+    assert rows.low["best found"] > rows.high.drop("best found").max()
+
+
+def test_the_report_names_this_runs_files_when_the_old_ones_were_edited(planted, tmp_path):
+    (planted / "parties.csv").write_text("party,hero_1\ngiant,giant\n")
+    report = Balance(planted, battles=50, seeds=[0], progress=False)
+    report.write(out := tmp_path / "out")
+    for name in ("policy-1.json", "rules-1.json", "seeds.csv"):
+        (out / name).write_text("mine")
+    page = report.write(out).read_text("utf-8")
+    policies = pd.read_csv(out / "policies.csv").iloc[0]
+    assert (policies.file, policies.rules) == ("policy-1.new.json", "rules-1.new.json")
+    assert "seeds.new.csv" in page and "policy-1.json" not in page
+    assert page.index("What stands out") < page.index("<svg") < page.index("Every player")
+
+
+def test_a_name_gets_a_font_that_has_its_letters(monkeypatch):
+    assert fonts.fonts_for({"é", "火"}) == ["IPAexGothic"]
+    stix = Path(matplotlib.get_data_path()) / "fonts/ttf/STIXGeneral.ttf"
+    monkeypatch.setattr(fonts, "_files", lambda: [__file__, str(stix)])  # as the system's fonts
+    fig, _ = plots.figure(xlabel=plain("\N{MATHEMATICAL FRAKTUR CAPITAL D}ragon"))
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", UserWarning)  # a missing glyph is one
+        assert fig._repr_png_()

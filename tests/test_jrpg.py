@@ -7,11 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rlnotes import Outcome, QLearning, evaluate, train
-from rlnotes.rpg import Battle, Fight, replay
+from rlnotes.rpg import Battle, Fight, recommended, replay, roles
 
 STATS = "hp,mp,attack,magic,defence,magic_defence,speed,hit,evade,critical"
+MORE = "regeneration,starts_with"
 SKILLS = "skill,effect,power,mp,targets,amount,hit,element,status,status_chance"
-STATUSES = "status,turns,attack,defence,speed,damage_taken,hp_per_turn,skips_turn"
+STATUSES = "status,turns,attack,defence,speed,damage_taken,hp_per_turn,skips_turn,element"
 
 
 @pytest.fixture
@@ -24,8 +25,8 @@ def battle(tmp_path):
         texts = {
             "settings": f"setting,value\nspread,0\n{settings}",
             "skills": f"{SKILLS}\n{skill}",
-            "jobs": f"job,skills,{STATS}\nhero,{name},100,20,20,20,0,0,{hero}",
-            "bosses": f"boss,{STATS},turns\nogre,1000,0,40,40,0,0,{ogre}",
+            "jobs": f"job,skills,{STATS},{MORE}\nhero,{name},100,20,20,20,0,0,{hero}",
+            "bosses": f"boss,{STATS},turns,extra_turn,{MORE}\nogre,1000,0,40,40,0,0,{ogre}",
             "boss_moves": f"boss,hp_from,hp_to,skill,weight,target,once\nogre,0,1,{move},no",
         }
         heads = {"statuses": STATUSES, "affinities": "fighter,against,multiplier"}
@@ -189,3 +190,70 @@ def test_compiled_and_plain_python_agree(monkeypatch):
     monkeypatch.setattr("numba.config.DISABLE_JIT", True)
     plain = train(EXAMPLE, QLearning(), episodes=5, details=True)
     assert (fast.q == plain.q).all() and fast.history.equals(plain.history)
+
+
+@pytest.mark.parametrize(("turns", "speed"), [(1, 0), (2, 0), (1, 9)])
+def test_a_boss_gets_its_extra_turn_by_chance(battle, turns, speed):
+    game = battle(hero="5", ogre=f"{speed},,,,{turns},30%").replace(max_rounds=1)
+    blows = (1 - evaluate(game, "aggressive", episodes=3000, details=True).hp_left) * 5
+    assert set(blows.round()) == {turns, turns + 1}
+    assert blows.mean() == pytest.approx(turns + 0.3, abs=0.03)
+
+
+def test_regeneration_is_flat_and_stops_at_full(battle):
+    game = battle(hero=",,,,3", ogre=",,,,,,7")
+    assert hp(game, "Attack", "Attack") == [100 - 2 * 17, 1000 - 2 * 3]
+    assert hp(battle(ogre=",,,,,,70"), "Attack") == [80, 1000]
+    assert fought(game, "Attack").log.text.iloc[-1] == "ogre regains 7 HP, 997 HP left"
+
+
+def test_a_fighter_can_start_with_a_status(battle):
+    game = battle(ogre=",,,,,,,veil", statuses="veil,2,,,,50%")
+    assert hp(game, "Attack", "Attack", "Attack")[1] == 1000 - 5 - 5 - 10
+    assert replay(game, "aggressive").log.text[0] == "ogre now has veil"
+
+
+@pytest.mark.parametrize(("move", "left"), [("Frost", 90), ("Flame", 80), ("Attack", 80)])
+def test_a_status_can_resist_one_element(battle, move, left):
+    skills = "Ward,aid,,0,,,,,ward\nFrost,magic,1,0,,,,ice\nFlame,magic,1,0,,,,fire"
+    game = battle(skills, move=f"{move},1,first", statuses="ward,3,,,,50%,,,ice")
+    assert hp(game, "Ward")[0] == left
+
+
+@pytest.mark.parametrize(
+    "healing",
+    [
+        {"ogre": ",,,,,,7"},
+        {"skill": "Lick,heal,,0,,7", "move": "Lick,1,first"},
+        {"ogre": ",,,,,,,troll", "statuses": "troll,99,,,,,0.7%"},
+    ],
+)
+def test_the_recommended_rewards_pay_only_for_net_damage(battle, healing):
+    roster = battle(**healing).roster
+    game, _ = recommended(["hero"], roster=roster, max_rounds=3)
+    played = evaluate(game, "aggressive", episodes=1, details=True).iloc[0]
+    assert played.reward_damage + played.reward_boss_heals == pytest.approx(100 * 9 / 1000)
+
+
+def test_a_skill_pays_its_own_reward_when_it_is_used(battle):
+    game = battle("Hex,afflict,,15,,,,,hex", statuses="hex,3").replace(skill_rewards={"hex": 4})
+    fight = Fight(game)
+    assert [fight.act(move) for move in ("Hex", "Hex")] == [4, -20]  # then it lacks the MP
+    with pytest.raises(ValueError, match="Did you mean 'Hex'"):
+        game.replace(skill_rewards={"Hexx": 1})
+
+
+def test_one_reward_term_can_be_changed_alone():
+    game, _ = recommended()
+    assert game.with_rewards(buff=5).rewards == game.rewards.replace(buff=5)
+    assert game.replace(rewards={"buff": 5}).rewards.damage == 50 != game.rewards.damage
+
+
+def test_the_measures_of_roles_ignore_the_weights(battle):
+    game = battle("Mend,heal,,5,all,1").replace(max_rounds=9)
+    for paid in (game, game.with_rewards(heal_low=0, wasted_heal=9, hero_falls=-3)):
+        played = evaluate(paid, np.ones(game.n_states, int), episodes=1, details=True)
+        # It heals at 100, 80, 61 and 42 HP, twice lacks the MP, and falls.
+        assert roles(paid, played).iloc[0].to_dict() == pytest.approx(
+            {"needed_heals": 1, "wasted_heals": 3, "deaths": 1, "hero's own skills": 4 / 6}
+        )

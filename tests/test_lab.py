@@ -35,7 +35,8 @@ def lab():
 
 
 def test_there_is_a_control_for_every_reward_term_and_reading(lab):
-    others = {"party", "rewards", "roster", "sees", "potential_gamma"}  # the last follows gamma
+    others = {"party", "rewards", "roster", "sees", "skill_rewards"}  # each has several
+    others.add("potential_gamma")  # which follows gamma
     assert settings_of(Rewards).keys() | settings_of(Battle).keys() - others <= lab._controls.keys()
 
 
@@ -75,7 +76,7 @@ def test_saving_replaces_only_the_labs_own_untouched_file(lab, tmp_path):
     [
         ("}\n", "", "not JSON"),
         ("reward lab", "other", "does not hold settings"),
-        ('"format_version": 1', '"format_version": 2', "Upgrade"),
+        ('"format_version": 1', '"format_version": 3', "Upgrade"),
         ("1234.5", "NaN", "buff must be a number"),
         ('"episodes": 50', '"episodes": 1000000000', "episodes must be"),
         ('"buff_turns"', '"buf_turns"', "Did you mean 'buff_turns'"),
@@ -88,6 +89,24 @@ def test_a_bad_file_is_named_and_changes_nothing(lab, tmp_path, old, new, messag
     with pytest.raises(ValueError, match=message):
         lab.load(file)
     assert (lab.battle, lab.learner) == (Battle(), QLearning())
+
+
+def test_settings_of_format_2_load_whole(lab, tmp_path):
+    lab.load(SAMPLES / "reward-lab-2.json")
+    assert lab.battle == SAVED.with_rewards(boss_heals=-7).replace(skill_rewards={"Heal": 75.5})
+    lab.save(tmp_path / "again.json")
+    assert (tmp_path / "again.json").read_bytes() == (SAMPLES / "reward-lab-2.json").read_bytes()
+
+
+def test_a_roster_gets_sliders_for_its_skills_and_none_that_do_nothing():
+    lab = widgets.reward_lab(roster=SAMPLES / "roster-1-full", episodes=10)
+    controls = lab._controls
+    assert controls["buff"].disabled and not controls["heal_low"].disabled
+    next(s for s in controls._skill_row.children if s.description == "Barrier").value = 5
+    assert lab.results.reward_skills.tolist() == pytest.approx(5 * lab.results["cleric: Barrier"])
+    controls["hero 4"].value = None
+    assert lab.battle.skill_rewards == {"Barrier": 5}
+    assert "Barrier" not in [slider.description for slider in controls._skill_row.children]
 
 
 def test_a_learner_that_the_controls_cannot_show_is_refused():

@@ -4,10 +4,11 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import pandas as pd
 import pytest
-from conftest import ROOT, SAMPLES
+from conftest import ROOT, SAMPLES, python
 from PIL import Image
 
 from rlnotes import reference
@@ -158,6 +159,42 @@ def test_a_record_of_format_1_opens(tmp_path):
     assert reproduce(out, "--part", "experiment-2") == 0
     assert not list(out.glob("*.new*"))
     assert record(out)["earlier"][0]["seeds"] == [4, 8, 15]
+
+
+def three_files(folder, run):
+    out = Folder(folder, "record.json")
+    out.write(dict.fromkeys(["a.csv", "b.csv", f"{run}.csv"], run.encode()), {})
+    return out.diverted
+
+
+@pytest.mark.parametrize("error", [PermissionError, KeyboardInterrupt])
+def test_a_folder_is_written_whole_or_left_untouched(tmp_path, monkeypatch, error):
+    three_files(tmp_path, "old")
+    before, replace = {p.name: p.read_bytes() for p in tmp_path.iterdir()}, Path.replace
+
+    def refusing(draft, target):  # as Windows does while Excel has the file open
+        if target.name == "b.csv":
+            raise error
+        return replace(draft, target)
+
+    monkeypatch.setattr(Path, "replace", refusing)
+    with pytest.raises(error, match=r"b\.csv cannot be replaced|^$"):
+        three_files(tmp_path, "new")
+    assert {p.name: p.read_bytes() for p in tmp_path.iterdir()} == before
+
+
+def test_after_a_kill_our_files_are_still_known_as_ours(tmp_path):
+    three_files(tmp_path, "old")
+    python(f"""
+import os, pathlib, rlnotes._support.folders as folders
+replace = pathlib.Path.replace
+pathlib.Path.replace = lambda a, b: os._exit(0) if b.name == "b.csv" else replace(a, b)
+folder = folders.Folder(pathlib.Path({str(tmp_path)!r}), "record.json")
+folder.write({{"a.csv": b"", "b.csv": b""}}, {{}})
+""")
+    assert record(tmp_path)["unfinished"] and not (tmp_path / "a.csv").read_bytes()
+    assert three_files(tmp_path, "new") == {} and "unfinished" not in record(tmp_path)
+    assert len(list(tmp_path.iterdir())) == 5
 
 
 def test_a_failed_write_leaves_the_old_file(tmp_path):

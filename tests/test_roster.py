@@ -2,7 +2,9 @@ import pytest
 from conftest import SAMPLES, edit
 
 from rlnotes import QLearning, evaluate, train
+from rlnotes._support import cells
 from rlnotes.rpg import Battle, Fight, replay
+from rlnotes.rpg.roster_sheets import load_roster
 
 
 def played(roster):
@@ -69,7 +71,15 @@ def test_files_as_people_save_them(roster, resave):
         ("jobs", '"Heal, Buff"', "Heal, Buff", "row 3: 'Buff' is under no heading"),
         ("skills", "40%", "40", "column power: It must be a number from 0 to 1"),
         ("boss_moves", "50%,100%", "60%,100%", "nothing to do just above 50% HP"),
-        ("settings", "1", "2", "reads roster format 1"),
+        ("settings", "1", "3", "reads roster formats 1 to 2"),
+        ("jobs", '"Heal, Buff"', '"Heal, Buff', "jobs.csv, row 3, column 8: A quote is opened"),
+        ("skills", "Cleave", '"Cleave', "skills.csv, row 8, column 1: A quote is opened"),
+        ("jobs", "mage", "#N/A", "row 4, column job: It shows the error #N/A"),
+        ("jobs", "150", "1.500", "row 4, column hp: .*thousands or a decimal"),
+        ("jobs", "300,50,30", "300,50,1.200", "column attack: .*thousands or a decimal"),
+        ("jobs", "300,50,30", "300,50,120%", "column attack: This column holds points"),
+        ("skills", "40%,8", "40%,10%", "column mp: This column holds points"),
+        ("skills", "buff,2.0", "buff,+50%", "column power: .*write 150%"),
         ("skills", "Cleave", "x" * 1_000_000, "larger than the limit"),
     ],
     ids=lambda value: value[:12],
@@ -78,3 +88,85 @@ def test_a_faulty_cell_is_named(roster, sheet, old, new, message):
     edit(roster / f"{sheet}.csv", old, new)
     with pytest.raises(ValueError, match=message):
         Battle(roster=roster)
+
+
+def test_a_roster_of_format_2_opens():
+    roster = load_roster(SAMPLES / "roster-2")
+    boss = roster.bosses["frost king"]
+    assert (boss.extra_turn, boss.regeneration, boss.starts_with) == (0.6, 60, ("dark veil",))
+    assert roster.statuses["frost ward"].element == "ice"
+    assert (roster.jobs["soldier"].regeneration, roster.jobs["sage"].starts_with) == (
+        8,
+        ("blessed",),
+    )
+
+
+def test_a_stat_with_three_decimals_and_a_list_over_two_lines_are_read(roster):
+    edit(roster / "bosses.csv", "37.5", "37.125")
+    edit(roster / "jobs.csv", '"Heal, Buff"', '"Heal\nBuff"')
+    edit(roster / "jobs.csv", '"Slash, Thunder Slash"', '"Slash, Thunder Slash" ')
+    fighters = Battle(roster=roster).fighters
+    assert (fighters.attack["boss"], fighters.skills["priest"]) == (37.125, "Heal, Buff")
+
+
+def renamed(roster, encoding, names):
+    for path in roster.iterdir():
+        text = path.read_text("utf-8")
+        for old, new in zip(["Lightning", "Fireball", "Cleave"], names, strict=False):
+            text = text.replace(old, new)
+        path.write_bytes(text.encode(encoding))
+
+
+@pytest.mark.parametrize(
+    ("encoding", "said", "names"),
+    [
+        ("cp1252", "Windows-1252", ["Régénération"]),
+        ("cp1252", "Windows-1252", ["Höllenfeuer", "Größe", "Curación"]),
+        ("cp932", "Shift JIS", ["火"]),
+        ("cp932", "Shift JIS", ["稲妻", "火球", "なぎ払い"]),
+        ("cp932", "Shift JIS", ["いなずま", "ほのお", "なぎはらい"]),
+        ("cp932", "Shift JIS", ["サンダー", "ファイア", "スラッシュ"]),
+    ],
+)
+def test_a_legacy_encoding_is_read_and_named(roster, capsys, encoding, said, names):
+    renamed(roster, encoding, names)
+    assert set(names) <= set(load_roster(roster).skills)
+    notice = capsys.readouterr().err
+    assert f"read as {said}" in notice and any(name in notice for name in names)
+
+
+def test_the_settings_can_name_the_encoding(roster, capsys):
+    edit(roster / "settings.csv", "format_version,1", "encoding,euc-kr\nformat_version,1")
+    renamed(roster, "cp949", ["번개"])
+    assert "번개" in load_roster(roster).skills and not capsys.readouterr().err
+    (roster / "skills.csv").write_bytes((roster / "skills.csv").read_bytes() + b"\xff")
+    with pytest.raises(ValueError, match="is not in EUC-KR"):
+        load_roster(roster)
+
+
+def test_the_work_of_reading_grows_no_faster_than_the_roster(roster, monkeypatch):
+    folded, calls = cells.folded, []
+    monkeypatch.setattr(cells, "folded", lambda text: calls.append(text) or folded(text))
+
+    def work(numbers):
+        for sheet, row in {
+            "skills": "s{0},magic,1,1,one\n",
+            "jobs": "j{0},9,9,9,9,9,9,s{0}\n",
+            "boss_moves": "boss,0,1,s{0},1,first,no\n",
+        }.items():
+            with (roster / f"{sheet}.csv").open("a") as file:
+                file.writelines(map(row.format, numbers))
+        calls.clear()
+        load_roster(roster)
+        return len(calls)
+
+    small, large = work(range(50)), work(range(50, 500))
+    assert small > 50 and large < 11 * small
+
+
+def test_no_two_heroes_share_a_name(roster):
+    with (roster / "jobs.csv").open("a") as jobs:
+        jobs.write("warrior 1,99,9,9,9,9,9,Heal\n")
+    battle = Battle(roster=roster, party=["warrior", "warrior", "warrior 1"])
+    assert list(battle.fighters.index) == ["warrior 2", "warrior 3", "warrior 1", "boss"]
+    assert evaluate(battle, "random", details=True).filter(like=": Attack").shape[1] == 3

@@ -1,17 +1,21 @@
 """A set of named tables, from a folder of CSV files or from the sheets of an .xlsx workbook."""
 
-import io
-import warnings
-import zipfile
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from rlnotes._support.cells import Row, folded
 from rlnotes._support.checks import listed, unknown
-from rlnotes._support.sheets import NOTES, Row, folded, read_bytes, read_rows, under_header
+from rlnotes._support.files import as_unicode
+from rlnotes._support.progress import tell
+from rlnotes._support.sheets import NOTES, read_bytes, read_rows, under_header
+from rlnotes._support.workbooks import MAX_COLUMNS, MAX_UNPACKED, worksheets
 
-MAX_ROWS, MAX_COLUMNS, MAX_SHEETS = 1000, 100, 100
-MAX_UNPACKED = 20_000_000  # bytes of a workbook
+MAX_ROWS, MAX_SHEETS = 1000, 100
+# For CSV files that are not Unicode. The first two are told apart unasked.
+ENCODINGS = {"Windows-1252": "cp1252", "Shift JIS": "cp932", "Windows-1250": "cp1250"}
+ENCODINGS |= {"Windows-1251": "cp1251", "GBK": "gbk", "Big5": "cp950", "EUC-KR": "cp949"}
 Columns = tuple[Sequence[str], Sequence[str]]  # those that a sheet must have, and those it may
 
 
@@ -29,6 +33,8 @@ def open_book(path: Path) -> Book:
         return Book(str(path), tuple((f.name, read_bytes(f)) for f in sorted(files)), False)
     if not path.exists():
         raise ValueError(f"There is no {path}. Name an .xlsx workbook or a folder of CSV files.")
+    if path.name.startswith("~$"):
+        raise ValueError(f"{path.name} is Excel's lock file. Name the workbook itself.")
     if path.suffix.lower() not in (".xlsx", ".xlsm"):
         raise ValueError(
             f"{path.name} is not an .xlsx workbook. Save it as one; or, for CSV files, name the "
@@ -40,10 +46,38 @@ def open_book(path: Path) -> Book:
 def sheets_of(
     book: Book, columns: Mapping[str, Columns], needed: Sequence[str]
 ) -> dict[str, list[Row]]:
-    """The rows of each known sheet. Any other is refused, unless its name begins with "notes"."""
-    parts: dict[str, Any] = _worksheets(*book.files[0]) if book.is_workbook else dict(book.files)
+    """The rows of each known sheet. Any other is refused, unless it is hidden or its name begins
+    with "notes". One sheet must be "settings", whose row "encoding" is read here."""
+    parts: dict[str, Any] = dict(book.files)
+    if book.is_workbook:
+        parts = worksheets(*book.files[0])
+        parts = {t: sheet for t, sheet in parts.items() if not sheet.hidden or folded(t) in columns}
+    titles = _titles(book, list(parts), list(columns), needed)
+    if not book.is_workbook:
+        parts = _decoded({title: parts[title] for title in titles.values()}, titles["settings"])
+    sheets: dict[str, list[Row]] = {name: [] for name in columns}
+    for name, title in titles.items():
+        part, (must, may) = parts[title], columns[name]
+        if book.is_workbook:
+            title = f"{book.name}, sheet {title}"
+            if any(cell is not None for line in part.lines for cell in line[MAX_COLUMNS:]):
+                raise ValueError(f"{title} has more than the limit of {MAX_COLUMNS} columns.")
+            sheets[name] = under_header(title, part.lines, must, may)
+        else:
+            sheets[name] = read_rows(title, part, must, may)
+        if name in needed and not sheets[name]:
+            raise ValueError(f"{title} has no rows under its header. Add at least one.")
+        if len(sheets[name]) > MAX_ROWS:
+            raise ValueError(f"{title} has more than the limit of {MAX_ROWS:,} rows.")
+    return sheets
+
+
+def _titles(
+    book: Book, titles: Sequence[str], known: Sequence[str], needed: Sequence[str]
+) -> dict[str, str]:
+    """What each known sheet is called in this book, if it is there."""
     found: dict[str, str] = {}
-    for title in parts:
+    for title in titles:
         # Google Sheets downloads a sheet as "workbook - sheet.csv".
         name = folded(title if book.is_workbook else Path(title).stem.split(" - ")[-1])
         if found.setdefault(name, title) != title:
@@ -52,70 +86,42 @@ def sheets_of(
     if missing := [name + suffix for name in needed if name not in found]:
         raise ValueError(f"{book.name} has no {listed(missing)}. Start from the template.")
     for name, title in found.items():
-        if name not in columns and not name.startswith(NOTES):
+        if name not in known and not name.startswith(NOTES):
             raise ValueError(
-                f"In {book.name}: {unknown('sheet', title, [n + suffix for n in columns])} "
+                f"In {book.name}: {unknown('sheet', title, [n + suffix for n in known])} "
                 f'To keep a sheet of your own, begin its name with "{NOTES}".'
             )
-    sheets: dict[str, list[Row]] = {name: [] for name in columns}
-    for name in filter(found.__contains__, columns):
-        title, (must, may) = found[name], columns[name]
-        if book.is_workbook:
-            title = f"{book.name}, sheet {title}"
-            sheets[name] = under_header(title, _lines(title, *parts[found[name]]), must, may)
-        else:
-            sheets[name] = read_rows(title, parts[title], must, may)
-        if name in needed and not sheets[name]:
-            raise ValueError(f"{title} has no rows under its header. Add at least one.")
-        if len(sheets[name]) > MAX_ROWS:
-            raise ValueError(f"{title} has more than the limit of {MAX_ROWS:,} rows.")
-    return sheets
+    return {name: found[name] for name in known if name in found}
 
 
-def _worksheets(name: str, content: bytes) -> dict[str, tuple[list[Any], list[Any]]]:
-    """For each sheet that holds anything, its rows as last calculated, and as typed."""
-    from openpyxl import load_workbook
+def _decoded(files: dict[str, bytes], settings: str) -> dict[str, str]:
+    """The files' text. All that are not Unicode are taken to be in one and the same encoding."""
+    texts = {title: as_unicode(content) for title, content in files.items()}
+    legacy = [title for title, text in texts.items() if text is None]
+    text = texts[settings] or files[settings].decode("ascii", "replace")
+    rows = read_rows(settings, text, ["setting", "value"])
+    named = [r.choice("value", ENCODINGS) for r in rows if folded(r.cells["setting"]) == "encoding"]
+    cells = [c for t in legacy for c in re.split(rb'[,;\t\r\n"]', files[t]) if not c.isascii()]
+    if legacy and not named:
+        import chardet
 
-    try:
-        packed = zipfile.ZipFile(io.BytesIO(content))
-        too_large = sum(part.file_size for part in packed.infolist()) > MAX_UNPACKED
-        sheets: dict[str, Any] = {}
-        with warnings.catch_warnings():  # about features that we do not read, such as validation
-            warnings.simplefilter("ignore")
-            for results in () if too_large else (True, False):
-                workbook = load_workbook(io.BytesIO(content), read_only=True, data_only=results)
-                for sheet in workbook.worksheets:
-                    sheets.setdefault(sheet.title, []).append(_filled(sheet))
-    except Exception as error:  # openpyxl raises many kinds for a damaged file
-        raise ValueError(
-            f"{name} is damaged, is locked by a password, or is not a workbook ({error}). "
-            "Open it and save it again as .xlsx."
-        ) from None
-    if too_large:
-        raise ValueError(f"{name} unpacks to more than the limit of {MAX_UNPACKED:,} bytes.")
-    return {title: (shown, typed) for title, (shown, typed) in sheets.items() if any(typed)}
-
-
-def _filled(sheet: Any) -> list[Any]:
-    sheet.reset_dimensions()  # some programs record a wrong size
-    rows = sheet.iter_rows(values_only=True)
-    return [row[: MAX_COLUMNS + 1] if set(row) - {None} else () for row in rows]
-
-
-def _lines(title: str, shown: list[Any], typed: list[Any]) -> list[list[Any]]:
-    lines = []
-    for number, (values, sources) in enumerate(zip(shown, typed, strict=True), 1):
-        if any(source is not None for source in sources[MAX_COLUMNS:]):
-            raise ValueError(f"{title} has more than the limit of {MAX_COLUMNS} columns.")
-        for place, source in enumerate(sources):
-            if (
-                source is not None
-                and (not values or values[place] is None)
-                and '""' not in str(source)
-            ):
-                raise ValueError(
-                    f"{title}, row {number}, column {place + 1}: Its formula has no saved result. "
-                    "Open the workbook in a spreadsheet program and save it again."
-                )
-        lines.append(list(values))
-    return lines
+        found = chardet.detect(
+            b", ".join(dict.fromkeys(cells)),
+            include_encodings=["cp1252", "cp932"],
+            no_match_encoding="cp932",
+            compat_names=False,
+        )
+        # chardet takes names that are all in kana for Western ones, but with next to no confidence.
+        is_western = found["encoding"] == "cp1252" and found["confidence"] > 0.005
+        encoding = "Windows-1252" if is_western else "Shift JIS"
+        example = max(cells[:5], key=len).decode(ENCODINGS[encoding], "replace").strip()[:40]
+        tell(
+            f"The roster is not in UTF-8. It was read as {encoding}, which gives {example!r}. If "
+            f"that is wrong, add the setting encoding to {settings}: {listed(ENCODINGS)}."
+        )
+    for title in legacy:
+        try:
+            texts[title] = files[title].decode(ENCODINGS[name := named[0] if named else encoding])
+        except UnicodeDecodeError:
+            raise ValueError(f'{title} is not in {name}. Save it as "CSV UTF-8".') from None
+    return {title: text or "" for title, text in texts.items()}

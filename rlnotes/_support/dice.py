@@ -13,6 +13,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from rlnotes._support.jit import compiled
+from rlnotes._support.rows import Ints
 
 Rng: TypeAlias = np.random.Generator
 _TIMES_HIGH, _TIMES_LOW = np.uint64(0x2360ED051FC65DA4), np.uint64(0x4385DF649FCCF645)
@@ -43,6 +44,11 @@ def is_default(rng: Any) -> bool:
 def dice_of(rng: Rng) -> Dice:
     """For a generator that `is_default`. They are good for as long as it lives."""
     return Dice(ctypes.c_size_t.from_address(rng.bit_generator.ctypes.state_address).value)
+
+
+def state_of(rng: Rng) -> Ints:
+    """The generator's own state, as two numbers. Writing to them seeds it, compiled or not."""
+    return np.ctypeslib.as_array((ctypes.c_int64 * 2).from_address(dice_of(rng).address))
 
 
 @intrinsic  # type: ignore[untyped-decorator]

@@ -1,5 +1,6 @@
 """Where the package's own files are, and how a file is written safely."""
 
+import codecs
 import hashlib
 import os
 import uuid
@@ -12,6 +13,15 @@ def bundled(folder: str) -> Path:
     """`data` or `notebooks`: inside the package when installed, and beside it in a checkout."""
     package = Path(__file__).resolve().parents[1]
     return package / folder if (package / folder).is_dir() else package.parent / folder
+
+
+def as_unicode(content: bytes) -> str | None:
+    """The text of a file in UTF-8, or in UTF-16 with its mark. None for any other."""
+    wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        return content.decode("utf-16" if wide else "utf-8-sig")
+    except UnicodeDecodeError:
+        return None
 
 
 def write_atomically(path: Path, content: bytes) -> None:

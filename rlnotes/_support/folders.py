@@ -6,6 +6,7 @@ matches, or that we never wrote, is the user's: it stays, and ours goes beside i
 
 import itertools
 import json
+import shutil
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -72,20 +73,60 @@ class Folder:
         given = {known for run in self._earlier for known in run["files"].values()}
         return (self.path / name).exists() and checksum(content) in given
 
+    def places(self, files: dict[str, bytes]) -> dict[str, str]:
+        """The name that each file will be written under, for other files to refer to it by."""
+        return {
+            name: next(place for place in _names(name) if self._is_ours(place, content))
+            for name, content in files.items()
+        }
+
     def write(self, files: dict[str, bytes], facts: dict[str, Any]) -> None:
-        """Write the files, then the record, with `facts` about how they were made."""
-        written = {}
-        for name, content in files.items():
-            place = next(place for place in _names(name) if self._is_ours(place, content))
-            write_atomically(self.path / place, content)
-            written[place] = checksum(content)
-            if place != name:
-                self.diverted[name] = place
+        """Write the files and the record, with `facts` about how they were made: all, or none."""
+        places = self.places(files)
+        placed = {places[name]: content for name, content in files.items()}
+        run = facts | {"files": {place: checksum(content) for place, content in placed.items()}}
         earlier = [  # the runs that other files in the folder still come from
-            run | {"files": left}
-            for run in self._earlier
-            if (left := {n: c for n, c in run["files"].items() if n not in written})
+            before | {"files": left}
+            for before in self._earlier
+            if (left := {n: c for n, c in before["files"].items() if n not in placed})
         ]
-        record = {"format_version": FORMAT_VERSION, **facts, "files": written, "earlier": earlier}
-        text = json.dumps(_sealed(record), indent=1) + "\n"
-        write_atomically(self.path / self._record, text.encode())
+        # Should the process be killed, the first record has both runs' files down as ours.
+        first, last = (
+            (json.dumps(_sealed({"format_version": FORMAT_VERSION} | record), indent=1) + "\n")
+            for record in (
+                run | {"unfinished": True, "earlier": self._earlier},
+                run | {"earlier": earlier},
+            )
+        )
+        steps = [(self._record, first.encode()), *placed.items(), (self._record, last.encode())]
+        _replace_all(self.path, steps)
+        self.diverted |= {name: place for name, place in places.items() if place != name}
+
+
+def _replace_all(folder: Path, steps: list[tuple[str, bytes]]) -> None:
+    """Draft every file, and only then rename each into place. After a failure, undo those."""
+    drafts = folder / ".rlnotes-drafts"
+    shutil.rmtree(drafts, ignore_errors=True)  # which a kill can leave
+    drafts.mkdir()
+    begun: list[int] = []
+    try:
+        for number, (name, content) in enumerate(steps):
+            write_atomically(drafts / f"new-{number}", content)
+            if (folder / name).exists():
+                shutil.copy2(folder / name, drafts / f"old-{number}")
+        for number, (name, _) in enumerate(steps):
+            begun.append(number)
+            (drafts / f"new-{number}").replace(folder / name)
+    except BaseException as error:
+        for number in reversed(begun):
+            path, old = folder / steps[number][0], drafts / f"old-{number}"
+            if not (drafts / f"new-{number}").exists():
+                old.replace(path) if old.exists() else path.unlink(missing_ok=True)
+        if isinstance(error, PermissionError):
+            raise PermissionError(
+                f"{folder / name} cannot be replaced. If it is open in another program, close it "
+                "and try again. No file was changed."
+            ) from None
+        raise
+    finally:
+        shutil.rmtree(drafts, ignore_errors=True)

@@ -76,6 +76,13 @@ def files_of(
     return files
 
 
+def inline(figure: Figure) -> str:
+    """SVG for a page, whose text is real text. So the browser finds a font for any name."""
+    with matplotlib.rc_context({"svg.fonttype": "none"}):
+        text = _image(figure, "svg", 72).decode()
+    return text[text.index("<svg") :]
+
+
 def _image(figure: Figure, kind: str, dpi: int) -> bytes:
     buffer = io.BytesIO()
     # Journals refuse Matplotlib's default kind of PDF font.

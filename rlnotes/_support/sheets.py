@@ -1,80 +1,28 @@
 """Reads tables as people and spreadsheets save them."""
 
-import codecs
 import csv
 import io
 import re
-import unicodedata
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from rlnotes._support.checks import check, listed, unknown
+from rlnotes._support.cells import Row, folded
+from rlnotes._support.checks import listed, unknown
 
 MAX_BYTES = 1_000_000
 NOTES = "notes"  # any table may have this column, for people to read
+_ERROR = re.compile(r"#(N/A|NAME\?|(REF|DIV/0|VALUE|NUM|NULL|SPILL|CALC)!)|Err:\d{3}")
 
 
-def folded(text: str) -> str:
-    """A name with its letter case, spacing and character width made alike."""
-    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", text).strip().casefold())
+class Number(str):
+    """A workbook's number, written out. It cannot be read in two ways."""
 
 
-def lookup(name: str, known: Iterable[str]) -> str | None:
-    return next((option for option in known if folded(option) == folded(name)), None)
+class Unreadable(NamedTuple):
+    """A workbook's cell that shows nothing we can use, which matters only if it is needed."""
 
-
-@dataclass(frozen=True)
-class Row:
-    """A row whose cells are read by column name, and whose errors say where they are."""
-
-    sheet: str
-    line: int
-    cells: dict[str, str]
-    separator: str  # of a CSV file
-    exact: set[str]  # the columns in which a workbook holds a number, and not text
-
-    def error(self, column: str, problem: str) -> ValueError:
-        return ValueError(f"{self.sheet}, row {self.line}, column {column}: {problem}")
-
-    def text(self, column: str) -> str:
-        if not self.cells[column]:
-            raise self.error(column, "The cell is empty. Fill it in.")
-        return self.cells[column]
-
-    def choice(self, column: str, known: Iterable[str], name: str | None = None) -> Any:
-        """Which of the known names the cell holds, or `name` is, if that is a part of it."""
-        name = name or self.text(column)
-        if (found := lookup(name, known)) is None:
-            raise self.error(column, unknown("name", name, known))
-        return found
-
-    def flag(self, column: str) -> bool:
-        yes, no = ("yes", "y", "true", "1"), ("no", "n", "false", "0")
-        return bool(self.cells[column]) and self.choice(column, yes + no) in yes
-
-    def number(self, column: str, kind: Any, default: float | None = None) -> Any:
-        """The cell's number. An empty cell gives the `default`, if there is one."""
-        written = self.text(column) if default is None else self.cells[column] or str(default)
-        text = re.sub(r"\s", "", unicodedata.normalize("NFKC", written)).removeprefix("'")
-        digits = text.removesuffix("%").replace("\N{MINUS SIGN}", "-")
-        # Where commas separate the cells, a point is surely a decimal one. Nothing else is sure.
-        marks = "," if self.separator == "," else ".,"
-        if column not in self.exact and re.fullmatch(rf"[1-9]\d{{0,2}}[{marks}]\d{{3}}", digits):
-            raise self.error(
-                column,
-                f"{written!r} could be thousands or a decimal. Write thousands with no separator, "
-                "and decimals with fewer or more than three places.",
-            )
-        try:
-            value = float(digits.replace(",", ".")) / (100 if text.endswith("%") else 1)
-        except ValueError:
-            raise self.error(column, f"{written!r} is not a number like 12, 1.5 or 40%.") from None
-        try:
-            return check("It", int(value) if value.is_integer() else value, kind)
-        except ValueError as error:
-            raise self.error(column, str(error)) from None
+    why: str
 
 
 def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
@@ -85,42 +33,36 @@ def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
     return content
 
 
-def decode(sheet: str, content: bytes) -> str:
-    wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        return content.decode("utf-16" if wide else "utf-8-sig")
-    except UnicodeDecodeError:
-        # Japanese Excel saves CSV as code page 932. Little else decodes from it to two kana or
-        # two kanji in a row, with no half-width kana, which is what other alphabets turn into.
-        japanese = content.decode("cp932", "replace")
-        garbled = wide or re.search("[\ue000-\uf8ff\uff61-\uffff]", japanese)
-        if not garbled and re.search("[\u3041-\u9fff]{2}", japanese):
-            return japanese
-        # In Western text an accented letter stands among plain ones; a run of them is some
-        # other code page, and guessing which would garble names.
-        text = content.decode("cp1252", "replace")
-        if wide or "\ufffd" in text or re.search(r"[^\x00-\x7f]{3}|[ƒ‚]", text):  # noqa: RUF001
-            raise ValueError(
-                f'{sheet} is in an unknown encoding. Save it as "CSV UTF-8".'
-            ) from None
-        return text
-
-
 def read_rows(
-    sheet: str, content: bytes, columns: Sequence[str], optional: Sequence[str] = ()
+    sheet: str, text: str, columns: Sequence[str], optional: Sequence[str] = ()
 ) -> list[Row]:
     """The rows of a CSV file, split by the separator that reveals the most of `columns`."""
-    text, readings = decode(sheet, content), {}
-    for separator in ",;\t|":
-        reader = csv.reader(
-            io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True
-        )
-        try:
-            readings[separator] = list(reader)
-        except csv.Error as error:
-            raise ValueError(f"{sheet} cannot be read as CSV: {error}.") from None
+    lines = io.StringIO(f"{text}\n", newline="").readlines()
+    try:
+        readings = {mark: list(_reader(lines, mark)) for mark in ",;\t|"}
+    except csv.Error as error:
+        raise ValueError(f"{sheet} cannot be read as CSV: {error}.") from None
     separator = max(readings, key=lambda mark: _header(readings[mark], columns)[0])
+    _check_quotes(sheet, lines, separator)
     return under_header(sheet, readings[separator], columns, optional, separator)
+
+
+def _reader(lines: Sequence[str], separator: str, strict: bool = False) -> Any:
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _check_quotes(sheet: str, lines: Sequence[str], separator: str) -> None:
+    """A cell may run over several lines only if its quotes are in perfect order."""
+    reader, first = _reader(lines, separator), 0
+    for number, cells in enumerate(reader, 1):
+        if long := [place for place, cell in enumerate(cells, 1) if "\n" in cell or "\r" in cell]:
+            try:
+                list(_reader(lines[first : reader.line_num], separator, strict=True))
+            except csv.Error:
+                raise ValueError(
+                    f"{sheet}, row {number}, column {long[0]}: A quote is opened and not closed."
+                ) from None
+        first = reader.line_num
 
 
 def _header(lines: Sequence[Sequence[Any]], columns: Sequence[str]) -> tuple[int, int]:
@@ -135,7 +77,11 @@ def _heading(cell: Any) -> str:
 
 
 def _text(cell: Any) -> str:
-    return "" if cell is None else str(cell).replace("\ufeff", "").strip()
+    return (
+        ""
+        if cell is None or isinstance(cell, Unreadable)
+        else str(cell).replace("\ufeff", "").strip()
+    )
 
 
 def under_header(
@@ -165,8 +111,15 @@ def under_header(
                 raise ValueError(f"{sheet}, row {number}: {cell!r} is under no heading.{advice}")
         given = dict(zip(header, line, strict=False))
         cells = {name: _text(given.get(name)) for name in known}
-        exact = {name for name, cell in given.items() if type(cell) in (int, float)}
-        repeats_header = all(_heading(cells[name]) == name for name in columns)
-        if any(cells.values()) and not repeats_header:
-            rows.append(Row(sheet, number, cells, separator, exact))
+        exact = {name for name, cell in given.items() if isinstance(cell, Number)}
+        row = Row(sheet, number, cells, separator, exact)
+        if all(_heading(cells[name]) == name for name in columns):
+            continue  # the header again
+        for name in known:
+            if isinstance(given.get(name), Unreadable):
+                raise row.error(name, given[name].why)
+            if _ERROR.fullmatch(cells[name]):
+                raise row.error(name, f"It shows the error {cells[name]}. Mend its formula.")
+        if any(cells.values()):
+            rows.append(row)
     return rows

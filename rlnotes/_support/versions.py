@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from rlnotes._support.sheets import MAX_BYTES, decode, read_bytes
+from rlnotes._support.sheets import MAX_BYTES, read_bytes
 
 
 def check_version(file: str, found: Any, newest: int) -> None:
@@ -15,15 +15,18 @@ def check_version(file: str, found: Any, newest: int) -> None:
 
 
 def read_document(
-    path: Path, kind: str, newest: int, what: str, limit: int = MAX_BYTES
-) -> tuple[dict[str, Any], bytes]:
-    """The entries of a JSON file of ours, without its `format` and its version; and its bytes."""
+    path: Path, newest: dict[str, int], what: str, limit: int = MAX_BYTES
+) -> tuple[str, dict[str, Any], bytes]:
+    """For a JSON file in one of the formats that `newest` has a version for: that format, the
+    entries other than it and its version, and the file's bytes."""
     content = read_bytes(path, limit)
     try:
-        document = json.loads(decode(path.name, content))
+        document = json.loads(content)
+    except UnicodeDecodeError:
+        raise ValueError(f"{path.name} is not in UTF-8. Save it as that.") from None
     except (json.JSONDecodeError, RecursionError) as error:
         raise ValueError(f"{path.name} is cut off, damaged or is not JSON: {error}.") from None
-    if not isinstance(document, dict) or document.pop("format", None) != kind:
+    if not isinstance(document, dict) or (kind := str(document.pop("format", ""))) not in newest:
         raise ValueError(f"{path.name} does not hold {what}.")
-    check_version(path.name, document.pop("format_version", None), newest)
-    return document, content
+    check_version(path.name, document.pop("format_version", None), newest[kind])
+    return kind, document, content

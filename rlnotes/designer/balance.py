@@ -4,7 +4,7 @@ import itertools
 import math
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated, Any, cast
 
@@ -14,30 +14,25 @@ import pandas as pd
 from rlnotes._support.checks import check, unknown, whole
 from rlnotes._support.kept import Keeper
 from rlnotes._support.progress import Progress, spread
-from rlnotes.designer.trials import (
-    BEST,
-    MASHER,
-    SCRIPT,
-    TEST_BATTLES,
-    TRIAL_BATTLES,
-    Trial,
-    run_trial,
-)
+from rlnotes.designer import findings
+from rlnotes.designer.rule_search import TURNS
+from rlnotes.designer.trials import BEST, TEST_BATTLES, Training, Trial, run_trial
 from rlnotes.learning.policy import Policy
 from rlnotes.learning.training import check_seeds, evaluate, train
 from rlnotes.rpg.battle import Battle, setup_of
 from rlnotes.rpg.recommendation import recommended
 from rlnotes.rpg.roster import ATTACK, Roster
-from rlnotes.rpg.roster_sheets import load_roster
+from rlnotes.rpg.roster_sheets import SHEETS, load_roster
 
 SCALES = (0.25, 0.5, 0.75, 0.875, 1.0, 1.125, 1.25, 1.5, 2.0, 2.5, 3.0, 4.0)  # of the boss's HP
 MAX_FIGHTS, MAX_SEEDS, MAX_GUESSED = 500, 100, 35
-EASY, HOPELESS, DOMINANT, UNUSED = 0.9, 0.1, 1.25, 0.02
+_SEARCHES = 2  # about how many full ones the searches of a curve add up to
 Key = tuple[str, str, float]  # boss, party and scale
 
 
 class Balance(Keeper):
-    """How hard each of a roster's fights is, and why. It is run when first asked, and then kept.
+    """How hard each of a roster's fights is, and why. Each part is run when first asked for,
+    and then kept. `parties` takes seconds, and whatever needs the `curves` a minute or more.
 
     roster: an .xlsx workbook or a folder of CSV files; by default the study's.
     battles, seeds: the learner trains for so many battles on each seed, at each boss HP.
@@ -69,6 +64,14 @@ class Balance(Keeper):
                 self._parties[party], roster=self._roster, boss=boss, max_rounds=max_rounds
             )
 
+    def sheets(self) -> dict[str, pd.DataFrame]:
+        """Each sheet of the roster as it was read: text, indexed by its first column."""
+        frames = {}
+        for name, (must, may) in SHEETS.items():
+            frame = pd.DataFrame(self._roster.cells[name], columns=[*must, *may])
+            frames[name] = frame.set_index(must[0])
+        return frames
+
     def seconds(self) -> float:
         """A rough estimate of how long the whole run takes, from a short one."""
         from joblib import cpu_count
@@ -76,28 +79,25 @@ class Balance(Keeper):
         fights = list(self._fights.values())
         sample = fights[:: math.ceil(len(fights) / 8)]
         evaluate(sample[0], "random", episodes=1)  # compiling is no part of it
-        began, work = time.perf_counter(), 0.0
+        began, turns = time.perf_counter(), 0
         for battle in sample:
-            train(battle, self._learner, episodes=(short := 1000), progress=False)
-            work += (self.battles + TEST_BATTLES + TRIAL_BATTLES) * len(self.seeds)
-            work += 4 * TEST_BATTLES + TRIAL_BATTLES * len(set(setup_of(battle).skills))
-        a_battle = (time.perf_counter() - began) / (short * len(sample))
-        cores = max(1.0, 0.75 * min(cpu_count(), 8))
-        return a_battle * work / len(sample) * len(fights) * len(SCALES) / cores
+            run = train(battle, self._learner, episodes=(short := 1000), progress=False)
+            turns += int(run.history.length.sum()) * len(setup_of(battle).order)
+        seconds = time.perf_counter() - began
+        battles = (self.battles + 2 * TEST_BATTLES) * len(self.seeds) + 15 * TEST_BATTLES
+        playing = seconds / (short * len(sample)) * battles * len(SCALES)
+        searching = seconds / turns * TURNS * _SEARCHES
+        cores = max(1.0, 0.85 * min(cpu_count(), 8))
+        return float((playing + searching) * len(fights) / cores)
 
     def parties(self) -> pd.DataFrame:
         """For each fight and player: the win rate with its 95% interval, the length, the HP and
-        MP left after a win, and the first death."""
-        curves = self.curves()
-        return curves[curves.scale == 1].drop(columns="scale").reset_index(drop=True)
+        MP left after a win, the deaths and the heals."""
+        return _results(self._real).drop(columns="scale")
 
     def curves(self) -> pd.DataFrame:
         """The same, with the boss's HP scaled from a quarter to four times."""
-        return pd.DataFrame(
-            _labels(key, trial) | row
-            for key, trial in self._trials.items()
-            for row in trial.players
-        )
+        return _results(self._trials)
 
     def by_seed(self) -> pd.DataFrame:
         """The win rate of every table that was learned."""
@@ -110,7 +110,8 @@ class Balance(Keeper):
     def jobs(self) -> pd.DataFrame:
         """The mean reach of the parties with each job and without it. A party's reach is the
         area under its best win rate against boss HP: about the most HP that it can beat."""
-        best = self.curves().query("player == @BEST")
+        curves = self.curves()
+        best = curves[curves.player == BEST]
         reach = {
             key: np.trapezoid([rows.won.iloc[0], *rows.won], [0, *rows.boss_hp])
             for key, rows in best.groupby(["boss", "party"])
@@ -126,66 +127,40 @@ class Balance(Keeper):
     def skills(self) -> pd.DataFrame:
         """How much the best players use each skill: uses a battle, and the share of their
         owners' turns. Each party counts once for each boss, at the most HP that it can beat,
-        since in an easy fight any move will do."""
+        since in an easy fight any move will do. `uses_at_real_hp` is the most by any one party."""
         hardest: dict[tuple[str, str], Trial] = {}
         for key, trial in self._trials.items():
-            if key[:2] not in hardest or trial.players[-1]["won"] >= 0.5:
+            if key[:2] not in hardest or trial.won >= 0.5:
                 hardest[key[:2]] = trial
         owned = {skill.name: 0 for job in self._roster.jobs.values() for skill in job.skills}
         rows = []
         for skill in [ATTACK.name, *owned]:
-            counts = np.array([t.uses[skill] for t in hardest.values() if skill in t.uses])
+            owners = [[m for m in t.moves.values() if skill in m] for t in hardest.values()]
+            counts = np.array(
+                [
+                    np.sum([(m[skill], sum(m.values())) for m in own], axis=0)
+                    for own in owners
+                    if own
+                ]
+            )
             used, turns = counts.mean(axis=0) if len(counts) else (np.nan, np.nan)
-            rows.append((skill, len(counts), used, used / turns if turns else np.nan))
-        return pd.DataFrame(rows, columns=["skill", "fights", "uses", "share"])
+            real = max(sum(m.get(skill, 0) for m in t.moves.values()) for t in self._real.values())
+            rows.append((skill, len(counts), used, used / turns if turns else np.nan, real))
+        return pd.DataFrame(rows, columns=["skill", "fights", "uses", "share", "uses_at_real_hp"])
 
     def one_move(self) -> pd.DataFrame:
         """The win rate when every hero who can uses one skill, and the others attack."""
         rows = [
             (boss, party, skill, won)
             for boss, party in self._fights
-            for skill, won in self._trials[boss, party, 1.0].one_move.items()
+            for skill, won in self._real[boss, party, 1.0].one_move.items()
         ]
         return pd.DataFrame(rows, columns=["boss", "party", "skill", "won"])
 
     def findings(self) -> list[str]:
         """What stands out, in sentences."""
-        wins = self.parties().pivot(index=["boss", "party"], columns="player", values="won")
-        found, habits = [], self.one_move().query("won >= @EASY")
-        for boss, party in self._fights:
-            rate: Any = wins.loc[boss, party]
-            tricks = habits.skill[(habits.boss == boss) & (habits.party == party)]
-            if rate[MASHER] >= EASY:
-                text = f"too easy. A button masher wins {rate[MASHER]:.0%}"
-            elif len(tricks):
-                text = f"one move is enough: {' or '.join(tricks)}"
-            elif rate[BEST] <= HOPELESS:
-                text = f"hopeless. The best player found wins {rate[BEST]:.0%}"
-            elif rate[BEST] - rate[SCRIPT] >= 0.3:
-                text = (
-                    f"skill pays. The script wins {rate[SCRIPT]:.0%}, and the best {rate[BEST]:.0%}"
-                )
-            else:
-                continue
-            found.append(f"{party} against {boss}: {text}.")
-        found += [
-            f"{row.job} dominates against {row.boss}: parties with it reach {row.reach:,.0f} boss "
-            f"HP, and those without it {row.reach_without:,.0f}."
-            for row in self.jobs().query("ratio >= @DOMINANT").itertuples()
-        ]
-        skills = self.skills()
-        rare = (skills.share < UNUSED) & (skills.uses < 0.5)
-        known = {
-            *skills.skill,
-            *(m.skill.name for b in self._roster.boss_moves.values() for m in b),
-        }
-        for text, names in (
-            ("Hardly anyone uses", skills.skill[rare]),
-            ("No party was tested with", skills.skill[skills.fights == 0]),
-            ("No job, boss or item has", [s for s in self._roster.skills if s not in known]),
-        ):
-            found += [f"{text} {', '.join(names)}."] if len(names) else []
-        return found
+        of_fights = findings.of_fights(self.parties(), self.one_move())
+        return of_fights + findings.of_roster(self._roster, self.jobs(), self.skills())
 
     def compare(self, other: "Balance") -> pd.DataFrame:
         """The fights that both rosters name, with the `change` in win rate from this to the other
@@ -202,14 +177,13 @@ class Balance(Keeper):
 
     def learned(self, party: str, boss: str | None = None) -> tuple[Battle, Policy]:
         """The battle, and the best policy learned for it at the roster's boss HP."""
-        boss = next(iter(self._roster.bosses)) if boss is None else boss
-        for what, name, known in (
-            ("party", party, self._parties),
-            ("boss", boss, self._roster.bosses),
-        ):
-            if name not in known:
-                raise ValueError(unknown(what, name, known))
-        return self._fights[boss, party], self._policy(boss, party)
+        battle, trial = self._fight(party, boss)
+        return battle, cast(Policy, trial.policy)
+
+    def best(self, party: str, boss: str | None = None) -> tuple[Battle, Any]:
+        """The battle, and the best player found for it. That is usually rules, which print."""
+        battle, trial = self._fight(party, boss)
+        return battle, trial.best
 
     def write(self, folder: str | os.PathLike[str], *, compare: "Balance | None" = None) -> Path:
         """Write the report, its tables and the policies. Return the page's path."""
@@ -217,8 +191,13 @@ class Balance(Keeper):
 
         return write(self, compare, open_folder(folder, self, compare))
 
-    def _policy(self, boss: str, party: str) -> Policy:
-        return cast(Policy, self._trials[boss, party, 1.0].policy)
+    def _fight(self, party: str, boss: str | None) -> tuple[Battle, Trial]:
+        boss = next(iter(self._roster.bosses)) if boss is None else boss
+        if party not in self._parties:
+            raise ValueError(unknown("party", party, self._parties))
+        if boss not in self._roster.bosses:
+            raise ValueError(unknown("boss", boss, self._roster.bosses))
+        return self._fights[boss, party], self._real[boss, party, 1.0]
 
     def _need_shared(self, other: "Balance") -> None:
         if not isinstance(other, Balance):
@@ -229,18 +208,39 @@ class Balance(Keeper):
             )
 
     @property
+    def _real(self) -> dict[Key, Trial]:
+        return self._keep("real", lambda: self._run([[1.0]], {}))
+
+    @property
     def _trials(self) -> dict[Key, Trial]:
-        return self._keep("trials", self._run)
+        def make() -> dict[Key, Trial]:
+            real = SCALES.index(1)
+            found = self._real | self._run([SCALES[real + 1 :], SCALES[:real][::-1]], self._real)
+            return {(*f, scale): found[*f, scale] for f in self._fights for scale in SCALES}
 
-    def _run(self) -> dict[Key, Trial]:
-        def work(key: Key, bar: Progress) -> Trial:
-            battle = self._fights[key[:2]]
-            battle = battle.replace(boss_hp=min(max(key[2] * setup_of(battle).boss.hp, 1), 1e9))
-            return run_trial(battle, self._learner, self.battles, self.seeds, key[2] == 1, bar)
+        return self._keep("trials", make)
 
-        keys = [(*fight, scale) for fight in self._fights for scale in SCALES]
-        with Progress(len(keys), "fights", self._progress) as bar:
-            return dict(zip(keys, spread(work, keys, bar, each=1), strict=True))
+    def _run(self, walks: list[Sequence[float]], real: dict[Key, Trial]) -> dict[Key, Trial]:
+        """Take each fight along each walk of scales, each step starting from the last's rules."""
+        training = Training(self._learner, self.battles, self.seeds)
+
+        def work(job: Any, bar: Progress) -> dict[Key, Trial]:
+            scales, (boss, party) = job
+            battle, trial, found = self._fights[boss, party], real.get((boss, party, 1.0)), {}
+            for scale in scales:
+                hp = min(max(scale * setup_of(battle).boss.hp, 1), 1e9)
+                trial = run_trial(battle.replace(boss_hp=hp), training, trial, bar)
+                found[boss, party, scale] = trial
+                bar.advance(1)
+            return found
+
+        jobs = list(itertools.product(walks, self._fights))
+        with Progress(sum(len(scales) for scales, _ in jobs), "fights", self._progress) as bar:
+            return {k: t for found in spread(work, jobs, bar, each=1) for k, t in found.items()}
+
+
+def _results(trials: dict[Key, Trial]) -> pd.DataFrame:
+    return pd.DataFrame(_labels(k, t) | row for k, t in trials.items() for row in t.players)
 
 
 def _labels(key: Key, trial: Trial) -> dict[str, Any]:

@@ -1,7 +1,9 @@
 """A trained policy as JSON that a game engine can use without us. docs/policy.md is the format."""
 
+import contextlib
 import json
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +11,8 @@ import numpy as np
 
 from rlnotes._support.files import checksum, write_own
 from rlnotes._support.versions import read_document
+from rlnotes.designer import rule_files
+from rlnotes.designer.rules import RuleBook
 from rlnotes.learning.adapters import spec_of
 from rlnotes.learning.policy import Policy, table_for
 from rlnotes.rpg.battle import Battle, setup_of
@@ -72,10 +76,14 @@ def _cases(battle: Battle, q: Any) -> list[dict[str, Any]]:
     return list(cases.values())[:: max(1, len(cases) // _CASES)]
 
 
-def as_json(battle: Battle, policy: Policy) -> bytes:
+def as_json(battle: Battle, policy: Policy | RuleBook) -> bytes:
+    if isinstance(policy, RuleBook):
+        return _laid_out(rule_files.document_of(battle, policy)).encode()
     described, spec = _described(battle), spec_of(battle)
     if not isinstance(policy, Policy):
-        raise TypeError(f"policy must be a run's .policy, not {policy!r}.")
+        raise TypeError(
+            f"policy must be a run's .policy or the result of search_rules, not {policy!r}."
+        )
     q, random_ties = table_for(policy, spec)  # which refuses one from another game
     numbers, counts = np.unique(q, return_counts=True)
     default = float(numbers[counts.argmax()])
@@ -111,35 +119,53 @@ def _laid_out(document: dict[str, Any]) -> str:
 
 
 def save_policy(
-    path: str | os.PathLike[str], battle: Battle, policy: Policy, *, overwrite: bool = False
+    path: str | os.PathLike[str],
+    battle: Battle,
+    policy: Policy | RuleBook,
+    *,
+    overwrite: bool = False,
 ) -> None:
-    """Write a policy as JSON, with its state recipe and test cases. Without `overwrite`, a file is
+    """Write a learned policy, or rules, as JSON with test cases. Without `overwrite`, a file is
     replaced only if this process last saved or loaded it, and it has not changed since."""
     write_own(Path(path), as_json(battle, policy), _saved, overwrite)
 
 
-def load_policy(path: str | os.PathLike[str], battle: Battle) -> Policy:
-    """The policy that `save_policy` wrote, for a battle with the same heroes, moves and state."""
-    file, ours = Path(path).expanduser().resolve(), _described(battle)
-    document, content = read_document(
-        file, FORMAT, FORMAT_VERSION, "a policy saved by rlnotes", MAX_BYTES
-    )
-    spec = spec_of(battle)
-    try:
-        theirs, wanted = _meaning(document), _meaning(ours)
-        if theirs == wanted:
+def load_policy(path: str | os.PathLike[str], battle: Battle) -> Any:
+    """What `save_policy` wrote, for a battle with the same heroes and moves. A learned policy also
+    needs the same state."""
+    file, spec = Path(path).expanduser().resolve(), spec_of(battle)
+    setup_of(battle)  # which refuses any other game
+    formats = {FORMAT: FORMAT_VERSION, rule_files.FORMAT: rule_files.FORMAT_VERSION}
+    kind, document, content = read_document(file, formats, "a policy saved by rlnotes", MAX_BYTES)
+    policy: Policy | RuleBook
+    if kind == rule_files.FORMAT:
+        with _blamed(f"{file.name} is damaged, or is for another battle"):
+            policy = rule_files.rules_from(document, battle)
+    else:
+        wanted = _meaning(_described(battle))
+        with _blamed(f"{file.name} is damaged"):
+            theirs = _meaning(document)
+        if theirs != wanted:
+            raise ValueError(
+                f"{file.name} is from another battle. It was saved for {theirs}, and this is "
+                f"{wanted}."
+            )
+        with _blamed(f"{file.name} is damaged"):
             q = _table(document, spec.n_states, spec.n_actions)
             random_ties = {"random": True, "first": False}[document["ties"]]
-    except KeyError as error:
-        raise ValueError(f"{file.name} is damaged: {error} is missing or unknown.") from None
-    except (TypeError, ValueError, AttributeError, OverflowError) as error:
-        raise ValueError(f"{file.name} is damaged: {error}") from None
-    if theirs != wanted:
-        raise ValueError(
-            f"{file.name} is from another battle. It was saved for {theirs}, and this is {wanted}."
-        )
+        policy = Policy(q, (q != document["default_value"]).astype(np.int64), spec, random_ties)
     _saved[file] = checksum(content)
-    return Policy(q, (q != document["default_value"]).astype(np.int64), spec, random_ties)
+    return policy
+
+
+@contextlib.contextmanager
+def _blamed(lead: str) -> Iterator[None]:
+    try:
+        yield
+    except KeyError as error:
+        raise ValueError(f"{lead}: {error} is missing or unknown.") from None
+    except (TypeError, ValueError, AttributeError, OverflowError) as error:
+        raise ValueError(f"{lead}: {error}") from None
 
 
 def _meaning(described: dict[str, Any]) -> str:

@@ -12,19 +12,20 @@ import pandas as pd
 import rlnotes
 from rlnotes import plots
 from rlnotes._support.folders import Folder
-from rlnotes._support.pages import Plot, Section, Table, files_of, page
+from rlnotes._support.pages import Plot, Section, Table, files_of, inline, page
 from rlnotes.designer.policy_files import as_json
-from rlnotes.designer.trials import TEST_BATTLES
+from rlnotes.designer.trials import BEST, RULES, SCRIPT, TEST_BATTLES
 from rlnotes.rpg.roster import Roster
 
 if TYPE_CHECKING:
     from rlnotes.designer.balance import Balance
 
-_PANELS = 12  # parties in one figure
+_PANELS = 15  # parties in one figure
 _STYLES = {
     **dict.fromkeys(["won", "won_other", "timed_out", "hp_left", "mp_left", "any_death"], ".0%"),
     **dict.fromkeys(["rounds", "rounds_other", "first_death_round", "uses"], ".1f"),
     **dict.fromkeys(["boss_hp", "reach", "reach_without"], ",.0f"),
+    **dict.fromkeys(["deaths", "needed_heals", "wasted_heals", "uses_at_real_hp"], ".1f"),
     "share": ".1%",
     "ratio": ".2f",
     "change": "+.0%",
@@ -73,20 +74,37 @@ def _changes(first: Roster, second: Roster) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["entry", "first", "second"])
 
 
+def _play(balance: Balance, fight: dict[Any, Any]) -> dict[str, Any]:
+    """How a fight's best player plays."""
+    battle, trial = balance._fight(fight["party"], fight["boss"])
+    heroes = []
+    for job in dict.fromkeys(battle.party):
+        own = [m for j, m in zip(battle.party, trial.moves.values(), strict=True) if j == job]
+        moves = pd.DataFrame(own).mean().sort_values(ascending=False, kind="stable")
+        counts = ", ".join(f"{name} {count:.1f}" for name, count in moves.items() if count >= 0.05)
+        heroes.append({"name": job, "rules": trial.rules.lines_of(job), "moves": counts})
+    rules_won = next(row["won"] for row in trial.players if row["player"] == RULES)
+    which = trial.players[-1]["which"]
+    return {"won": trial.won, "which": which, "rules_won": rules_won, "heroes": heroes}
+
+
 def write(balance: Balance, other: Balance | None, folder: Folder) -> Path:
     parties, curves, habits = balance.parties(), balance.curves(), balance.one_move()
     fights = list(balance._fights)
-    files = {
-        f"policy-{number}.json": as_json(balance._fights[boss, party], balance._policy(boss, party))
-        for number, (boss, party) in enumerate(fights, 1)
-    }
-    policies = pd.DataFrame(fights, columns=["boss", "party"]).assign(file=list(files))
-    policies.insert(2, "heroes", [", ".join(balance._parties[p]) for p in policies.party])
+    files = {}
+    for number, (boss, party) in enumerate(fights, 1):
+        battle, trial = balance._fight(party, boss)
+        files[f"policy-{number}.json"] = as_json(*balance.learned(party, boss))
+        files[f"rules-{number}.json"] = as_json(battle, trial.rules)
+    names = list(folder.places(files).values())
+    policies = pd.DataFrame(fights, columns=["boss", "party"])
+    policies["heroes"] = [", ".join(balance._parties[p]) for p in policies.party]
+    policies["file"], policies["rules"] = names[::2], names[1::2]
 
     figures: list[Plot] = []
     theirs = None if other is None else other.curves()
     for _, rows in curves.groupby("boss", sort=False):
-        names = rows.party.unique()
+        names = list(rows.party.unique())
         for first in range(0, len(names), _PANELS):
             some = rows[rows.party.isin(names[first : first + _PANELS])]
             figures.append(Plot(f"curves-{len(figures) + 1}", plots.balance(some, theirs), None))
@@ -116,7 +134,16 @@ def write(balance: Balance, other: Balance | None, folder: Folder) -> Path:
         "max_rounds": balance._fights[fights[0]].max_rounds,
         "test_battles": TEST_BATTLES,
     }
-    facts = record | {"findings": balance.findings()}
+    members = policies[["boss", "party", "heroes"]].copy()
+    for player, heading in ((SCRIPT, "script wins"), (BEST, "best wins")):
+        members[heading] = [f"{x:.0%}" for x in parties.won[parties.player == player]]
+    facts = record | {
+        "findings": balance.findings(),
+        "members": members if members.boss.nunique() > 1 else members.drop(columns="boss"),
+        "pictures": [inline(plot.figure) for plot in figures],
+        "fights": [row | _play(balance, row) for row in policies.to_dict("records")],
+        "places": folder.places(files),
+    }
     files["report.html"] = page("balance.html", sections, files, facts)
     folder.write(files, record)
     return folder.path / folder.diverted.get("report.html", "report.html")

@@ -8,8 +8,8 @@ from rlnotes._support.files import bundled, write_atomically
 
 
 def write_template(folder: str | os.PathLike[str], *, example: bool = False) -> Path:
-    """Write the study's roster as CSV files to start from, or an `example` that uses every
-    feature. A folder with other such files is refused. Return the folder."""
+    """Write the study's roster as CSV files to start from, or an `example` that uses most
+    features. A folder with other such files is refused. Return the folder."""
     source = bundled("data") / "rpg" / ("example" if example else "roster")
     files = {path.name: path.read_bytes() for path in sorted(source.glob("*.csv"))}
     files["notes.txt"] = (bundled("data") / "rpg" / "roster-notes.txt").read_bytes()

@@ -1,23 +1,35 @@
 """Plays one party against one boss in every way that the report compares."""
 
-import itertools
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from rlnotes import stats
 from rlnotes._support.progress import Progress
+from rlnotes.designer.planner import Planner
+from rlnotes.designer.rule_search import TURNS, Search
+from rlnotes.designer.rules import Rule, RuleBook
+from rlnotes.learning.adapters import spec_of
+from rlnotes.learning.learners import Learner
 from rlnotes.learning.policy import Policy
 from rlnotes.learning.training import evaluate, train
 from rlnotes.rpg.battle import Battle, setup_of
 from rlnotes.rpg.roster import ATTACK
 
-MASHER, SCRIPT, LEARNER, BEST = "button masher", "simple script", "learner", "best found"
+MASHER, SCRIPT, LEARNER = "button masher", "simple script", "learner"
+RULES, PLANNER, BEST = "rule search", "planner", "best found"
 TEST_BATTLES, TRIAL_BATTLES = 1000, 300
+HOPELESS = 0.1
 _CHOOSING, _TESTING = 0, 1  # the seeds of the battles that pick a player, and that report on it
-Player = tuple[Battle, Any]
+_PLANNED = {_CHOOSING: 40, _TESTING: 200}  # battles, for the planner is a thousand times slower
+_PLANNED_ROUNDS = 25  # and its time grows with the square of a battle's length
+
+
+class Training(NamedTuple):
+    learner: Learner
+    battles: int
+    seeds: list[int]
 
 
 @dataclass(frozen=True)
@@ -25,64 +37,85 @@ class Trial:
     """The results at one boss HP."""
 
     boss_hp: float
-    policy: Policy | None  # the best that was learned, if it is to be kept
-    players: list[dict[str, Any]]
+    players: list[dict[str, Any]]  # the best found comes last
     seeds: list[float]  # each seed's win rate
     one_move: dict[str, float]
-    uses: dict[str, tuple[float, float]]  # by the best player: a skill's uses, and turns with it
+    moves: dict[str, dict[str, float]]  # by the best player: each hero's, a battle
+    rules: RuleBook
+    policy: Policy | None  # the best that was learned; this and the next only at the real HP
+    best: Any
+
+    @property
+    def won(self) -> float:
+        return float(self.players[-1]["won"])
 
 
-def one_move_players(battle: Battle) -> dict[str, Player]:
+def one_move_players(battle: Battle) -> dict[str, RuleBook]:
     """For each move: whoever can, uses it, and everyone else attacks."""
-    simple, setup = battle.replace(sees=["hero"]), setup_of(battle)
-    moves = [[skill.name for skill in setup.moves_of(who)] for who in range(len(battle.party))]
-    players = {}
-    for name in dict.fromkeys(itertools.chain(*moves)):
-        table = np.zeros((len(moves), battle.n_actions))
-        table[:, 0] = 1
-        for who, known in enumerate(moves):
-            if name in known:
-                table[who, known.index(name)] = 2
-        players[name] = simple, table
-    return players
+    jobs = setup_of(battle).roster.jobs
+    known = {job: [skill.name for skill in jobs[job].skills] for job in battle.party}
+    names = dict.fromkeys([ATTACK.name, *(name for own in known.values() for name in own)])
+    return {
+        name: RuleBook({job: (Rule(name),) * (name in own) for job, own in known.items()})
+        for name in names
+    }
 
 
-def _played(player: Player, seed: int) -> pd.DataFrame:
-    episodes = TEST_BATTLES if seed == _TESTING else TRIAL_BATTLES
-    return evaluate(*player, episodes=episodes, seed=seed, details=True, progress=False)
+def search_turns(neighbour: Trial | None) -> float:
+    """A search that starts from the answer at a nearby boss HP needs less, and far less if that
+    answer hardly ever won."""
+    return TURNS * (1 if neighbour is None else 0.5 if neighbour.won > 0.01 else 0.1)
 
 
-def _promise(player: Player) -> tuple[float, float]:
-    played = _played(player, _CHOOSING)
-    return played.won.mean(), played.reward.mean()
+def run_trial(battle: Battle, training: Training, neighbour: Trial | None, bar: Progress) -> Trial:
+    """`neighbour` is the trial at the nearest boss HP, or None if this is the real one."""
 
-
-def run_trial(
-    battle: Battle, learner: Any, battles: int, seeds: list[int], keep: bool, bar: Progress
-) -> Trial:
-    policies = []
-    for seed in seeds:
-        policies.append(train(battle, learner, episodes=battles, seed=seed, progress=False).policy)
+    def played(player: Any, seed: int, battles: int = TEST_BATTLES) -> pd.DataFrame:
         bar.advance(0)  # stops here after an interrupt
-    policy = max(policies, key=lambda policy: _promise((battle, policy)))
+        battles = _PLANNED[seed] if isinstance(player, Planner) else battles
+        return evaluate(battle, player, episodes=battles, seed=seed, details=True, progress=False)
+
+    def promise(player: Any) -> float:
+        return float(played(player, _CHOOSING).won.mean())
+
+    def learned(seed: int) -> Policy:
+        bar.advance(0)
+        options: Any = {"episodes": training.battles, "seed": seed, "progress": False}
+        return train(battle, training.learner, **options).policy
+
+    policies = list(map(learned, training.seeds))
     habits = one_move_players(battle)
-    players = {MASHER: habits.pop(ATTACK.name), SCRIPT: (battle, "cautious")}
-    players[LEARNER] = battle, policy
-    everyone = players | {f"only {name}": player for name, player in habits.items()}
-    everyone["script that heals late"] = battle, "aggressive"
-    promises = {name: _promise(player) for name, player in everyone.items()}
-    best = max(promises, key=lambda name: promises[name])
-    played = {name: _played(p, _TESTING) for name, p in (players | {BEST: everyone[best]}).items()}
-    rows = [{"player": name} | _summary(battle, frame) for name, frame in played.items()]
-    rows[-1]["which"] = best
-    return Trial(
-        float(setup_of(battle).fighters[-1].max_hp),
-        policy if keep else None,
-        rows,
-        [_played((battle, each), _TESTING).won.mean() for each in policies],
-        {name: promises[f"only {name}"][0] for name in habits},
-        _uses(battle, played[BEST]),
+    masher = habits.pop(ATTACK.name)
+    one_move = {n: played(h, _CHOOSING, TRIAL_BATTLES).won.mean() for n, h in habits.items()}
+    habit = sorted(habits, key=lambda name: -one_move[name])[:1]
+    known = [masher, *habits.values(), *([neighbour.rules] if neighbour else [])]
+    rules = Search(spec_of(battle), "win", 0, lambda _: bar.advance(0)).run(
+        search_turns(neighbour), known
     )
+
+    shown = {MASHER: masher, SCRIPT: "cautious", LEARNER: max(policies, key=promise), RULES: rules}
+    everyone = {RULES: rules} | shown | {f"only {name}": habits[name] for name in habit}
+    everyone["script that heals late"] = "aggressive"
+    promises = {name: promise(player) for name, player in everyone.items()}
+    best = max(promises, key=lambda name: promises[name])  # of equals, the rules
+    tests = {name: played(player, _TESTING) for name, player in shown.items()}
+    is_hopeless = neighbour is None and promises[best] <= HOPELESS
+    if is_hopeless and tests[RULES].length.mean() <= _PLANNED_ROUNDS:  # a second opinion
+        everyone[PLANNER] = Planner(base=rules)
+        if stats.share(played(everyone[PLANNER], _CHOOSING).won).low > max(promises[best], 0.01):
+            best = PLANNER
+    tests[BEST] = tests[best] if best in tests else played(everyone[best], _TESTING)
+
+    rows = [{"player": name} | _summary(battle, frame) for name, frame in tests.items()]
+    rows[-1]["which"] = best
+    setup = setup_of(battle)
+    moves = {
+        hero: {s.name: tests[BEST][f"{hero}: {s.name}"].mean() for s in setup.moves_of(who)}
+        for who, hero in enumerate(setup.names[:-1])
+    }
+    seeds = [played(policy, _TESTING).won.mean() for policy in policies]
+    kept: Any = (None, None) if neighbour else (shown[LEARNER], everyone[best])
+    return Trial(float(setup.fighters[-1].max_hp), rows, seeds, one_move, moves, rules, *kept)
 
 
 def _summary(battle: Battle, played: pd.DataFrame) -> dict[str, Any]:
@@ -101,14 +134,5 @@ def _summary(battle: Battle, played: pd.DataFrame) -> dict[str, Any]:
         "first_death_round": deaths.first_death_round.mean(),
         "first_to_die": first,
         "which": "",
+        **{name: played[name].mean() for name in ("deaths", "needed_heals", "wasted_heals")},
     }
-
-
-def _uses(battle: Battle, played: pd.DataFrame) -> dict[str, tuple[float, float]]:
-    setup, uses = setup_of(battle), dict[str, tuple[float, float]]()
-    for who, hero in enumerate(setup.names[:-1]):
-        counts = {s.name: played[f"{hero}: {s.name}"].mean() for s in setup.moves_of(who)}
-        for name, count in counts.items():
-            used, turns = uses.get(name, (0.0, 0.0))
-            uses[name] = used + count, turns + sum(counts.values())
-    return uses

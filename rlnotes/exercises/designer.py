@@ -6,7 +6,7 @@ from rlnotes import evaluate
 from rlnotes._support.files import bundled
 from rlnotes.designer.trials import one_move_players
 from rlnotes.exercises.checker import Wrong, exercise
-from rlnotes.rpg import Battle, recommended
+from rlnotes.rpg import Battle
 
 _CLASSIC = ["knight", "thief", "wizard", "cleric"]
 
@@ -20,10 +20,12 @@ def fair_hp(answer: Any) -> str:
     return f"The script wins {won:.0%}."
 
 
-@exercise("Use edited(...) on statuses.csv. What does poison take each turn?")
+@exercise("Use edited(...) on the sheet statuses. What does poison take each turn?")
 def broken_roster(answer: Any) -> str:
-    players = one_move_players(recommended(_CLASSIC, roster=answer)[0])
-    masher, venom = (evaluate(*players[name]).won.mean() for name in ("Attack", "Venom Blade"))
+    players = one_move_players(battle := Battle(roster=answer, party=_CLASSIC))
+    masher, venom = (
+        evaluate(battle, players[name]).won.mean() for name in ("Attack", "Venom Blade")
+    )
     if masher > 0.1:
         raise Wrong(f"Now a button masher wins {masher:.0%}. Change only what Venom Blade does.")
     if venom < 0.8:

@@ -154,6 +154,7 @@ class Spec:
     sight: Callable[[], Any] | None = (
         None  # gives the same for compiled code, which has `legal` too
     )
+    layout: Any = None  # whatever else a `Strategist` needs to know of the game
     hooks: Any = None  # a reader's own functions, if there are any: see hooks.py
     doubts: set[str] = field(default_factory=set)  # warnings that play gave cause for
 

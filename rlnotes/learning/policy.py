@@ -68,6 +68,14 @@ class Contestant(abc.ABC):
     def _tested(self, game: Any, episodes: int, seed: int, bar: Progress) -> pd.DataFrame: ...
 
 
+class Strategist(abc.ABC):
+    """A player that the game's core follows like one of its own scripts."""
+
+    @abc.abstractmethod
+    def seated(self, spec: Spec, core: Any) -> tuple[Any, int]:
+        """The core to play, made from this one or from a new one, and the script's number."""
+
+
 def learned_by(policy: Policy) -> Learned:
     if policy._learned.q.ndim == 1:
         raise ValueError("This run learned a value for each state, which does not say what to do.")

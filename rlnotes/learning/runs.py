@@ -21,7 +21,7 @@ from rlnotes.learning.hooks import OWN_POLICY, hooked, own_functions, wrap
 from rlnotes.learning.learners import Learner
 from rlnotes.learning.loop import NO_SCRIPT, play_episodes, testing_rng, training_rng
 from rlnotes.learning.own_learners import OwnLoop, OwnRule
-from rlnotes.learning.policy import Policy, check_script, table_for
+from rlnotes.learning.policy import Policy, Strategist, check_script, table_for
 from rlnotes.learning.schedules import per_episode
 
 R = TypeVar("R")
@@ -145,8 +145,11 @@ def _test(
     script, table, random_ties = NO_SCRIPT, np.zeros((1, 1)), True
     if name == "random":
         table, epsilon = np.zeros((spec.n_states, spec.n_actions)), 1.0
-    elif name and epsilon:
-        raise ValueError(f"The script {name!r} does not explore. Leave epsilon at 0.")
+    elif (name or isinstance(policy, Strategist)) and epsilon:
+        who = f"The script {name!r}" if name else "This player"
+        raise ValueError(f"{who} does not explore. Leave epsilon at 0.")
+    elif isinstance(policy, Strategist):
+        core, script = policy.seated(spec, core)
     elif name:
         script = spec.scripts.index(name)
     elif _is_function(policy):

@@ -1,19 +1,17 @@
 """The look that all figures share."""
 
-import functools
-import importlib.util
 import io
 import textwrap
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties, fontManager
 from matplotlib.text import Text
 from matplotlib.ticker import PercentFormatter
+
+from rlnotes.plots.fonts import fonts_for
 
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
 BLUE, ORANGE, GREEN, PINK = "#0072B2", "#E69F00", "#009E73", "#CC79A7"
@@ -22,6 +20,7 @@ PALETTE = (BLUE, ORANGE, GREEN, PINK, SKY, RED, GREY, YELLOW)
 INK, FAINT = "#222222", "#E6E6E6"
 COLUMN, PAGE = 88 / 25.4, 180 / 25.4  # in inches: a journal's one column, and its two
 _SCRIPT_COLOURS = {"aggressive": RED, "cautious": PINK, "random": GREY}
+_unusual_letters: set[str] = set()  # in any name that has been drawn
 
 
 class Picture(Figure):
@@ -30,9 +29,9 @@ class Picture(Figure):
     caption = ""
 
     def draw(self, renderer: Any) -> None:
-        if _japanese_font.cache_info().currsize:  # some name has needed it
+        if fonts := fonts_for(_unusual_letters):
             for text in self.findobj(Text):
-                text.set_fontfamily(["sans-serif", _japanese_font()])
+                text.set_fontfamily(["sans-serif", *fonts])
         super().draw(renderer)
 
     def _repr_png_(self) -> bytes:
@@ -40,15 +39,6 @@ class Picture(Figure):
 
     def __repr__(self) -> str:
         return f"<Figure: {' '.join(self.get_supxlabel().split()) or 'no caption'}>"
-
-
-@functools.cache
-def _japanese_font() -> str:
-    """Add IPAexGothic to Matplotlib's fonts. Importing its package would change global settings."""
-    package: Any = importlib.util.find_spec("matplotlib_fontja")
-    path = Path(package.origin).parent / "fonts" / "ipaexg.ttf"
-    fontManager.addfont(path)
-    return FontProperties(fname=path).get_name()
 
 
 def pixels(fig: Figure) -> Any:
@@ -144,8 +134,7 @@ def canvas(ax: Axes | None, caption: str, size: tuple[float, float]) -> tuple[Fi
 
 def plain(text: object) -> str:
     """Text that Matplotlib draws as it stands, and never takes for mathematics."""
-    if max(str(text), default="") >= "\u2e80":
-        _japanese_font()
+    _unusual_letters.update(letter for letter in str(text) if not letter.isascii())
     return str(text).replace("$", r"\$")
 
 

@@ -8,22 +8,27 @@ from typing import TYPE_CHECKING
 from rlnotes._support.lazy import on_first_use
 from rlnotes.rpg.battle import Battle
 from rlnotes.rpg.fight import Fight, replay
-from rlnotes.rpg.recommendation import recommended, uniqueness
+from rlnotes.rpg.job_roles import roles, uniqueness
+from rlnotes.rpg.recommendation import recommended
 from rlnotes.rpg.settings import Rewards
 from rlnotes.rpg.situation import Situation
 
 if TYPE_CHECKING:
     from rlnotes.designer.balance import Balance
+    from rlnotes.designer.planner import Planner
     from rlnotes.designer.policy_files import load_policy, save_policy
+    from rlnotes.designer.rule_search import search_rules
     from rlnotes.designer.starter import write_template
     from rlnotes.studies.kikuma.study import Study
 
 __getattr__, __dir__ = on_first_use(
     __name__,
     Balance="rlnotes.designer.balance:Balance",
+    Planner="rlnotes.designer.planner:Planner",
     Study="rlnotes.studies.kikuma.study:Study",
     load_policy="rlnotes.designer.policy_files:load_policy",
     save_policy="rlnotes.designer.policy_files:save_policy",
+    search_rules="rlnotes.designer.rule_search:search_rules",
     write_template="rlnotes.designer.starter:write_template",
 )
 
@@ -31,13 +36,16 @@ __all__ = [
     "Balance",
     "Battle",
     "Fight",
+    "Planner",
     "Rewards",
     "Situation",
     "Study",
     "load_policy",
     "recommended",
     "replay",
+    "roles",
     "save_policy",
+    "search_rules",
     "uniqueness",
     "write_template",
 ]

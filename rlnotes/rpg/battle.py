@@ -19,7 +19,9 @@ class Battle(BattleSettings, Playable):
     """One to four heroes against a boss. The defaults are the study's rules and rewards.
 
     party: the heroes' jobs, in the order that they act unless the roster gives speeds.
-    rewards: a `Rewards`, or a dict of the terms to change.
+    rewards: a `Rewards`, or a dict of the terms that differ from the study's. `with_rewards`
+        changes some terms and keeps this battle's others.
+    skill_rewards: what each use of a skill pays, as in {"Heal": 5}.
     boss_hp: replaces the roster's figure.
     boss_power, hero_power: multiply that side's attack and magic.
     roster: a workbook or a folder of tables to use instead of the study's.
@@ -87,6 +89,7 @@ class Battle(BattleSettings, Playable):
             columns=tuple(self._setup.columns),
             fallback=0,  # the plain attack
             start=self._setup.start,
+            layout=self._setup,
             view=functools.partial(situation, self.party),
             sight=functools.partial(sight, tuple(self.party)),
         )

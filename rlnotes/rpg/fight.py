@@ -4,15 +4,15 @@ from typing import Any
 
 import pandas as pd
 
+from rlnotes._support.cells import lookup
 from rlnotes._support.checks import Seed, check, unknown
 from rlnotes._support.jit import is_compiled
 from rlnotes._support.progress import Progress
 from rlnotes._support.rows import Rows
-from rlnotes._support.sheets import lookup
 from rlnotes.learning.adapters import spec_of
 from rlnotes.learning.game import Outcome
 from rlnotes.learning.loop import testing_rng
-from rlnotes.learning.policy import Policy
+from rlnotes.learning.policy import Policy, Strategist
 from rlnotes.learning.runs import evaluate_once
 from rlnotes.rpg.battle import Battle, setup_of
 from rlnotes.rpg.rules import senses
@@ -106,7 +106,8 @@ class Fight:
 def replay(battle: Battle, policy: Any, *, seed: int = 0) -> Fight:
     """The first battle of `evaluate(battle, policy, seed=seed)`, with its log."""
     fight = Fight(battle, seed=seed)
-    combat = fight._setup.start(policy if isinstance(policy, str) else None, log=True)
+    script = policy if isinstance(policy, str) else None
+    combat = fight._setup.start(script, by_hero=isinstance(policy, Strategist), log=True)
     # One battle is too little to compile a reader's function for.
     fast = is_compiled(combat) and (isinstance(policy, Policy) or not callable(policy))
     evaluate_once(spec_of(battle), policy, 1, seed, 0.0, False, Progress(), fast, combat)
@@ -142,6 +143,8 @@ def _line(setup: Setup, event: Line) -> tuple[Any, ...]:
             Event.TICKS: f"{move} works on {target}: {amount:+g} HP, {after}",
             Event.SKIPS: f"{target} loses the turn to {move}",
         }[Event(event.what)]
+    elif event.what == Event.REGAINS:
+        move, text = "regeneration", f"{target} regains {amount:g} HP, {after}"
     elif event.what == Event.LACKS_MP:
         move, target = setup.skills[event.slot].name, ""
         lost = setup.rules.no_mp == NoMp.LOSE_TURN

@@ -28,12 +28,13 @@ ATTACK = Skill("Attack", "physical", 1.0, 0.0, "one")
 
 @dataclass(frozen=True)
 class Status:
-    """All but the first four multiply the stat of that name."""
+    """All but the first five multiply the stat of that name."""
 
     turns: int
     harmful: bool
     skips_turn: bool
     hp_per_turn: float
+    element: str  # if given, `damage_taken` is for this element alone
     attack: float
     magic: float
     defence: float
@@ -59,7 +60,10 @@ class Profile:
     hit: float
     evade: float
     critical: float
+    regeneration: float  # HP a round
+    starts_with: tuple[str, ...]  # statuses
     turns: int  # a round
+    extra_turn: float  # the chance of one more
 
 
 @dataclass(frozen=True)
@@ -93,6 +97,7 @@ class Roster:
     boss_moves: dict[str, list[BossMove]]
     affinities: dict[tuple[str, str], float]  # by fighter, and by element or status
     parties: dict[str, tuple[str, ...]]
+    cells: dict[str, list[dict[str, str]]] = field(compare=False)  # each sheet's rows, as text
     source: str | None = field(default=None, compare=False)  # the path that it was read from
 
     @functools.cached_property

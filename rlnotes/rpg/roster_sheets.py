@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from rlnotes._support.books import Book, open_book, sheets_of
+from rlnotes._support.cells import Names, Row, folded, lookup
 from rlnotes._support.checks import number, whole
 from rlnotes._support.files import bundled
-from rlnotes._support.sheets import Row, folded, lookup
 from rlnotes.rpg.roster import (
     ATTACK,
     MAX_PARTY,
@@ -26,7 +26,7 @@ from rlnotes.rpg.roster import (
 )
 from rlnotes.rpg.rules.rows import Effect
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_NAME, MAX_SKILLS = 100, 200
 
 Stat = Annotated[float, number(0, 1_000_000_000)]
@@ -37,7 +37,9 @@ Factor = Annotated[float, number(0, 20, note="such as 1.5 or 150%")]
 Count = Annotated[int, whole(0, 10_000)]
 
 _STATS = ("hp", "mp", "attack", "magic", "defence", "magic_defence")
-_EXTRAS = {"speed": (Stat, 0), "hit": (Portion, 1), "evade": (Portion, 0), "critical": (Portion, 0)}
+_CHANCES = {"hit": 1, "evade": 0, "critical": 0}  # as they are if left empty
+_EXTRAS = ("speed", *_CHANCES, "regeneration", "starts_with")
+_SUMS = {"total", "totals", "sum", "average", "mean", "合計", "平均"}
 _HEROES = tuple(f"hero_{place + 1}" for place in range(MAX_PARTY))
 # Each sheet's columns: those that it must have, and those that it may. The first five are needed.
 SHEETS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
@@ -46,10 +48,10 @@ SHEETS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
         ("skill", "effect", "power", "mp", "targets"),
         ("amount", "hit", "element", "status", "status_chance"),
     ),
-    "jobs": (("job", *_STATS, "skills"), (*_EXTRAS,)),
-    "bosses": (("boss", *_STATS), (*_EXTRAS, "turns")),
+    "jobs": (("job", *_STATS, "skills"), _EXTRAS),
+    "bosses": (("boss", *_STATS), (*_EXTRAS, "turns", "extra_turn")),
     "boss_moves": (("boss", "hp_from", "hp_to", "skill", "weight", "target", "once"), ()),
-    "statuses": (("status", "turns"), (*SCALED, "hp_per_turn", "skips_turn")),
+    "statuses": (("status", "turns"), (*SCALED, "element", "hp_per_turn", "skips_turn")),
     "affinities": (("fighter", "against", "multiplier"), ()),
     "items": (("skill", "count"), ()),
     "parties": (("party", _HEROES[0]), _HEROES[1:]),
@@ -78,42 +80,51 @@ def _parse(book: Book) -> Roster:
     settings = _settings(sheets["settings"])
     status_rows = _named(sheets["statuses"], "status")
     skill_rows, elements = _named(sheets["skills"], "skill"), dict[str, str]()
-    skills = {name: _skill(name, row, status_rows, elements) for name, row in skill_rows.items()}
+    status_names, skill_names = Names(status_rows), Names(skill_rows)
+    skills = {name: _skill(name, row, status_names, elements) for name, row in skill_rows.items()}
+    moves_known, element_names = Names([ATTACK.name, *skills]), Names(elements.values())
     harmful = {skill.status for skill in skills.values() if skill.effect in _HOSTILE}
-    statuses = {name: _status(row, name in harmful) for name, row in status_rows.items()}
+    statuses = {
+        name: _status(row, name in harmful, element_names) for name, row in status_rows.items()
+    }
     items = {
-        row.choice("skill", skills): row.number("count", Count)
+        row.choice("skill", skill_names): row.amount("count", Count)
         for row in _named(sheets["items"], "skill").values()
     }
     jobs = {
-        name: _fighter(name, row, _job_skills(row, skills, items))
+        name: _fighter(name, row, _job_skills(row, moves_known, skills, items), status_names)
         for name, row in _named(sheets["jobs"], "job").items()
     }
-    bosses = {}
+    bosses, job_names = {}, Names(jobs)
     for name, row in _named(sheets["bosses"], "boss").items():
-        if lookup(name, jobs) or lookup(re.sub(r" \d$", "", name), jobs):
+        if lookup(name, job_names) or lookup(re.sub(r" \d$", "", name), job_names):
             raise row.error("boss", f"{name!r} is also a hero's name. Give the boss another.")
-        bosses[name] = _fighter(name, row, ())
+        bosses[name] = _fighter(name, row, (), status_names)
     moves: dict[str, list[BossMove]] = {name: [] for name in bosses}
+    boss_names = Names(bosses)
     for row in sheets["boss_moves"]:
-        moves[row.choice("boss", bosses)].append(_boss_move(row, {ATTACK.name: ATTACK} | skills))
+        habits = moves[row.choice("boss", boss_names)]
+        habits.append(_boss_move(row, skills.get(row.choice("skill", moves_known), ATTACK)))
     for name in bosses:
         _check_covered(sheets["boss_moves"][0].sheet, name, moves[name])
 
     affinities: dict[tuple[str, str], float] = {}
+    fighters, kinds = Names([*jobs, *bosses]), Names([*element_names, *statuses])
     for row in sheets["affinities"]:
-        kinds = [*elements.values(), *statuses]
         if not kinds:
             raise row.error("against", "No skill has an element or a status. Give one that first.")
-        pair = row.choice("fighter", jobs | bosses), row.choice("against", kinds)
+        pair = row.choice("fighter", fighters), row.choice("against", kinds)
         if pair in affinities:
             raise row.error("against", "An earlier row has this pair too. Keep one of them.")
-        affinities[pair] = row.number("multiplier", Factor)
+        affinities[pair] = row.multiplier("multiplier", Factor)
     parties = {
-        name: tuple(row.choice(c, jobs) for c in _HEROES if row.cells[c] or c == _HEROES[0])
+        name: tuple(row.choice(c, job_names) for c in _HEROES if row.cells[c] or c == _HEROES[0])
         for name, row in _named(sheets["parties"], "party").items()
     }
-    return Roster(settings, skills, statuses, items, jobs, bosses, moves, affinities, parties)
+    cells = {name: [row.cells for row in rows] for name, rows in sheets.items()}
+    return Roster(
+        settings, skills, statuses, items, jobs, bosses, moves, affinities, parties, cells
+    )
 
 
 def _named(rows: list[Row], column: str) -> dict[str, Row]:
@@ -122,15 +133,7 @@ def _named(rows: list[Row], column: str) -> dict[str, Row]:
         name = row.text(column)
         if len(name) > MAX_NAME:
             raise row.error(column, f"A name may have {MAX_NAME} characters. Shorten it.")
-        if folded(name).rstrip(":") in (
-            "total",
-            "totals",
-            "sum",
-            "average",
-            "mean",
-            "合計",
-            "平均",
-        ):
+        if folded(name).rstrip(":") in _SUMS:
             raise row.error(column, f"{name!r} looks like a sum of the rows. Remove or rename it.")
         if (first := seen.setdefault(folded(name), row)) is not row:
             raise row.error(column, f"Row {first.line} has this name too. Rename one of them.")
@@ -139,31 +142,38 @@ def _named(rows: list[Row], column: str) -> dict[str, Row]:
 
 def _settings(rows: list[Row]) -> Coefficients:
     named = _named(rows, "setting")
-    if (name := lookup("format_version", named)) and named[name].number("value", Stat) != 1:
-        problem = f"This rlnotes reads roster format {FORMAT_VERSION}. Upgrade it."
+    name = lookup("format_version", named)
+    if name and named[name].number("value", Stat) not in range(1, FORMAT_VERSION + 1):
+        problem = f"This rlnotes reads roster formats 1 to {FORMAT_VERSION}. Upgrade it."
         raise named[name].error("value", problem)
     given: dict[str, Any] = {}
     for row in rows:
-        name = row.choice("setting", ["format_version", "power_on_stat", *_SETTINGS])
-        if name != "format_version":
-            is_flag = name not in _SETTINGS
-            given[name] = row.flag("value") if is_flag else row.number("value", _SETTINGS[name])
+        name = row.choice("setting", ["format_version", "encoding", "power_on_stat", *_SETTINGS])
+        if name in _SETTINGS:
+            read = row.number if _SETTINGS[name] is Portion else row.multiplier
+            given[name] = read("value", _SETTINGS[name])
+        elif name == "power_on_stat":
+            given[name] = row.flag("value")
     return Coefficients(**given)
 
 
-def _status(row: Row, harmful: bool) -> Status:
+def _status(row: Row, harmful: bool, elements: Names) -> Status:
+    element = row.cells["element"]
+    if element and not (elements and row.cells["damage_taken"]):
+        raise row.error("element", "It needs a damage_taken, and a skill that has this element.")
     return Status(
-        turns=row.number("turns", Annotated[int, whole(1, 10_000)]),
+        turns=row.amount("turns", Annotated[int, whole(1, 10_000)]),
         harmful=harmful,
+        element=element and row.choice("element", elements),
         skips_turn=row.flag("skips_turn"),
         hp_per_turn=row.number(
             "hp_per_turn", Annotated[float, number(-1, 1, note="such as -5%")], 0
         ),
-        **{stat: row.number(stat, Factor, 1) for stat in SCALED},
+        **{stat: row.multiplier(stat, Factor, 1) for stat in SCALED},
     )
 
 
-def _skill(name: str, row: Row, statuses: dict[str, Row], elements: dict[str, str]) -> Skill:
+def _skill(name: str, row: Row, statuses: Names, elements: dict[str, str]) -> Skill:
     if lookup(name, [ATTACK.name, "no MP"]):
         raise row.error("skill", f"The name {name!r} is built in. Choose another.")
     effect, cells = row.choice("effect", _EFFECTS), row.cells
@@ -176,10 +186,13 @@ def _skill(name: str, row: Row, statuses: dict[str, Row], elements: dict[str, st
     ):
         if not applies and cells[column] not in ("", "0"):
             raise row.error(column, f"It does nothing for this {effect} skill. Leave it empty.")
-    amount, power = row.number("amount", Stat, 0), 0.0
+    if cells["amount"].endswith("%") and effect in _SHARES:
+        raise row.error("amount", "This column holds points. Put a share in the column power.")
+    amount, power = row.amount("amount", Stat, 0), 0.0
     if has_power:
         kind = Portion if effect in (*_SHARES, "guard") else Factor if effect == "buff" else Stat
-        power = row.number("power", kind, 0 if amount else None)
+        read = row.number if effect in _SHARES else row.multiplier
+        power = read("power", kind, 0 if amount else None)
     if lookup(element := cells["element"], statuses):
         raise row.error("element", f"{element!r} is also a status. Rename one of them.")
     status = ""
@@ -192,7 +205,7 @@ def _skill(name: str, row: Row, statuses: dict[str, Row], elements: dict[str, st
         name,
         effect,
         power,
-        mp=row.number("mp", Stat, 0),
+        mp=row.amount("mp", Stat, 0),
         targets=row.choice("targets", ["one", "all", *aims], cells["targets"] or "one"),
         amount=amount,
         hit=row.number("hit", Portion, 1),
@@ -202,29 +215,35 @@ def _skill(name: str, row: Row, statuses: dict[str, Row], elements: dict[str, st
     )
 
 
-def _job_skills(row: Row, skills: dict[str, Skill], items: dict[str, int]) -> tuple[Skill, ...]:
-    written = filter(None, map(str.strip, re.split(r"[,;|\n、，；]", row.cells["skills"])))  # noqa: RUF001
-    names = [row.choice("skills", [*skills, ATTACK.name], name) for name in written]
-    if len(set(names)) < len(names):
-        raise row.error("skills", "A skill is listed twice. List each once.")
+def _job_skills(
+    row: Row, known: Names, skills: dict[str, Skill], items: dict[str, int]
+) -> tuple[Skill, ...]:
+    names = row.choices("skills", known)
     names = [name for name in dict.fromkeys([*names, *items]) if name != ATTACK.name]
     if len(names) > MAX_SKILLS:
         raise row.error("skills", f"A job may have {MAX_SKILLS} skills and items in all.")
     return tuple(skills[name] for name in names)
 
 
-def _fighter(name: str, row: Row, skills: tuple[Skill, ...]) -> Profile:
-    stats: Any = {stat: row.number(stat, Hp if stat == "hp" else Stat) for stat in _STATS}
-    stats |= {stat: row.number(stat, kind, usual) for stat, (kind, usual) in _EXTRAS.items()}
-    turns = row.number("turns", Annotated[int, whole(1, 8)], 1) if "turns" in row.cells else 1
-    return Profile(name, skills, turns=turns, **stats)
+def _fighter(name: str, row: Row, skills: tuple[Skill, ...], statuses: Names) -> Profile:
+    stats: Any = {stat: row.amount(stat, Stat, fine=True) for stat in _STATS[2:]}
+    stats |= {"hp": row.amount("hp", Hp), "mp": row.amount("mp", Stat)}
+    stats |= {"speed": row.amount("speed", Stat, 0, fine=True)}
+    stats |= {"regeneration": row.amount("regeneration", Stat, 0)}
+    stats |= {stat: row.number(stat, Portion, usual) for stat, usual in _CHANCES.items()}
+    stats |= {"turns": 1, "extra_turn": 0.0}
+    if "turns" in row.cells:  # a boss
+        stats["turns"] = row.amount("turns", Annotated[int, whole(1, 8)], 1)
+        stats["extra_turn"] = row.number("extra_turn", Portion, 0)
+    if row.cells["starts_with"] and not statuses:
+        raise row.error("starts_with", "This needs a status from the statuses sheet.")
+    return Profile(name, skills, starts_with=tuple(row.choices("starts_with", statuses)), **stats)
 
 
-def _boss_move(row: Row, skills: dict[str, Skill]) -> BossMove:
+def _boss_move(row: Row, skill: Skill) -> BossMove:
     hp_from, hp_to = row.number("hp_from", Portion), row.number("hp_to", Portion)
     if hp_from >= hp_to:
         raise row.error("hp_to", "It must be above hp_from.")
-    skill = skills[row.choice("skill", skills)]
     if skill.effect == "revive":
         raise row.error("skill", "A boss fights alone, so it has nobody to revive.")
     return BossMove(

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal, Self
 
-from rlnotes._support.checks import Amount, Flag, Settings, Share, number, unknown, whole
-from rlnotes._support.sheets import lookup
-from rlnotes.rpg.roster import MAX_PARTY, Profile, Roster, Target
+from rlnotes._support.cells import lookup
+from rlnotes._support.checks import Amount, Flag, Settings, Share, check, number, unknown, whole
+from rlnotes.rpg.roster import ATTACK, MAX_PARTY, Profile, Roster, Target
 from rlnotes.rpg.roster_sheets import load_roster
 from rlnotes.rpg.rules.senses import BINS
 
@@ -21,7 +21,7 @@ Power = Annotated[float, number(0, 1000, above=True)]
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Rewards(Settings):
-    """The weight of each reward term. The defaults are the study's; it lacks the last six."""
+    """The weight of each reward term. The defaults are the study's; it lacks the last seven."""
 
     damage: Amount = 50.0  # times the share of the boss's max HP that an attack deals
     no_mp: Amount = -20.0  # a skill chosen without the MP for it
@@ -40,6 +40,7 @@ class Rewards(Settings):
     # Potential-based terms, which pay for a rise in something and take it back when it falls:
     potential_health: Amount = 0.0  # the party's share of its full HP
     potential_buff: Amount = 0.0  # 1 while any hero is buffed
+    boss_heals: Amount = 0.0  # times the share of its max HP that the boss gets back
 
 
 _STUDY_REWARDS = Rewards()
@@ -51,6 +52,7 @@ class BattleSettings(Settings):
 
     party: Sequence[str] = ("warrior", "priest", "mage")
     rewards: Rewards | Mapping[str, float] = _STUDY_REWARDS
+    skill_rewards: Mapping[str, float] | None = field(default=None, hash=False)
     boss_hp: Annotated[float, number(1, 1_000_000_000)] | None = None
     boss_power: Power = 1.0
     hero_power: Power = 1.0
@@ -81,6 +83,10 @@ class BattleSettings(Settings):
         """A copy with some settings changed. The roster is read again only if it is one of them."""
         return super().replace(**{"roster": self._roster} | changes)
 
+    def with_rewards(self, **terms: float) -> Self:
+        """A copy with these reward terms changed, and the others as they are."""
+        return self.replace(rewards=Rewards(**vars(self.rewards) | terms))
+
     def _checked(self, name: str, value: Any, kind: Any) -> Any:
         if name == "party":
             return self._checked_party(value)
@@ -96,6 +102,12 @@ class BattleSettings(Settings):
             if not isinstance(value, Rewards | Mapping):
                 raise TypeError(f"rewards must be Rewards(...) or a dict of terms, not {value!r}.")
             return value if isinstance(value, Rewards) else Rewards(**value)
+        if name == "skill_rewards" and value is not None:
+            if not isinstance(value, Mapping):
+                raise TypeError(f'skill_rewards must be a dict like {{"Heal": 5}}, not {value!r}.')
+            owned = {s.name: 0 for job in self._roster.jobs.values() for s in (ATTACK, *job.skills)}
+            pay = {_known("skill", s, owned): check(str(s), v, Amount) for s, v in value.items()}
+            return {skill: amount for skill, amount in pay.items() if amount} or None
         if name == "roster":
             return self._roster.source
         if name == "boss" and value is not None:

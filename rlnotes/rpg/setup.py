@@ -1,5 +1,6 @@
 """Lays a battle's settings and roster out as the arrays that the rules work on."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -26,9 +27,11 @@ from rlnotes.rpg.rules.rows import (
     Stats,
     Status,
     Stock,
+    Tactic,
     Term,
 )
 from rlnotes.rpg.rules.scripts import SCRIPTS
+from rlnotes.rpg.rules.statuses import HALVES
 from rlnotes.rpg.settings import SIGHTS, BattleSettings
 
 # The weight of the stat, the weight of the defence, and whether power multiplies the stat alone.
@@ -48,13 +51,15 @@ class Setup:
 
     def __init__(self, battle: BattleSettings) -> None:
         roster, boss = battle._roster, battle._boss
-        self.roster, self.boss = roster, boss
+        self.roster, self.boss, self.party = roster, boss, battle.party
         heroes = [roster.jobs[job] for job in battle.party]
-        self.names = [*_hero_names(battle.party), boss.name]
+        self.names = [*_hero_names(battle.party, boss.name), boss.name]
         self.skills: list[Skill] = []  # by slot
         self.columns: list[tuple[str, type]] = [("length", np.int64)]
         self.columns += [(f"reward_{term.name.lower()}", float) for term in list(Term)[1:]]
-        self.columns += [(f.name.lower(), float if "LEFT" in f.name else np.int64) for f in Fact]
+        self.columns += [
+            (f.name.lower(), float if f <= Fact.BOSS_HP_LOWEST else np.int64) for f in Fact
+        ]
         self.fighters = rows(Fighter, len(heroes) + 1)
         for who, hero in enumerate(heroes):
             row = self._add_fighter(who, hero, hero.skills, battle.hero_power)
@@ -65,13 +70,13 @@ class Setup:
         habits = roster.boss_moves[boss.name]
         row = self._add_fighter(-1, boss, [habit.skill for habit in habits], battle.boss_power)
         row.max_hp = battle.boss_hp or boss.hp
-        self.order = np.minimum(np.arange(len(heroes) + boss.turns, dtype=np.int64), len(heroes))
+        turns = len(heroes) + boss.turns + bool(boss.extra_turn)
+        self.order = np.minimum(np.arange(turns, dtype=np.int64), len(heroes))
         self._add_statuses(battle, [*heroes, boss])
         self._add_moves(battle)
 
-        self.pay = np.zeros(len(Term))
-        for term in list(Term)[1:]:
-            self.pay[term] = getattr(battle.rewards, term.name.lower())
+        weights = vars(battle.rewards) | {"length": 0, "skills": 1}
+        self.pay = np.array([weights[term.name.lower()] for term in Term], np.float64)
         self.rules = _rules(battle, by_speed=bool(self.fighters["speed"].any()))
         self.sees = Sees(*(name in battle.sees for name in SIGHTS))
         self.levels = {name: SIGHTS[name] or len(heroes) for name in battle.sees}
@@ -90,19 +95,28 @@ class Setup:
             scale = power if name in ("attack", "magic") else 1
             row[name] = row.own[name] = getattr(stats, name) * scale
         row.evade, row.critical, row.damage_taken = stats.evade, stats.critical, 1
+        row.regeneration = stats.regeneration
         row.first_move, row.n_moves = len(self.skills), len(skills) + 1
         self.skills += [ATTACK, *skills]
         return row
 
     def _add_statuses(self, battle: BattleSettings, fighters: Sequence[Profile]) -> None:
         roster = battle._roster
-        self.status_names = list(dict.fromkeys(s.status for s in self.skills if s.status))
-        self.statuses = rows(Status, len(self.status_names))
-        for row, name in zip(self.statuses, self.status_names, strict=True):
-            for column in self.statuses.dtype.names:
-                row[column] = getattr(roster.statuses[name], column)
-        elements = dict.fromkeys(skill.element for skill in self.skills if skill.element)
-        self.kinds = [*self.status_names, *elements]
+        given = [skill.status for skill in self.skills if skill.status]
+        given += [name for fighter in fighters for name in fighter.starts_with]
+        known = {name: roster.statuses[name] for name in given}
+        elements = [s.element for s in self.skills] + [s.element for s in known.values()]
+        self.status_names = list(known)
+        self.kinds = [*known, *filter(None, dict.fromkeys(elements))]
+        self.statuses = rows(Status, len(known))
+        for row, status in zip(self.statuses, known.values(), strict=True):
+            element = self.kinds.index(status.element) if status.element else NOBODY
+            for column, value in (vars(status) | {"element": element}).items():
+                row[column] = value
+        self.first_timers = np.array(
+            [[HALVES * s.turns * (n in f.starts_with) for n, s in known.items()] for f in fighters],
+            np.int64,
+        )
         self.affinities = np.array(
             [[roster.affinities.get((f.name, kind), 1) for kind in self.kinds] for f in fighters],
             np.float64,
@@ -123,6 +137,7 @@ class Setup:
             move.aim = Aim[aim.upper()] if is_named else usual
             move.element = self.kinds.index(skill.element) if skill.element else NOBODY
             move.status = self.kinds.index(skill.status) if skill.status else NOBODY
+            move.pay = (battle.skill_rewards or {}).get(skill.name, 0) * (slot < first_of_boss)
             is_item = skill.name in roster.items and slot < first_of_boss
             move.stock = list(roster.items).index(skill.name) if is_item else NOBODY
         habits = roster.boss_moves[battle._boss.name]
@@ -141,7 +156,8 @@ class Setup:
 
     def fighter_frame(self) -> pd.DataFrame:
         stats = ["max_hp", "max_mp", "attack", "magic", "defence", "magic_defence"]
-        stats += [name for name in ("speed", "evade", "critical") if self.fighters[name].any()]
+        extras = "speed", "evade", "critical", "regeneration"
+        stats += [name for name in extras if self.fighters[name].any()]
         stats += ["hit"] if (self.fighters["hit"] != 1).any() else []
         frame = pd.DataFrame({stat.removeprefix("max_"): self.fighters[stat] for stat in stats})
         known = map(self.moves_of, range(len(self.fighters)))
@@ -158,9 +174,10 @@ class Setup:
         by_hero |= script in SCRIPTS
         rules = self.rules._replace(coding=Coding.EACH.value) if by_hero else self.rules
         now, heroes = rows(Now), self.fighters[:-1]
-        now["masked"], now["shaped"] = self.masked, self.pay[Term.POTENTIAL_HEALTH :].any()
+        potentials = self.pay[[Term.POTENTIAL_HEALTH, Term.POTENTIAL_BUFF]]
+        now["masked"], now["shaped"] = self.masked, potentials.any()
         now["full_hp"], now["full_mp"] = heroes["max_hp"].sum(), heroes["max_mp"].sum()
-        a_turn = 2 * len(self.fighters) + len(self.statuses)  # events, at most
+        a_turn = 3 * len(self.fighters) + 2 * len(self.statuses)  # events, at most
         return BattleCore(
             fighters=self.fighters.copy(),
             moves=self.moves.copy(),
@@ -168,9 +185,11 @@ class Setup:
             events=rows(Line, rules.max_rounds * len(self.order) * a_turn if log else 0),
             statuses=self.statuses,
             stocks=self.stocks.copy(),
-            timers=np.zeros((len(self.fighters), len(self.statuses)), np.int64),
+            timers=np.zeros_like(self.first_timers),
+            first_timers=self.first_timers,
             affinities=self.affinities,
             order=self.order.copy(),
+            tactics=rows(Tactic, 0),
             sees=self.sees,
             rules=rules,
             pay=self.pay,
@@ -187,6 +206,7 @@ def _rules(battle: BattleSettings, by_speed: bool) -> Rules:
         spread=sheet.spread if battle.spread is None else battle.spread,
         critical_damage=sheet.critical_damage,
         speed_spread=sheet.speed_spread,
+        extra_turn=float(battle._boss.extra_turn),
         by_speed=by_speed,
         buff_turns=2**40 if battle.buff_turns == "battle" else battle.buff_turns,
         no_mp=NoMp[battle.without_mp.upper()].value,
@@ -199,9 +219,11 @@ def _rules(battle: BattleSettings, by_speed: bool) -> Rules:
     )
 
 
-def _hero_names(party: Sequence[str]) -> list[str]:
-    """Each hero's job, with a number where the party has several of it."""
-    return [
-        f"{job} {party[: who + 1].count(job)}" if party.count(job) > 1 else job
-        for who, job in enumerate(party)
-    ]
+def _hero_names(party: Sequence[str], boss: str) -> list[str]:
+    """Each hero's job. Where the party has several of it, a number that makes the name unique."""
+    names: list[str] = []
+    for job in party:
+        numbered = (f"{job} {number}" for number in itertools.count(1))
+        free = (name for name in numbered if name not in (*names, *party, boss))
+        names.append(next(free) if party.count(job) > 1 else job)
+    return names

@@ -89,7 +89,7 @@ def numbered(sections: list[Section]) -> dict[str, list[Any]]:
     return found
 
 
-def index(sections: list[Section], folder: Path) -> bytes:
+def index(sections: list[Section], folder: Path, places: dict[str, str]) -> bytes:
     """Markdown that leads from a source's number to our file, and to the notebook."""
 
     def notebook(number: str) -> str:
@@ -98,8 +98,8 @@ def index(sections: list[Section], folder: Path) -> bytes:
         return f"[{name}](../notebooks/{name})" if is_beside else name
 
     def files(exhibit: Plot | Table) -> str:
-        name = exhibit.name
-        return f"[{name}.png]({name}.png)" if isinstance(exhibit, Plot) else f"{name}.tex"
+        name = places[f"{exhibit.name}.{'png' if isinstance(exhibit, Plot) else 'tex'}"]
+        return f"[{name}]({name})" if isinstance(exhibit, Plot) else name
 
     lines = [
         "# Figures and tables",

@@ -90,10 +90,11 @@ def reproduce(
         "preset": preset,
         "options": {"rpg": kikuma.options_of(rpg), "thule": hyrkas.options_of(thule)},
     }
-    files["index.md"] = paper.index(sections, folder.path)
+    files["index.md"] = paper.index(sections, folder.path, folder.places(files))
     facts = {
         "found": {table.name: table.data for section in sections for table in section.tables},
         "numbered": paper.numbered(sections),
+        "places": folder.places(files),
         "arithmetic": arithmetic(),
         "frozen_readings": {n: v for n, v in pair[1].items() if n != "test_state"},
     }

@@ -18,7 +18,7 @@ from rlnotes.rpg.rules.rows import (
     boss_of,
     note,
 )
-from rlnotes.rpg.rules.statuses import clear
+from rlnotes.rpg.rules.statuses import clear, resistance
 
 
 @helper
@@ -43,7 +43,7 @@ def strike(c: Combat, who: int, slot: int, whom: int, boost: float, rng: Rng) ->
     roll = 1 + c.rules.spread * (2 * rng.random() - 1)
     scale, what = target.guard * target.damage_taken, Event.WORKS
     if move.element != NOBODY:  # it has an element
-        scale *= c.affinities[whom, move.element]
+        scale *= c.affinities[whom, move.element] * resistance(c, whom, move.element)
     if user.critical and move.effect == Effect.PHYSICAL and rng.random() < user.critical:
         scale, what = scale * c.rules.critical_damage, Event.CRITICAL
 
@@ -71,6 +71,8 @@ def count_damage(c: Combat, whom: int, damage: float) -> None:
     if whom == boss_of(c):
         now.dealt += damage
         earn(c, Term.DAMAGE, damage / target.max_hp)
+        lowest = Fact.BOSS_HP_LOWEST.value
+        c.tally[lowest] = min(c.tally[lowest], target.hp / target.max_hp)
         return
     earn(c, Term.DAMAGE_TAKEN, damage / target.max_hp)
     if target.hp <= 0:
@@ -78,6 +80,14 @@ def count_damage(c: Combat, whom: int, damage: float) -> None:
         target.buff_turns, target.guard = 0, 1.0
         clear(c, whom, True)
         earn(c, Term.HERO_FALLS, 1.0)
+        c.tally[Fact.DEATHS.value] += 1
         if not c.tally[Fact.FIRST_DEATH_ROUND.value]:
             c.tally[Fact.FIRST_DEATH_ROUND.value] = now.round_number
             c.tally[Fact.FIRST_DEATH_HERO.value] = whom + 1
+
+
+@helper
+def count_healing(c: Combat, whom: int, hp: float) -> None:
+    """Pay for HP that a fighter has just got back, in whatever way."""
+    if whom == boss_of(c):
+        earn(c, Term.BOSS_HEALS, hp / c.fighters[whom].max_hp)

@@ -4,14 +4,15 @@ import math
 
 from rlnotes._support.dice import Rng
 from rlnotes._support.jit import helper
-from rlnotes.rpg.rules.damage import hit_chance, strike
-from rlnotes.rpg.rules.rewards import earn, pay_for_heal
+from rlnotes.rpg.rules.damage import count_healing, hit_chance, strike
+from rlnotes.rpg.rules.rewards import LOW_HP, earn, pay_for_heal
 from rlnotes.rpg.rules.rows import (
     NOBODY,
     Aim,
     Combat,
     Effect,
     Event,
+    Fact,
     Move,
     NoMp,
     Term,
@@ -57,6 +58,8 @@ def take_turn(c: Combat, who: int, slot: int, rng: Rng) -> None:
         first, last = 0, boss - 1
     else:
         first = last = who if aim == Aim.SELF else pick_hero(c, aim, move, rng)
+    if is_hero and move.effect == Effect.HEAL:
+        count_heal(c, first, last)
     for whom in range(first, last + 1):
         target = c.fighters[whom]
         if (target.hp > 0) == (move.effect == Effect.REVIVE):
@@ -71,6 +74,17 @@ def take_turn(c: Combat, who: int, slot: int, rng: Rng) -> None:
             lands = bestow(c, who, move, whom, rng) or move.effect != Effect.AFFLICT
         if not lands:
             note(c, Event.MISSES, who, slot, whom, 0.0)
+    if move.pay:
+        earn(c, Term.SKILLS, move.pay)
+
+
+@helper
+def count_heal(c: Combat, first: int, last: int) -> None:
+    """A heal is needed if it goes to anyone at half HP or less."""
+    needed = False
+    for whom in range(first, last + 1):
+        needed |= 0 < c.fighters[whom].hp <= LOW_HP * c.fighters[whom].max_hp
+    c.tally[Fact.NEEDED_HEALS.value if needed else Fact.WASTED_HEALS.value] += 1
 
 
 @helper
@@ -120,9 +134,11 @@ def support(c: Combat, who: int, slot: int, whom: int) -> None:
     elif move.effect == Effect.CURE:
         clear(c, whom, False)
     note(c, Event.WORKS, who, slot, whom, shown)
-    if who != boss_of(c) and move.effect == Effect.BUFF:
+    if who == boss_of(c):
+        count_healing(c, whom, target.hp - before)
+    elif move.effect == Effect.BUFF:
         earn(c, Term.BUFF, 1.0)
-    elif who != boss_of(c) and move.effect == Effect.HEAL:
+    elif move.effect == Effect.HEAL:
         pay_for_heal(c, portion(move, target.max_hp), before, target.max_hp)
 
 

@@ -7,7 +7,7 @@ from rlnotes._support.jit import compiled, helper, place, routine
 from rlnotes._support.rows import Ints, Rows
 from rlnotes.learning.game import Outcome, has_ended
 from rlnotes.learning.links import FOLLOW, RESET, Answer
-from rlnotes.rpg.rules.damage import count_damage
+from rlnotes.rpg.rules.damage import count_damage, count_healing
 from rlnotes.rpg.rules.moves import take_turn
 from rlnotes.rpg.rules.rewards import earn, shape
 from rlnotes.rpg.rules.rows import (
@@ -24,7 +24,8 @@ from rlnotes.rpg.rules.rows import (
 )
 from rlnotes.rpg.rules.scripts import boss_move, hero_move
 from rlnotes.rpg.rules.senses import chance, command, observe, pinch
-from rlnotes.rpg.rules.statuses import HALVES, clear, restate
+from rlnotes.rpg.rules.statuses import HALVES, open_with_statuses, restate
+from rlnotes.rpg.rules.tactics import TACTICS, by_tactics
 
 
 @compiled
@@ -51,7 +52,7 @@ class BattleCore(Combat):
         return observe(self), reward, outcome
 
     def follow(self, script: int, rng: Rng) -> int:
-        return hero_move(self, script)
+        return hero_move(self, script) if script != TACTICS else by_tactics(self)
 
     def title(self) -> str:
         return "the battle"
@@ -66,21 +67,21 @@ class BattleCore(Combat):
 
 @helper
 def set_up(c: Combat, rng: Rng) -> None:
+    now = c.now[0]
+    now.round_number, now.turn, now.hero, now.living = 1, 0, 0, boss_of(c)
+    now.dealt, now.logged, now.reward, now.outcome = 0, 0, 0, Outcome.PLAYING.value
     for who in range(len(c.fighters)):
         fighter = c.fighters[who]
         fighter.hp, fighter.mp = fighter.max_hp, fighter.max_mp
         fighter.buff_turns, fighter.guard = 0, 1.0
-        clear(c, who, True)
+        open_with_statuses(c, who)
     for slot in range(len(c.moves)):
         c.moves[slot].tried = False
     for item in range(len(c.stocks)):
         c.stocks[item].left = c.stocks[item].full
     for column in range(len(c.tally)):
         c.tally[column] = 0
-    now = c.now[0]
-    now.round_number, now.turn, now.hero, now.living = 1, 0, 0, boss_of(c)
-    now.dealt, now.logged, now.reward, now.outcome = 0, 0, 0, Outcome.PLAYING.value
-    c.tally[Term.LENGTH.value] = 1
+    c.tally[Term.LENGTH.value] = c.tally[Fact.BOSS_HP_LOWEST.value] = 1
     if c.rules.by_speed:
         line_up(c.fighters, c.order, c.rules.speed_spread, rng)
 
@@ -92,7 +93,7 @@ def play_on(c: Combat, action: int, rng: Rng) -> None:
     begun = action != NOBODY  # the turn that this action is for began before it was chosen
     while now.outcome == Outcome.PLAYING:
         who = place(c.order[place(now.turn)])
-        if begun or (c.fighters[who].hp > 0 and begin_turn(c, who)):
+        if begun or (has_turn(c, who, rng) and begin_turn(c, who)):
             if who == boss:
                 slot = boss_move(c, rng)
             elif action == NOBODY:
@@ -134,6 +135,16 @@ def line_up(fighters: Rows[Fighter], order: Ints, spread: float, rng: Rng) -> No
 
 
 @helper
+def has_turn(c: Combat, who: int, rng: Rng) -> bool:
+    """The living do. But a boss's last turn of a round may be one that it gets only by chance."""
+    if who == boss_of(c) and c.rules.extra_turn:
+        after = c.now[0].turn + 1
+        if after == len(c.order) or c.order[after] != who:
+            return bool(rng.random() < c.rules.extra_turn)
+    return bool(c.fighters[who].hp > 0)
+
+
+@helper
 def begin_turn(c: Combat, who: int) -> bool:
     """Let statuses work, and return whether the fighter gets to act."""
     fighter, acts = c.fighters[who], True
@@ -149,6 +160,8 @@ def begin_turn(c: Combat, who: int) -> bool:
                 note(c, Event.TICKS, who, number, who, fighter.hp - before)
                 if change < 0:
                     count_damage(c, who, -change)
+                else:
+                    count_healing(c, who, fighter.hp - before)
             if status.skips_turn and acts and fighter.hp > 0:
                 acts = False
                 note(c, Event.SKIPS, who, number, who, 0.0)
@@ -168,6 +181,13 @@ def end_turn(c: Combat, who: int) -> None:
 def end_round(c: Combat, rng: Rng) -> None:
     now = c.now[0]
     earn(c, Term.PER_ROUND, 1.0)
+    for who in range(len(c.fighters)):
+        fighter = c.fighters[who]
+        if fighter.regeneration and 0 < fighter.hp < fighter.max_hp:
+            gain = min(fighter.regeneration, fighter.max_hp - fighter.hp)
+            fighter.hp += gain
+            note(c, Event.REGAINS, who, NOBODY, who, gain)
+            count_healing(c, who, gain)
     if now.round_number == c.rules.max_rounds:
         now.outcome, now.hero = Outcome.CUT.value, 0
         while c.fighters[now.hero].hp <= 0:

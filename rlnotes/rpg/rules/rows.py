@@ -50,9 +50,10 @@ class Event(IntEnum):
     CRITICAL = 1
     MISSES = 2
     LACKS_MP = 3
-    TAKES_HOLD = 4  # in this and those below, the slot is a status
-    TICKS = 5
-    SKIPS = 6
+    REGAINS = 4
+    TAKES_HOLD = 5  # in this and those below, the slot is a status
+    TICKS = 6
+    SKIPS = 7
 
 
 class Term(IntEnum):
@@ -75,15 +76,21 @@ class Term(IntEnum):
     PER_ROUND = 14
     POTENTIAL_HEALTH = 15
     POTENTIAL_BUFF = 16
+    BOSS_HEALS = 17
+    SKILLS = 18  # each skill has a weight of its own
 
 
 class Fact(IntEnum):
     """The middle of the tally. Move counts follow."""
 
-    HP_LEFT = 17
-    MP_LEFT = 18
-    FIRST_DEATH_ROUND = 19
-    FIRST_DEATH_HERO = 20
+    HP_LEFT = 19
+    MP_LEFT = 20
+    BOSS_HP_LOWEST = 21  # this and those above are shares
+    FIRST_DEATH_ROUND = 22
+    FIRST_DEATH_HERO = 23
+    DEATHS = 24
+    NEEDED_HEALS = 25
+    WASTED_HEALS = 26
 
 
 class Stats(Row):
@@ -105,6 +112,7 @@ class Fighter(Stats):
     max_mp: float
     evade: float
     critical: float
+    regeneration: float  # HP, at the end of each round
     damage_taken: float  # a factor, from statuses
     guard: float  # another, until this fighter's next turn
     boost: float  # multiplies attack, for `buff_turns` more turns
@@ -129,6 +137,7 @@ class Move(Row):
     status: int
     stock: int  # of the item that it uses up
     status_chance: float
+    pay: float  # to a hero who uses it
     # For a boss:
     plain_aim: int  # of the attack that it makes when it cannot pay for the move
     hp_from: float
@@ -141,6 +150,7 @@ class Move(Row):
 
 class Status(Stats):
     damage_taken: float
+    element: int  # the only one that `damage_taken` is for, or NOBODY
     hp_per_turn: float
     turns: int
     skips_turn: bool
@@ -150,6 +160,23 @@ class Status(Stats):
 class Stock(Row):
     left: int
     full: int
+
+
+class Test(Row):
+    """It holds if a sign, which tactics.py reads, is at least `low` and under `high`."""
+
+    sign: int
+    status: int  # that the sign is about
+    low: float
+    high: float
+
+
+class Tactic(Row):
+    """One rule of a hero's: take this action if both tests hold."""
+
+    action: int
+    first: Test
+    second: Test
 
 
 class Now(Row):
@@ -195,6 +222,7 @@ class Rules(NamedTuple):
     spread: float
     critical_damage: float
     speed_spread: float
+    extra_turn: float  # the chance that the boss gets the last of its turns, or 0 if that is sure
     by_speed: bool  # whether the order of turns can differ from the party's
     buff_turns: int
     no_mp: int
@@ -229,8 +257,10 @@ class Combat(NamedTuple):
     statuses: Rows[Status]
     stocks: Rows[Stock]  # of each item
     timers: Ints  # by fighter and status
+    first_timers: Ints  # the same, as a battle opens
     affinities: Floats  # by fighter, and by status and then element
     order: Ints  # whose each turn of this round is
+    tactics: Rows[Tactic]  # the same number for each hero, if the party plays by rules
     sees: Sees
     rules: Rules
     pay: Floats  # the weight of each reward term, by `Term`

@@ -4,6 +4,7 @@ from rlnotes._support.dice import Rng
 from rlnotes._support.jit import helper, routine
 from rlnotes._support.rows import Ints, Rows
 from rlnotes.rpg.rules.rows import (
+    NOBODY,
     Combat,
     Event,
     Fighter,
@@ -38,6 +39,26 @@ def clear(c: Combat, who: int, helpful_too: bool) -> None:
         restate(c.fighters[who], c.statuses, c.timers[who])
 
 
+@helper
+def resistance(c: Combat, who: int, element: int) -> float:
+    """What a fighter's statuses multiply the damage of one element by."""
+    scale = 1.0
+    for number in range(len(c.statuses)):
+        if c.statuses[number].element == element and c.timers[who, number] > 0:
+            scale *= c.statuses[number].damage_taken
+    return scale
+
+
+@helper
+def open_with_statuses(c: Combat, who: int) -> None:
+    for number in range(len(c.statuses)):
+        c.timers[who, number] = c.first_timers[who, number]
+        if c.timers[who, number]:
+            note(c, Event.TAKES_HOLD, who, number, who, 0.0)
+    if len(c.statuses):
+        restate(c.fighters[who], c.statuses, c.timers[who])
+
+
 @routine
 def restate(fighter: Fighter, statuses: Rows[Status], timers: Ints) -> None:
     """Work out a fighter's stats from its own and from its statuses."""
@@ -55,6 +76,6 @@ def restate(fighter: Fighter, statuses: Rows[Status], timers: Ints) -> None:
             fighter.magic_defence *= status.magic_defence
             fighter.speed *= status.speed
             fighter.hit *= status.hit
-            fighter.damage_taken *= status.damage_taken
+            fighter.damage_taken *= status.damage_taken if status.element == NOBODY else 1.0
             fighter.harmed |= status.harmful
             fighter.helped |= not status.harmful

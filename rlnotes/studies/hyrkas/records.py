@@ -10,7 +10,7 @@ from rlnotes._support.sheets import read_bytes, read_rows
 
 def reported(table: int) -> pd.DataFrame:
     path = bundled("data") / "thule" / "reported.csv"
-    rows = read_rows(path.name, read_bytes(path), ["table", "row", "column", "value"])
+    rows = read_rows(path.name, path.read_text("utf-8-sig"), ["table", "row", "column", "value"])
     return pd.DataFrame(
         {
             "row": row.text("row"),

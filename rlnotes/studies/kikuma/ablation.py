@@ -12,7 +12,8 @@ from rlnotes._support.files import bundled
 from rlnotes._support.progress import Progress
 from rlnotes.learning.training import evaluate, evaluate_many, train_many
 from rlnotes.rpg.battle import Battle
-from rlnotes.rpg.recommendation import recommended, uniqueness
+from rlnotes.rpg.job_roles import uniqueness
+from rlnotes.rpg.recommendation import recommended
 from rlnotes.rpg.rules.scripts import SCRIPTS
 from rlnotes.studies.kikuma.readings import arguments_for
 

@@ -15,7 +15,9 @@ from rlnotes.studies.sweeps import value_of
 
 FITTED, FROZEN = PRESETS = "fitted", "frozen-test"
 OF_STUDY = ("best_of", "kept_by", "test_epsilon", "test_state", "priest")
-_OF_BATTLE = [name for name in settings_of(Battle) if name not in ("rewards", "boss")]
+_OF_BATTLE = [
+    name for name in settings_of(Battle) if name not in ("rewards", "skill_rewards", "boss")
+]
 _OF_REWARDS = {f"rewards.{name}": name for name in settings_of(Rewards)}
 _OF_DECAY = {"epsilon_rate": "rate", "epsilon_floor": "floor"}
 READINGS = (*_OF_BATTLE, *settings_of(QLearning), *_OF_DECAY, *OF_STUDY, *_OF_REWARDS)

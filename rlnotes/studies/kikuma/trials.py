@@ -10,7 +10,7 @@ import pandas as pd
 from rlnotes._support.checks import Share, check, whole
 from rlnotes._support.files import bundled
 from rlnotes._support.kept import Keeper
-from rlnotes._support.sheets import read_bytes, read_rows
+from rlnotes._support.sheets import read_rows
 from rlnotes.learning.adapters import spec_of
 from rlnotes.learning.learners import Learner, QLearning
 from rlnotes.learning.policy import Policy, learned_by
@@ -181,6 +181,6 @@ def reported(table: int) -> list[dict[str, Any]]:
         {name: row.text(name) for name in ("party", "player")}
         | {name: int(row.number(name, counted)) for name in ("table", "trial", "test")}
         | {"reported": row.number("win_rate", Share)}
-        for row in read_rows(path.name, read_bytes(path), columns)
+        for row in read_rows(path.name, path.read_text("utf-8-sig"), columns)
     ]
     return [entry for entry in entries if entry["table"] == table]

@@ -10,7 +10,7 @@ from rlnotes._support.checks import settings_of
 from rlnotes.learning.schedules import Decay, PerVisit
 from rlnotes.rpg import Battle, Rewards
 from rlnotes.rpg.battle import setup_of
-from rlnotes.rpg.roster import MAX_PARTY
+from rlnotes.rpg.roster import ATTACK, MAX_PARTY
 from rlnotes.rpg.settings import SIGHTS
 from rlnotes.widgets.lab.recipe import MAX_BATTLES, RULES, Recipe
 from rlnotes.widgets.panel import row
@@ -18,6 +18,8 @@ from rlnotes.widgets.panel import row
 _TERMS = list(settings_of(Rewards))
 _HEROES = [f"hero {place + 1}" for place in range(MAX_PARTY)]
 _IN_VIEW = ["win", "damage", "buff", "heal_low", "no_mp", "boss_hp"]
+_NEEDS = dict.fromkeys(["buff", "buffed_skill", "potential_buff"], "buff")  # a skill of this effect
+_NEEDS |= dict.fromkeys(["heal", "heal_low", "pinch_heal", "wasted_heal"], "heal")
 _RANGES = {  # lowest, highest, step
     **dict.fromkeys(_TERMS, (-200, 200, 5)),
     **dict.fromkeys(["win", "loss", "damage"], (-1000, 1000, 10)),
@@ -84,6 +86,8 @@ class Controls(dict[str, Any]):
             control.description = name
             control.add_class(f"rlnotes-{name.replace(' ', '-')}")
             control.observe(self._on_change, "value")
+        self._skills: dict[str, Any] = {}  # a slider for each of the roster's
+        self._skill_row = row()
         self.show(recipe)
 
     def _on_change(self, change: Any) -> None:
@@ -101,6 +105,7 @@ class Controls(dict[str, Any]):
     def folded(self) -> dict[str, Any]:
         return {
             "More rewards": self._row(term for term in _TERMS if term not in _IN_VIEW),
+            "Rewards for skills": self._skill_row,
             "Strength": self._row(["boss", "boss_power", "hero_power"]),
             "State": self._row(f"sees {name}" for name in SIGHTS),
             "Learner": self._row(_LEARNER),
@@ -139,8 +144,32 @@ class Controls(dict[str, Any]):
             self["boss_hp"].max = max(_RANGES["boss_hp"][1], 3 * setup_of(battle).boss.hp)
             for name, value in values.items():
                 _put(self[name], value)
+            self._show_skills(battle)
+            self._grey_out(battle)
         finally:
             self._quiet = False
+
+    def _show_skills(self, battle: Battle) -> None:
+        jobs = setup_of(battle).roster.jobs.values()
+        names = dict.fromkeys([ATTACK.name, *(skill.name for job in jobs for skill in job.skills)])
+        for name in names.keys() - self._skills.keys():
+            self._skills[name] = ui.FloatSlider(
+                0, min=-50, max=50, step=1, description=name, **_LOOK
+            )
+            self._skills[name].observe(self._on_change, "value")
+        self._skills = {name: self._skills[name] for name in names}
+        for name, slider in self._skills.items():
+            _put(slider, (battle.skill_rewards or {}).get(name, 0))
+
+    def _grey_out(self, battle: Battle) -> None:
+        """Offer only the rewards that something in this fight can earn."""
+        setup = setup_of(battle)
+        own = setup.skills[: setup.fighters[-1].first_move]
+        names, effects = {skill.name for skill in own}, {skill.effect for skill in own}
+        self._skill_row.children = [s for name, s in self._skills.items() if name in names]
+        for term, effect in _NEEDS.items():
+            self[term].disabled = effect not in effects
+            self[term].tooltip = "" if effect in effects else f"No hero has a {effect} skill."
 
     def recipe(self) -> Recipe:
         # Rounding removes the dust that a slider's steps leave, as in 0.30000000000000004.
@@ -158,9 +187,11 @@ class Controls(dict[str, Any]):
             potential_gamma=v["gamma"] if shaped else self._battle.potential_gamma,
             party=[v[name] for name in _HEROES if v[name] is not None],
             rewards={term: v[term] for term in _TERMS},
+            skill_rewards={name: slider.value for name, slider in self._skills.items()},
             sees=[name for name in SIGHTS if v[f"sees {name}"]],
             **settings,
         )
+        self._grey_out(battle)
         power, start = v["visit_power"], v["epsilon_start"]
         decay = Decay(start=start, rate=v["epsilon_rate"], floor=v["epsilon_floor"])
         learner = RULES[v["rule"]](

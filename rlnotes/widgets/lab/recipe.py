@@ -14,7 +14,7 @@ from rlnotes.learning.schedules import Decay, PerVisit
 from rlnotes.rpg import Battle, recommended
 from rlnotes.studies.kikuma.readings import arguments_for, preset_readings
 
-FORMAT, FORMAT_VERSION = "rlnotes reward lab", 1
+FORMAT, FORMAT_VERSION = "rlnotes reward lab", 2
 SEEDS, TEST_BATTLES = 20, 200
 MAX_BATTLES = 20_000
 RULES: dict[str, type[Learner]] = {
@@ -76,9 +76,8 @@ class Recipe:
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        document, _ = read_document(
-            path, FORMAT, FORMAT_VERSION, "settings saved by the reward lab"
-        )
+        formats = {FORMAT: FORMAT_VERSION}
+        _, document, _ = read_document(path, formats, "settings saved by the reward lab")
         try:
             return cls.from_parts(document)
         except (ValueError, TypeError) as error:

@@ -1,0 +1,55 @@
+"""What the balance report says, in sentences. All of it rests on the best player found."""
+
+from typing import Any
+
+import pandas as pd
+
+from rlnotes._support.checks import listed
+from rlnotes.designer.trials import BEST, HOPELESS, MASHER, SCRIPT
+from rlnotes.rpg.roster import Roster
+
+EASY, HARD, AHEAD, DOMINANT, UNUSED = 0.9, 0.5, 0.3, 1.25, 0.02
+
+
+def of_fights(parties: pd.DataFrame, one_move: pd.DataFrame) -> list[str]:
+    """A sentence for each fight, at the boss's real HP."""
+    found, habits = [], one_move[one_move.won >= EASY]
+    for (boss, party), rows in parties.groupby(["boss", "party"], sort=False):
+        rate: Any = rows.set_index("player").won
+        tricks = habits.skill[(habits.boss == boss) & (habits.party == party)]
+        both = f"The script wins {rate[SCRIPT]:.0%}, and the best {rate[BEST]:.0%}"
+        if rate[MASHER] >= EASY:
+            text = f"too easy. A button masher wins {rate[MASHER]:.0%}"
+        elif len(tricks):
+            text = f"one move is enough: {' or '.join(tricks)}"
+        elif rate[BEST] <= HOPELESS:
+            text = f"hopeless. The best player found wins {rate[BEST]:.0%}"
+        elif rate[BEST] < HARD:
+            text = f"hard. Even the best player found wins only {rate[BEST]:.0%}"
+        elif rate[BEST] - rate[SCRIPT] >= AHEAD:
+            text = f"skill pays. {both}"
+        elif rate[SCRIPT] >= EASY:
+            text = f"simple play is enough. {both}"
+        else:
+            text = f"skill adds little. {both}"
+        found.append(f"{party} against {boss}: {text}.")
+    return found
+
+
+def of_roster(roster: Roster, jobs: pd.DataFrame, skills: pd.DataFrame) -> list[str]:
+    """The jobs and skills that stand out, or that were never tested."""
+    found = [
+        f"{row.job} dominates against {row.boss}: parties with it can beat about {row.reach:,.0f} "
+        f"boss HP, and those without it {row.reach_without:,.0f}."
+        for row in jobs[jobs.ratio >= DOMINANT].itertuples()
+    ]
+    rare = (skills.share < UNUSED) & (skills[["uses", "uses_at_real_hp"]].max(axis=1) < 0.5)
+    known = {*skills.skill, *(m.skill.name for b in roster.boss_moves.values() for m in b)}
+    for text, names in (
+        ("Hardly anyone uses", skills.skill[rare]),
+        ("No party has the job", jobs.job[jobs.parties == 0].unique()),
+        ("No party was tested with", skills.skill[skills.fights == 0]),
+        ("No job, boss or item has", [s for s in roster.skills if s not in known]),
+    ):
+        found += [f"{text} {listed(names)}."] if len(names) else []
+    return found
