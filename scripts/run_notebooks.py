@@ -2,6 +2,7 @@
 
 import re
 import sys
+import tempfile
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -52,5 +53,6 @@ def is_passing(output: nbformat.NotebookNode) -> bool:
 if __name__ == "__main__":
     for path in [Path(name) for name in sys.argv[1:]] or NOTEBOOKS:
         began = time.perf_counter()
-        write_atomically(path, (nbformat.writes(run(path, path.parent)) + "\n").encode())
+        with tempfile.TemporaryDirectory() as folder:  # for whatever a notebook writes
+            write_atomically(path, (nbformat.writes(run(path, Path(folder))) + "\n").encode())
         print(f"{path.name}: {time.perf_counter() - began:.0f} s")
