@@ -77,7 +77,8 @@ def _balance(options: argparse.Namespace) -> int:
     )
     print(f"The whole report will take roughly {about}. First, at the real boss HP:", flush=True)
     first = findings.of_fights(balance.parties(), balance.one_move())
-    print(*first, "Now the same with more and with less boss HP.", sep="\n", flush=True)
+    print(*first, findings.PLAYERS, sep="\n")
+    print("Now the same with more and with less boss HP.", flush=True)
     page = report.write(balance, other, out)
     for theirs, ours in out.diverted.items():
         print(f"Kept your {theirs}. The new one is {ours}.")

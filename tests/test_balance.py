@@ -107,6 +107,16 @@ def test_too_many_fights_are_refused_at_once(roster):
         Balance(roster)
 
 
+def test_a_stalemate_a_near_miss_and_a_reach_past_the_curve_are_told_as_such(roster):
+    with (roster / "jobs.csv").open("a") as jobs:
+        jobs.write("wall,9000,0,1,1,999,1,\nnearly,150,0,207,0,0,0,\ngiant,9000,0,9000,0,99,0,\n")
+    (roster / "parties.csv").write_text("party,hero_1\nwall,wall\nnearly,nearly\ngiant,giant\n")
+    found = "\n".join(Balance(roster, battles=10, seeds=[0], max_rounds=20).findings())
+    assert "wall against boss: a stalemate" in found
+    assert "nearly against boss: just out of reach" in found
+    assert "giant dominates against boss: parties with it can beat over 3,600" in found
+
+
 def test_a_job_that_no_party_has_is_named_and_parties_do_not_wait(planted, monkeypatch):
     hps, run_trial = [], balance_module.run_trial
 

@@ -246,6 +246,7 @@ def test_a_skill_pays_its_own_reward_when_it_is_used(battle):
 def test_one_reward_term_can_be_changed_alone():
     game, _ = recommended()
     assert game.with_rewards(buff=5).rewards == game.rewards.replace(buff=5)
+    assert game.with_rewards({"buff": 5}) == game.with_rewards(buff=5)
     assert game.replace(rewards={"buff": 5}).rewards.damage == 50 != game.rewards.damage
 
 

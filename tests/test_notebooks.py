@@ -1,11 +1,14 @@
 """Runs the notebooks exactly as readers get them."""
 
+import base64
+import io
 import itertools
 import re
 
 import nbformat
 import pytest
 from conftest import ROOT, python
+from PIL import Image
 from run_notebooks import NOTEBOOKS, WIDGET, run
 
 from rlnotes.exercises.checker import CHECKS
@@ -70,6 +73,9 @@ def test_the_stored_copy_reads_as_a_page(path):
     assert panels
     assert all("image/png" in cell.outputs[-1].data for cell in panels)
     assert "<Figure: no caption>" not in text
+    for picture in filter(None, (o.get("data", {}).get("image/png") for o in outputs(notebook))):
+        width, height = Image.open(io.BytesIO(base64.b64decode(picture))).size
+        assert height < 1.5 * width
 
 
 @pytest.mark.slow

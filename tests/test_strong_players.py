@@ -109,7 +109,7 @@ def test_the_planner_does_not_see_the_order_of_turns_that_is_already_drawn():
         choices = set()
         for flip in (1, -1):
             real = spec_of(battle).start("cautious")
-            game, script = Planner(rollouts=4, base="cautious").seated(spec_of(battle), real)
+            game, script = Planner(rollouts=4, base="cautious")._seated(spec_of(battle), real)
             game.reset(rng := np.random.default_rng(seed))
             later = real.order[real.now[0].turn + 1 :]
             later[:] = later[::flip].copy()
@@ -165,6 +165,9 @@ def test_rules_read_as_sentences():
     [
         (lambda: search_rules(rlnotes.Grid("SG")), "for a Battle"),
         (lambda: search_rules(Battle(), goal="fun"), "'win' or 'reward'"),
+        (lambda: Planner(Battle()), "Write evaluate"),
+        (lambda: search_rules("my-fight"), "Give it a battle"),
+        (lambda: Battle(roster=FROST["roster"]), "Name some, as in party="),
         (lambda: Planner(base="random"), "base must be"),
         (lambda: evaluate(Battle(), Planner(), epsilon=0.1), "does not explore"),
         (lambda: evaluate(Battle(), RuleBook({"mage": ()})), "say nothing of warrior"),
@@ -219,7 +222,7 @@ def test_a_rules_file_of_format_1_opens_and_plays():
         ('"move": "Mend', '"move": "Mind', "which this battle's .* lacks"),
         ('"fact": "', '"fact": "my_', "Unknown fact"),
         ('"under": 0.', '"under": 50.', "from 0 to 1"),
-        ('"under"', '"below"', "has the entries"),
+        ('"under"', '"below"', "in rule .*must have just"),
         ('"status": "', '"status": "x', "has no status"),
     ],
 )

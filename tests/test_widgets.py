@@ -1,6 +1,7 @@
 import threading
 
 import matplotlib.pyplot as plt
+import pandas as pd
 
 from rlnotes import plots, widgets
 from rlnotes.rpg import Battle, replay
@@ -55,3 +56,11 @@ def test_stepping_redraws():
         panel.wait()
         pictures.add(bytes(panel._image.value))
     assert len(pictures) == 3 and not panel._message.value
+
+
+def test_a_frame_of_win_rates_is_drawn_by_its_columns():
+    rates = pd.DataFrame({"a": [0.1] * 30, "b": [0.9] * 30})
+    assert len(plots.seed_histograms(rates).axes) == len(
+        plots.win_rates(rates).axes[0].get_yticks()
+    )
+    assert len(plots.seed_histograms(rates).axes) == 2

@@ -26,7 +26,7 @@ from rlnotes.rpg.roster_sheets import SHEETS, load_roster
 
 SCALES = (0.25, 0.5, 0.75, 0.875, 1.0, 1.125, 1.25, 1.5, 2.0, 2.5, 3.0, 4.0)  # of the boss's HP
 MAX_FIGHTS, MAX_SEEDS, MAX_GUESSED = 500, 100, 35
-_SEARCHES = 2  # about how many full ones the searches of a curve add up to
+_SEARCHES = 3  # about how many full ones the searches of a curve add up to
 Key = tuple[str, str, float]  # boss, party and scale
 
 
@@ -109,20 +109,23 @@ class Balance(Keeper):
 
     def jobs(self) -> pd.DataFrame:
         """The mean reach of the parties with each job and without it. A party's reach is the
-        area under its best win rate against boss HP: about the most HP that it can beat."""
+        area under its best win rate against boss HP: about the most HP that it can beat. It is
+        more than that if a party with the job is `off_the_curve`, and still wins at its end."""
         curves = self.curves()
         best = curves[curves.player == BEST]
         reach = {
             key: np.trapezoid([rows.won.iloc[0], *rows.won], [0, *rows.boss_hp])
             for key, rows in best.groupby(["boss", "party"])
         }
-        rows = []
+        last: Any = best[best.scale == SCALES[-1]].set_index(["boss", "party"]).won
+        rows, unbeaten = [], []
         for boss, job in itertools.product(self._roster.bosses, self._roster.jobs):
             reaches = pd.Series([reach[boss, party] for party in self._parties])
             has = np.array([job in heroes for heroes in self._parties.values()])
             rows.append((boss, job, has.sum(), reaches[has].mean(), reaches[~has].mean()))
+            unbeaten.append((last[boss][list(self._parties)][has] >= 0.5).any())
         frame = pd.DataFrame(rows, columns=["boss", "job", "parties", "reach", "reach_without"])
-        return frame.assign(ratio=frame.reach / frame.reach_without)
+        return frame.assign(ratio=frame.reach / frame.reach_without, off_the_curve=unbeaten)
 
     def skills(self) -> pd.DataFrame:
         """How much the best players use each skill: uses a battle, and the share of their

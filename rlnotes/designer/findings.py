@@ -8,24 +8,38 @@ from rlnotes._support.checks import listed
 from rlnotes.designer.trials import BEST, HOPELESS, MASHER, SCRIPT
 from rlnotes.rpg.roster import Roster
 
-EASY, HARD, AHEAD, DOMINANT, UNUSED = 0.9, 0.5, 0.3, 1.25, 0.02
+EASY, HARD, AHEAD, CLOSE, DOMINANT, UNUSED = 0.9, 0.5, 0.3, 0.25, 1.25, 0.02
+PLAYERS = "The script heals the hurt, or else hits hard. The best is the strongest player found."
+
+
+def percent(rate: float) -> str:
+    """Never 0% or 100% for a rate that is neither."""
+    return f"{rate:.1%}" if 0 < min(rate, 1 - rate) < 0.0051 else f"{rate:.0%}"
 
 
 def of_fights(parties: pd.DataFrame, one_move: pd.DataFrame) -> list[str]:
     """A sentence for each fight, at the boss's real HP."""
     found, habits = [], one_move[one_move.won >= EASY]
     for (boss, party), rows in parties.groupby(["boss", "party"], sort=False):
-        rate: Any = rows.set_index("player").won
+        players: Any = rows.set_index("player")
+        rate, best, wins = players.won, players.loc[BEST], players.won.map(percent)
         tricks = habits.skill[(habits.boss == boss) & (habits.party == party)]
-        both = f"The script wins {rate[SCRIPT]:.0%}, and the best {rate[BEST]:.0%}"
+        both = f"The script wins {wins[SCRIPT]}, and the best {wins[BEST]}"
         if rate[MASHER] >= EASY:
-            text = f"too easy. A button masher wins {rate[MASHER]:.0%}"
+            text = f"too easy. A button masher wins {wins[MASHER]}"
         elif len(tricks):
             text = f"one move is enough: {' or '.join(tricks)}"
+        elif rate[BEST] <= HOPELESS and best.timed_out > HARD:
+            text = f"a stalemate. The best player found wins {wins[BEST]}, and runs out of rounds"
+        elif rate[BEST] <= HOPELESS and best.boss_hp_lowest <= CLOSE:
+            text = (
+                f"just out of reach. The best player found wins {wins[BEST]}, but gets the boss "
+                f"down to {best.boss_hp_lowest:.0%} of its HP, so a person may find a way"
+            )
         elif rate[BEST] <= HOPELESS:
-            text = f"hopeless. The best player found wins {rate[BEST]:.0%}"
+            text = f"hopeless. The best player found wins {wins[BEST]}"
         elif rate[BEST] < HARD:
-            text = f"hard. Even the best player found wins only {rate[BEST]:.0%}"
+            text = f"hard. Even the best player found wins only {wins[BEST]}"
         elif rate[BEST] - rate[SCRIPT] >= AHEAD:
             text = f"skill pays. {both}"
         elif rate[SCRIPT] >= EASY:
@@ -39,8 +53,9 @@ def of_fights(parties: pd.DataFrame, one_move: pd.DataFrame) -> list[str]:
 def of_roster(roster: Roster, jobs: pd.DataFrame, skills: pd.DataFrame) -> list[str]:
     """The jobs and skills that stand out, or that were never tested."""
     found = [
-        f"{row.job} dominates against {row.boss}: parties with it can beat about {row.reach:,.0f} "
-        f"boss HP, and those without it {row.reach_without:,.0f}."
+        f"{row.job} dominates against {row.boss}: parties with it can beat "
+        f"{'over' if row.off_the_curve else 'about'} {row.reach:,.0f} boss HP, "
+        f"and those without it {row.reach_without:,.0f}."
         for row in jobs[jobs.ratio >= DOMINANT].itertuples()
     ]
     rare = (skills.share < UNUSED) & (skills[["uses", "uses_at_real_hp"]].max(axis=1) < 0.5)

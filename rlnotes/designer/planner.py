@@ -1,7 +1,7 @@
 """A player that tries each move in its head before it makes one."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -43,6 +43,11 @@ class Planner(Settings, Strategist):
     rollouts: Annotated[int, whole(1, 10_000)] = 32
     base: Literal["cautious", "aggressive"] | RuleBook | None = None
 
+    def __new__(cls, *args: Any, **settings: Any) -> Self:
+        if args:
+            raise TypeError("Write evaluate(battle, Planner()), with any settings by name.")
+        return super().__new__(cls, **settings)
+
     def _checked(self, name: str, value: Any, kind: Any) -> Any:
         if name != "base":
             return super()._checked(name, value, kind)
@@ -52,7 +57,7 @@ class Planner(Settings, Strategist):
             raise ValueError(f"base must be 'cautious', 'aggressive' or rules, not {value!r}.")
         return value
 
-    def seated(self, spec: Spec, core: Any) -> tuple[Any, int]:
+    def _seated(self, spec: Spec, core: Any) -> tuple[Any, int]:
         setup = battle_in(spec)
         if spec.hooks is not None:
             raise TypeError("A Planner cannot copy a customised game. Give it the Battle itself.")
@@ -62,7 +67,7 @@ class Planner(Settings, Strategist):
             found = _found.setdefault(setup, {})
             if self.base is None and self.goal not in found:
                 found[self.goal] = Search(spec, self.goal, 0).run(TURNS)
-            twin, script = (self.base or found[self.goal]).seated(spec, None)
+            twin, script = (self.base or found[self.goal])._seated(spec, None)
         return _Lookahead(self, core or setup.start(by_hero=True), twin), script
 
 

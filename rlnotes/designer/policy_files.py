@@ -81,9 +81,8 @@ def as_json(battle: Battle, policy: Policy | RuleBook) -> bytes:
         return _laid_out(rule_files.document_of(battle, policy)).encode()
     described, spec = _described(battle), spec_of(battle)
     if not isinstance(policy, Policy):
-        raise TypeError(
-            f"policy must be a run's .policy or the result of search_rules, not {policy!r}."
-        )
+        kind = type(policy).__name__
+        raise TypeError(f"policy must be a run's .policy or searched rules, not a {kind}.")
     q, random_ties = table_for(policy, spec)  # which refuses one from another game
     numbers, counts = np.unique(q, return_counts=True)
     default = float(numbers[counts.argmax()])
@@ -139,7 +138,7 @@ def load_policy(path: str | os.PathLike[str], battle: Battle) -> Any:
     kind, document, content = read_document(file, formats, "a policy saved by rlnotes", MAX_BYTES)
     policy: Policy | RuleBook
     if kind == rule_files.FORMAT:
-        with _blamed(f"{file.name} is damaged, or is for another battle"):
+        with _blamed(f"{file.name} cannot be used for this battle"):
             policy = rule_files.rules_from(document, battle)
     else:
         wanted = _meaning(_described(battle))
@@ -148,7 +147,7 @@ def load_policy(path: str | os.PathLike[str], battle: Battle) -> Any:
         if theirs != wanted:
             raise ValueError(
                 f"{file.name} is from another battle. It was saved for {theirs}, and this is "
-                f"{wanted}."
+                f"{wanted}. For a balance report's policy, make the battle with rpg.recommended."
             )
         with _blamed(f"{file.name} is damaged"):
             q = _table(document, spec.n_states, spec.n_actions)

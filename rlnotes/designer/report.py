@@ -13,6 +13,7 @@ import rlnotes
 from rlnotes import plots
 from rlnotes._support.folders import Folder
 from rlnotes._support.pages import Plot, Section, Table, files_of, inline, page
+from rlnotes.designer.findings import PLAYERS, percent
 from rlnotes.designer.policy_files import as_json
 from rlnotes.designer.trials import BEST, RULES, SCRIPT, TEST_BATTLES
 from rlnotes.rpg.roster import Roster
@@ -22,15 +23,14 @@ if TYPE_CHECKING:
 
 _PANELS = 15  # parties in one figure
 _STYLES = {
-    **dict.fromkeys(["won", "won_other", "timed_out", "hp_left", "mp_left", "any_death"], ".0%"),
+    **dict.fromkeys(["timed_out", "hp_left", "mp_left", "any_death", "boss_hp_lowest"], ".0%"),
+    **dict.fromkeys(["won", "won_other", "low", "high"], ".1%"),
     **dict.fromkeys(["rounds", "rounds_other", "first_death_round", "uses"], ".1f"),
     **dict.fromkeys(["boss_hp", "reach", "reach_without"], ",.0f"),
     **dict.fromkeys(["deaths", "needed_heals", "wasted_heals", "uses_at_real_hp"], ".1f"),
     "share": ".1%",
     "ratio": ".2f",
-    "change": "+.0%",
-    "low": ".0%",
-    "high": ".0%",
+    "change": "+.1%",
 }
 
 
@@ -85,7 +85,12 @@ def _play(balance: Balance, fight: dict[Any, Any]) -> dict[str, Any]:
         heroes.append({"name": job, "rules": trial.rules.lines_of(job), "moves": counts})
     rules_won = next(row["won"] for row in trial.players if row["player"] == RULES)
     which = trial.players[-1]["which"]
-    return {"won": trial.won, "which": which, "rules_won": rules_won, "heroes": heroes}
+    return {
+        "won": percent(trial.won),
+        "which": which,
+        "rules_won": percent(rules_won),
+        "heroes": heroes,
+    }
 
 
 def write(balance: Balance, other: Balance | None, folder: Folder) -> Path:
@@ -108,11 +113,13 @@ def write(balance: Balance, other: Balance | None, folder: Folder) -> Path:
         for first in range(0, len(names), _PANELS):
             some = rows[rows.party.isin(names[first : first + _PANELS])]
             figures.append(Plot(f"curves-{len(figures) + 1}", plots.balance(some, theirs), None))
-    best_habits = habits.sort_values("won", ascending=False, kind="stable")
+    best_habits = habits[habits.won > 0].sort_values("won", ascending=False, kind="stable")
     best_habits = best_habits.drop_duplicates(["boss", "party"]).sort_index()
     unseen = [Table("curves", "", curves, None), Table("seeds", "", balance.by_seed(), None)]
+    named = parties.player + parties.which.map(lambda which: which and f" ({which})")
+    readable = parties.assign(player=named).drop(columns=["boss_hp", "which", "any_death"])
     sections = [
-        Section("parties", [_table("parties", "", parties, parties.drop(columns="boss_hp"))]),
+        Section("parties", [_table("parties", "", parties, readable)]),
         Section("curves", unseen, figures),
         Section("jobs", [_table("jobs", "", balance.jobs())]),
         Section("skills", [_table("skills", "", balance.skills())]),
@@ -136,9 +143,10 @@ def write(balance: Balance, other: Balance | None, folder: Folder) -> Path:
     }
     members = policies[["boss", "party", "heroes"]].copy()
     for player, heading in ((SCRIPT, "script wins"), (BEST, "best wins")):
-        members[heading] = [f"{x:.0%}" for x in parties.won[parties.player == player]]
+        members[heading] = list(map(percent, parties.won[parties.player == player]))
     facts = record | {
         "findings": balance.findings(),
+        "players": PLAYERS,
         "members": members if members.boss.nunique() > 1 else members.drop(columns="boss"),
         "pictures": [inline(plot.figure) for plot in figures],
         "fights": [row | _play(balance, row) for row in policies.to_dict("records")],

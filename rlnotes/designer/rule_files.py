@@ -66,7 +66,7 @@ def document_of(battle: Battle, rules: RuleBook) -> dict[str, Any]:
 
 def _cases(battle: Battle, rules: RuleBook) -> list[dict[str, Any]]:
     """Situations from some battles, a few for each move that the rules make."""
-    core, script = rules.seated(spec_of(battle), None)
+    core, script = rules._seated(spec_of(battle), None)
     setup, rng = setup_of(battle), np.random.default_rng(0)
     cases: dict[tuple[int, int], list[dict[str, Any]]] = {}
     for _ in range(3):
@@ -105,15 +105,18 @@ def _situation(setup: Setup, c: BattleCore) -> dict[str, Any]:
 def rules_from(document: dict[str, Any], battle: Battle) -> RuleBook:
     """Raises a KeyError, TypeError or ValueError if the rules are damaged, or do not fit."""
     jobs: dict[str, tuple[Rule, ...]] = dict.fromkeys(document["jobs"], ())
-    for entry in document["rules"]:
-        conditions = tuple(_condition(given, battle) for given in entry["if"])
+    for place, entry in enumerate(document["rules"], 1):
+        try:
+            conditions = tuple(_condition(given, battle) for given in entry["if"])
+        except ValueError as error:
+            raise ValueError(f"in rule {place}, {error}") from None
         jobs[entry["job"]] += (Rule(entry["move"], conditions),)
         if len(conditions) > MAX_CONDITIONS or len(jobs[entry["job"]]) > MAX_RULES:
             raise ValueError(
                 f"a job may have {MAX_RULES} rules, and a rule {MAX_CONDITIONS} conditions."
             )
     rules = RuleBook(jobs)
-    rules.seated(spec_of(battle), None)
+    rules._seated(spec_of(battle), None)
     return rules
 
 
@@ -123,7 +126,7 @@ def _condition(given: dict[str, Any], battle: Battle) -> Condition:
     sign, under = Sign[given["fact"].upper()], "under" in given
     keys = ["fact", "under" if under else "at_least", *["status"] * (sign >= Sign.BOSS_STATUS)]
     if set(given) != set(keys):
-        raise ValueError(f"a condition on {given['fact']} has the entries {', '.join(keys)}.")
+        raise ValueError(f"a condition on {given['fact']} must have just {', '.join(keys)}.")
     statuses, is_share = setup_of(battle).roster.statuses, sign < Sign.ROUND
     if "status" in given and given["status"] not in statuses:
         raise ValueError(f"this battle's roster has no status {given['status']!r}.")

@@ -1,5 +1,6 @@
 """Looks for good rules by changing one at a time, and keeping the changes that help."""
 
+import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -69,7 +70,7 @@ class Search:
         self.setup, self.to_win = battle_in(spec), goal == "win"
         self.guesser, self.turns, self.unit = Guesser(self.setup, seed), 0.0, 1.0
         self.written: Jobs = dict.fromkeys(self.setup.party, ())
-        core = RuleBook(self.written).seated(spec, None)[0]
+        core = RuleBook(self.written)._seated(spec, None)[0]
         fast = runs_compiled(spec, "random")
         self.tactics, self.core = core.tactics, wrap(spec, core, fast, spec.max_steps)
         # A stream of its own, so that no test meets these battles.
@@ -159,6 +160,8 @@ def search_rules(
 
     Print the result to read it, or give it to `evaluate`, `replay` or `save_policy`.
     """
+    if isinstance(battle, str | os.PathLike):
+        raise TypeError(f"Give it a battle, as in Battle(roster={battle!r}, party=[...]).")
     goal, seed = check("goal", goal, Goal), check("seed", seed, Seed)
     with Progress(TURNS, "turns", progress) as bar:
         return Search(spec_of(battle), goal, seed, bar.advance).run(TURNS)

@@ -89,7 +89,7 @@ class RuleBook(Strategist):
     def __repr__(self) -> str:
         return "\n".join(self.sentences())
 
-    def seated(self, spec: Spec, core: Any) -> tuple[Any, int]:
+    def _seated(self, spec: Spec, core: Any) -> tuple[Any, int]:
         setup = battle_in(spec)
         tactics = rows(Tactic, len(setup.party) * MAX_RULES)
         for job in dict.fromkeys(setup.party):

@@ -21,7 +21,9 @@ MASHER, SCRIPT, LEARNER = "button masher", "simple script", "learner"
 RULES, PLANNER, BEST = "rule search", "planner", "best found"
 TEST_BATTLES, TRIAL_BATTLES = 1000, 300
 HOPELESS = 0.1
+_SETTLED = 0.97  # rules that win less at the real HP are searched for twice, as seeds can differ
 _CHOOSING, _TESTING = 0, 1  # the seeds of the battles that pick a player, and that report on it
+_MEANS = "deaths", "needed_heals", "wasted_heals", "boss_hp_lowest"
 _PLANNED = {_CHOOSING: 40, _TESTING: 200}  # battles, for the planner is a thousand times slower
 _PLANNED_ROUNDS = 25  # and its time grows with the square of a battle's length
 
@@ -83,15 +85,19 @@ def run_trial(battle: Battle, training: Training, neighbour: Trial | None, bar: 
         options: Any = {"episodes": training.battles, "seed": seed, "progress": False}
         return train(battle, training.learner, **options).policy
 
+    def searched(seed: int) -> RuleBook:
+        search = Search(spec_of(battle), "win", seed, lambda _: bar.advance(0))
+        return search.run(search_turns(neighbour), known)
+
     policies = list(map(learned, training.seeds))
     habits = one_move_players(battle)
     masher = habits.pop(ATTACK.name)
     one_move = {n: played(h, _CHOOSING, TRIAL_BATTLES).won.mean() for n, h in habits.items()}
     habit = sorted(habits, key=lambda name: -one_move[name])[:1]
     known = [masher, *habits.values(), *([neighbour.rules] if neighbour else [])]
-    rules = Search(spec_of(battle), "win", 0, lambda _: bar.advance(0)).run(
-        search_turns(neighbour), known
-    )
+    rules = searched(0)
+    if neighbour is None and promise(rules) < _SETTLED:
+        rules = max(rules, searched(1), key=promise)
 
     shown = {MASHER: masher, SCRIPT: "cautious", LEARNER: max(policies, key=promise), RULES: rules}
     everyone = {RULES: rules} | shown | {f"only {name}": habits[name] for name in habit}
@@ -134,5 +140,5 @@ def _summary(battle: Battle, played: pd.DataFrame) -> dict[str, Any]:
         "first_death_round": deaths.first_death_round.mean(),
         "first_to_die": first,
         "which": "",
-        **{name: played[name].mean() for name in ("deaths", "needed_heals", "wasted_heals")},
+        **{name: played[name].mean() for name in _MEANS},
     }

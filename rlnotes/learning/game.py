@@ -4,7 +4,7 @@ import numbers
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import Annotated, Any, NamedTuple, Protocol, Self
+from typing import Annotated, Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from rlnotes._support.dice import Rng
 from rlnotes._support.jit import helper
 from rlnotes._support.rows import Flags, Floats
 
+S = TypeVar("S", bound="State")
 DEFAULT_MAX_STEPS = 10_000
 MAX_STEPS = 10_000_000
 MAX_CELLS = 50_000_000  # states x actions
@@ -95,9 +96,10 @@ class State(int):
 
     legal: tuple[int, ...]
 
-    def allowing(self, legal: Flags) -> Self:
-        self.legal = tuple(legal.nonzero()[0].tolist())
-        return self
+
+def allowing(state: S, legal: Flags) -> S:
+    state.legal = tuple(legal.nonzero()[0].tolist())
+    return state
 
 
 class Core(Protocol):
@@ -168,7 +170,7 @@ class Spec:
             return self.view(core, state)
         if self.states:
             return self.states.decode(state)
-        return State(state).allowing(core.legal) if self.masked else int(state)
+        return allowing(State(state), core.legal) if self.masked else int(state)
 
 
 def check_size(name: str, n_states: int, n_actions: int) -> None:

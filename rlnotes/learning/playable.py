@@ -8,7 +8,7 @@ import warnings
 from typing import Any, Self
 
 from rlnotes._support.dice import Rng
-from rlnotes.learning.game import Outcome, Spec, State
+from rlnotes.learning.game import Outcome, Spec, State, allowing
 from rlnotes.learning.hooks import wrap
 
 REPLACED = (
@@ -53,7 +53,7 @@ class Hand:
         raise ValueError(f"The action must be one of {allowed}, not {action!r}.")
 
     def _shown(self, state: int) -> int:
-        return State(state).allowing(self._core.legal) if self._masked else int(state)
+        return allowing(State(state), self._core.legal) if self._masked else int(state)
 
 
 class Playable(abc.ABC):

@@ -72,7 +72,7 @@ class Strategist(abc.ABC):
     """A player that the game's core follows like one of its own scripts."""
 
     @abc.abstractmethod
-    def seated(self, spec: Spec, core: Any) -> tuple[Any, int]:
+    def _seated(self, spec: Spec, core: Any) -> tuple[Any, int]:
         """The core to play, made from this one or from a new one, and the script's number."""
 
 

@@ -149,7 +149,7 @@ def _test(
         who = f"The script {name!r}" if name else "This player"
         raise ValueError(f"{who} does not explore. Leave epsilon at 0.")
     elif isinstance(policy, Strategist):
-        core, script = policy.seated(spec, core)
+        core, script = policy._seated(spec, core)
     elif name:
         script = spec.scripts.index(name)
     elif _is_function(policy):

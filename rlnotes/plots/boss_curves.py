@@ -37,6 +37,7 @@ def balance(curves: pd.DataFrame, other: pd.DataFrame | None = None) -> Figure:
         ax.set(ylim=(-0.04, 1.04), xlabel=plain(f"HP of {boss}"))
         ax.set_ylabel("" if place % columns else "win rate")
         ax.tick_params(labelleft=not place % columns)
+        ax.locator_params("x", nbins=max(3, 16 // columns))
         percent(ax.yaxis)
     handles = fig.axes[0].get_legend_handles_labels()
     fig.legend(*handles, loc="outside upper right", ncols=3, frameon=False, fontsize=9)

@@ -78,6 +78,7 @@ def seed_histograms(
     """
     import seaborn
 
+    rates = dict(rates.items())  # of a frame, the columns
     columns = min(len(rates), 2)
     rows = -(-len(rates) // columns)
     caption = f"{lead}Each bar counts the seeds whose table reached that win rate."

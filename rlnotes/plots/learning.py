@@ -77,6 +77,7 @@ def win_rates(
     rates: Mapping[str, ArrayLike], *, caption: str = "", ax: Axes | None = None
 ) -> Figure:
     """A row for each label, with a dot for each seed's win rate and a bar at their mean."""
+    rates = dict(rates.items())  # of a frame, the columns
     fig, ax = canvas(ax, caption, (8, 1.5 + 0.5 * len(rates)))
     labels = []
     for row, (label, given) in enumerate(rates.items()):

@@ -83,9 +83,9 @@ class BattleSettings(Settings):
         """A copy with some settings changed. The roster is read again only if it is one of them."""
         return super().replace(**{"roster": self._roster} | changes)
 
-    def with_rewards(self, **terms: float) -> Self:
+    def with_rewards(self, terms: Mapping[str, float] | None = None, /, **more: float) -> Self:
         """A copy with these reward terms changed, and the others as they are."""
-        return self.replace(rewards=Rewards(**vars(self.rewards) | terms))
+        return self.replace(rewards=Rewards(**vars(self.rewards) | dict(terms or {}, **more)))
 
     def _checked(self, name: str, value: Any, kind: Any) -> Any:
         if name == "party":
@@ -124,6 +124,10 @@ class BattleSettings(Settings):
                 f"A party has 1 to {MAX_PARTY} heroes, such as {example}; "
                 f"this one {f'has {len(party)}' if party else 'is empty'}."
             )
+        if tuple(party) == BattleSettings.party and not all(
+            lookup(j, self._roster.jobs) for j in party
+        ):
+            raise ValueError(f"This roster has other jobs. Name some, as in party={example}.")
         return tuple(_known("job", job, self._roster.jobs) for job in party)
 
     @property

@@ -8,7 +8,7 @@ from typing import Any, cast
 from rlnotes._support.jit import helper
 from rlnotes._support.numbered import numbered
 from rlnotes._support.rows import Ints
-from rlnotes.learning.game import State
+from rlnotes.learning.game import State, allowing
 from rlnotes.rpg.rules.rows import Combat, boss_of
 
 
@@ -58,7 +58,7 @@ def situation(party: Sequence[str], combat: Combat, state: int) -> Situation:
     seen.helped, seen.boss_helped = stats["helped"][:-1], stats["helped"][-1]
     seen.harmed, seen.boss_harmed = stats["harmed"][:-1], stats["harmed"][-1]
     seen.damage_dealt = now["dealt"]
-    return seen.allowing(combat.legal)
+    return allowing(seen, combat.legal)
 
 
 _Facts = cast(Any, collections.namedtuple)("Situation", Situation.__annotations__, module=__name__)

@@ -33,7 +33,7 @@ def picture(now: Trial, pinned: Trial | None) -> Figure:
         ax.set_title(title, loc="left", fontsize=11, fontweight="bold", y=1.11)
     fig.supxlabel(
         "Judge by the top left. If the learner is paid more than the script (bottom right) but "
-        "wins less, the reward is at fault.\nThe band holds 80% of the seeds. The lower "
+        "wins less, suspect the reward.\nThe band holds 80% of the seeds. The lower "
         "panels average the test battles of all seeds.",
         x=0.01,
         ha="left",
