@@ -64,7 +64,7 @@ def test_uniqueness_counts_only_skills_that_one_job_has(roster):
 def test_the_kept_ablation_is_what_the_code_gives():
     fresh = Study(seeds=range(3)).ablation(most=1).set_index(["remedies", "seed"])
     kept = reference("rpg-ablation").set_index(["remedies", "seed"])
-    assert len(kept) == 2**6 * 100
+    assert len(kept) == 2**7 * 100
     pd.testing.assert_frame_equal(fresh, kept.loc[fresh.index])
 
 
