@@ -1,0 +1,72 @@
+"""From what a teacher points at to the students of the class, each with their notebooks."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from rlnotes.classroom.archives import File
+from rlnotes.classroom.class_list import match, read_class_list
+from rlnotes.classroom.layouts import ADVICE, claims_in
+from rlnotes.classroom.platforms import Person, holds_a_class, some
+from rlnotes.classroom.uploads import Notebook, unpack
+
+__all__ = ["Notebook", "Student", "handed_in"]
+
+
+@dataclass(frozen=True)
+class Student:
+    name: str  # unique in the class
+    id: str  # the platform's own, or ""
+    late: bool  # as far as the platform says
+    notebooks: tuple[Notebook, ...]  # every version and attempt
+    problems: tuple[str, ...]  # sentences that name a file, and why it was not used
+    platform: str = ""  # whose gradebook `id` belongs to
+    email: str = ""
+
+
+def handed_in(
+    source: Path, scratch: Path, *, class_list: Path | None = None, ignore: Collection[Path] = ()
+) -> list[Student]:
+    """The students, by name. Their files are copied into `scratch`, except for those that
+    `ignore` names. Raises a ValueError where whose a file is cannot be told."""
+    if not source.exists():
+        raise ValueError(f"There is no {source}. Name the zip or folder of the submissions.")
+    entries = read_class_list(class_list) if class_list else []
+    theirs = {path.resolve() for path in [*ignore, scratch, class_list] if path}
+    listed = {key for entry in entries for key in entry.ids | entry.names}
+    uploads: dict[Person, dict[str, list[File]]] = {}
+    for person, upload, file in claims_in(source.resolve(), theirs, listed):
+        uploads.setdefault(person, {}).setdefault(upload, []).append(file)
+    pairs = match(uploads, entries) if entries else [(person, person) for person in uploads]
+
+    work = {person: unpack(own.values(), scratch) for person, own in uploads.items()}
+    names = {notebook.name for notebooks, _ in work.values() for notebook in notebooks}
+    for person, (notebooks, _) in work.items():
+        if not person.platform and _is_download({notebook.name for notebook in notebooks}, names):
+            raise ValueError(
+                f"{person.name!r} holds the work of several students: "
+                f"{some(notebook.name for notebook in notebooks)}. Mark that by itself, or move "
+                f"it out. {ADVICE}"
+            )
+    students = [
+        Student(p.name, p.id, p.late, *(work[owner] if owner else ((), ())), p.platform, p.email)
+        for p, owner in pairs
+    ]
+    return sorted(_told_apart(students), key=lambda student: student.name)
+
+
+def _is_download(own: set[str], everyone: set[str]) -> bool:
+    """Whether what passed for a student is a platform's download, or a zip of the others."""
+    zipped = {name.partition(".zip/")[2] for name in own}
+    return holds_a_class(own) or not zipped.isdisjoint(everyone - own)
+
+
+def _told_apart(students: list[Student]) -> list[Student]:
+    uses = Counter(student.name for student in students)
+    for place, student in enumerate(students):
+        if uses[student.name] > 1 and (key := student.id or student.email):
+            students[place] = replace(student, name=f"{student.name} ({key})")
+    if twice := [name for name, n in Counter(s.name for s in students).items() if n > 1]:
+        raise ValueError(f"Several students are called {some(twice)}, and no id tells them apart.")
+    return students

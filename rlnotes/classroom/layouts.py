@@ -1,0 +1,163 @@
+"""Finds the class within its wrappers, and reads folders and files that are named for students."""
+
+import functools
+import re
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+
+from rlnotes._support.cells import folded
+from rlnotes._support.files import bundled
+from rlnotes.classroom.archives import (
+    NOTEBOOK,
+    OTHER_ARCHIVE,
+    SCRIPT,
+    ZIP,
+    File,
+    composed,
+    in_folder,
+    in_zip,
+    on_disk,
+)
+from rlnotes.classroom.copies import RECORD
+from rlnotes.classroom.platforms import (
+    SUBMISSION,
+    Claim,
+    Person,
+    by_platform,
+    is_work,
+    pass_over,
+    unowned,
+)
+from rlnotes.classroom.uploads import CALLS_CHECK, MAX_BYTES, MAX_NOTEBOOK_BYTES
+
+ADVICE = "Give each student a folder, or name each notebook after its student."
+_MAX_WRAPPERS = 5
+_COPY_OF = r"(?i)^((copy of|c[oó]pia d[ei]|copie de|kopie v[oa]n|копия) )+"
+_COPY = r"[-_ .]*(\(\d\d?\)|(?<![^\W_])copy ?\d*|のコピー|的副本)"
+_VERSION = rf"({_COPY}|[-_ .]+(v?\d\d?|new\d?|final)(?![^\W_]))*"
+
+
+def claims_in(source: Path, ignore: Collection[Path], listed: Collection[str]) -> list[Claim]:
+    """Whose each file is. `listed` holds the class list's names and ids, folded."""
+    whole = on_disk(source, source.name)
+    if source.is_dir():
+        top = [*in_folder(source, ignore)]
+    elif ZIP.search(whole.path):
+        top = in_zip(whole, source, "")
+    elif NOTEBOOK.search(whole.path) or SCRIPT.search(whole.path):
+        return [Claim(Person([*_names(whole), _stem(whole)][0]), "", whole)]
+    else:
+        raise ValueError(f"{source} is not a folder, a zip or a notebook.")
+    if _is_lab(top):
+        return [Claim(Person(_stem(whole)), "", file) for file in top]
+
+    level, wrappers, alone = top, list[File](), True
+    while not _is_lab(level) and len(wrappers) < _MAX_WRAPPERS:
+        claims = by_platform(level)
+        if claims and (alone or len({claim.person for claim in claims}) > 1):
+            return claims
+        entries = _entries(level)
+        holders = [name for name, files in entries.items() if any(map(is_work, files))]
+        if len(holders) != 1 or not (holders[0].endswith("/") or ZIP.search(holders[0])):
+            break
+        alone &= not any(name.endswith("/") for name in entries.keys() - holders)
+        files = entries[holders[0]]
+        wrappers.append(replace(files[0], path=holders[0]))
+        level = files if holders[0].endswith("/") else _opened(files[0])
+
+    if wrappers and not _is_lab(level) and _names_several(level):
+        # A zip of a folder stands for that folder. Any other wrapper may be one student's.
+        is_class = not source.is_dir() and alone and wrappers[0].path.endswith("/")
+        if listed:
+            is_class = folded(_stem(wrappers[0])) not in listed
+        if is_class and (listed or len(wrappers) == 1):
+            return _by_name(level)
+        if not listed:
+            raise unowned(
+                filter(is_work, level),
+                f"If {wrappers[-1].path} holds the class, mark that itself. If it is one "
+                "student's, give a class list that names them.",
+            )
+    return _by_name(top)
+
+
+def _is_lab(files: list[File]) -> bool:
+    return any(file.path == RECORD for file in files)
+
+
+def _opened(file: File) -> list[File]:
+    if isinstance(file.source, Path) and not file.fault:
+        return in_zip(file, file.source, f"{file.name}/")
+    return in_zip(file, file.read(MAX_BYTES), f"{file.name}/")
+
+
+def _entries(files: list[File]) -> dict[str, list[File]]:
+    """Each loose file, and each folder (whose name ends in "/") with the files within it."""
+    entries: dict[str, list[File]] = {}
+    for file in files:
+        first, slash, rest = file.path.partition("/")
+        if first in ("", ".."):  # it points outside, and is in nobody's folder
+            first, slash = file.path, ""
+        entries.setdefault(first + slash, []).append(replace(file, path=rest) if slash else file)
+    return entries
+
+
+def _names_several(files: list[File]) -> bool:
+    names = {
+        (name,) if name.endswith("/") else _names(inside[0])
+        for name, inside in _entries(files).items()
+        if any(map(is_work, inside))
+    }
+    return len(names - {()}) > 1
+
+
+def _by_name(files: list[File]) -> list[Claim]:
+    claims, loose = [], []
+    for name, inside in _entries(files).items():
+        if name.endswith("/") and not SUBMISSION.fullmatch(name):
+            claims += [Claim(Person(composed(name[:-1])), name, file) for file in inside]
+        elif not name.endswith("/") and len(names := _names(inside[0])) == 1:
+            loose += [Claim(Person(names[0]), "", file) for file in inside if "/" not in file.path]
+    people = {claim.person for claim in claims}
+    people |= {claim.person for claim in loose if _makes_a_student(claim.file)}
+    claims += [claim for claim in loose if claim.person in people]
+    pass_over(files, claims, ADVICE)
+    spellings: dict[str, dict[Person, File]] = {}
+    for person, folder, file in claims:
+        name = person.name if folder else re.sub(rf"(?i)({_COPY})+$", "", person.name)
+        spellings.setdefault(folded(name), {})[person] = file
+    if alike := [file for one in spellings.values() if len(one) > 1 for file in one.values()]:
+        raise unowned(alike, f"These may be one student's, or several students'. {ADVICE}")
+    return claims
+
+
+def _makes_a_student(file: File) -> bool:
+    """A README or a spreadsheet does not."""
+    if SCRIPT.search(file.path) and not file.fault and file.size <= MAX_NOTEBOOK_BYTES:
+        return bool(CALLS_CHECK.search(file.read(MAX_NOTEBOOK_BYTES)))
+    kinds = NOTEBOOK, ZIP, OTHER_ARCHIVE, _our_names()
+    return any(kind.search(file.path) for kind in kinds)
+
+
+def _names(file: File) -> tuple[str, ...]:
+    """What may be a student's name in a file's: the words before and after our notebook's."""
+    before, *after = _our_names().split(re.sub(_COPY_OF, "", _stem(file)), maxsplit=1)
+    if re.fullmatch(rf"(?i)untitled\d*{_VERSION}|.*_question_\d+_\d+_.*", before):
+        return ()  # Jupyter's name for a new notebook, or a file of a Canvas quiz
+    after = [re.sub(rf"(?i)^{_VERSION}|({_COPY})+$", "", words) for words in after]
+    names = before.rstrip("-_ .") if after else before, *(words.strip("-_ .") for words in after)
+    return tuple(filter(None, names))
+
+
+def _stem(file: File) -> str:
+    if file.path.endswith("/"):
+        return composed(file.path[:-1])
+    return composed(re.sub(r"(?i)(\.ipynb|\.tar)?\.[^.]*$", "", file.path))
+
+
+@functools.cache
+def _our_names() -> re.Pattern[str]:
+    """Some platforms and browsers turn a hyphen into an underscore."""
+    stems = [path.stem for path in bundled("notebooks").glob("*.ipynb")]
+    return re.compile("|".join(stems).replace("-", "[-_ ]"), re.IGNORECASE)
