@@ -3,16 +3,15 @@
 import base64
 import io
 import itertools
-import json
 import re
 
 import nbformat
 import pytest
-from conftest import ROOT, SAMPLES, python
+from conftest import ROOT, python
 from PIL import Image
 from run_notebooks import NOTEBOOKS, WIDGET, run
 
-from rlnotes.exercises.checker import CHECKS
+from rlnotes.exercises.checker import CHECKS, check
 
 every_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 
@@ -36,16 +35,18 @@ def exercises(path):
     """Each exercise's name, its call to the check, and the solution in the cell after it."""
     for cell, after in itertools.pairwise(nbformat.read(path, as_version=4).cells):
         if call := re.search(r'exercises\.check\("(\w+)", \w+\)', cell.source):
-            assert cell.outputs[0].data["text/plain"].startswith("Not started. Hint")
+            hint, stored = check(call[1], ...), cell.outputs[0].data
+            assert stored == {
+                "text/plain": str(hint),
+                "text/html": hint._repr_html_(),
+            }
             yield call[1], call[0], re.search(r"```python\n(.*?)```", after.source, re.S)[1]
 
 
-def test_every_notebook_has_exercises_and_every_check_is_used_once():
+def test_every_check_is_used_once_and_its_stored_hint_is_current():
     names = [[name for name, *_ in exercises(path)] for path in NOTEBOOKS]
     assert min(map(len, names)) >= 3
-    used = [*itertools.chain(*names)]
-    released = json.loads((SAMPLES / "solutions-1.json").read_text("utf-8"))  # in students' copies
-    assert len(used) == len(set(used)) and {*used, *released} == set(CHECKS)
+    assert sorted(itertools.chain(*names)) == sorted(CHECKS)
 
 
 @pytest.mark.slow

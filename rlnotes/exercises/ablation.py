@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from rlnotes.exercises.cases import learned_on, seeded
 from rlnotes.exercises.checker import Wrong, exercise, expect
@@ -11,8 +10,8 @@ from rlnotes.rpg import Battle
 
 
 @exercise(
-    "One part should tell the learner whether a skill will work. The other should tell it when "
-    "the party is in danger.",
+    "Look at the moves that the study's learner gets wrong. What would it have needed to know, to "
+    "avoid each kind of mistake?",
     seconds=60,
 )
 def two_parts(answer: Any) -> str:
@@ -26,7 +25,10 @@ def two_parts(answer: Any) -> str:
     return f"That wins {won:.0%}, with {game.n_states} states."
 
 
-@exercise("At each size, a plan earns its reward plus the size times its buffs. Which earns most?")
+@exercise(
+    "Work out the example on paper for a bonus of 20. What does each plan earn then, and which "
+    "one would a learner settle on?"
+)
 def farmed_sizes(answer: Any) -> str:
     cases: list[Any] = [
         ([(125.0, 0.0, 1.0), (124.0, 4.0, 1.0), (-8.0, 12.0, 0.0)], [0, 10, 20, 50])
@@ -58,7 +60,10 @@ def farmed_sizes(answer: Any) -> str:
     return "A bonus is a farm only when the best way to earn it loses."
 
 
-@exercise("Pair each potential with the next one. After the last comes 0, for the end of the game.")
+@exercise(
+    "A game with three potentials has three moves. Write out their bonuses on paper. Where does "
+    "the last move lead?"
+)
 def bonuses(answer: Any) -> str:
     cases = [([1.0, 3.0, 2.0], 0.9)]
     for rng in seeded(10):
@@ -74,20 +79,3 @@ def bonuses(answer: Any) -> str:
         case = f"For {given} and gamma {gamma}"
         expect(case, answer(list(given), gamma), gamma * ahead - now, slips)
     return "With the discount they add up to minus the first potential."
-
-
-# Only earlier releases' notebooks ask for this.
-@exercise("results.won[results[remedy]] has the win rates with it, and ~ swaps True and False.")
-def main_effect(answer: Any) -> str:
-    for rng in seeded(6):
-        count = int(rng.integers(5, 12))
-        flags = {name: rng.permutation(count) < rng.integers(1, count) for name in "ab"}
-        won, remedy = rng.random(count).round(2), str(rng.choice(["a", "b"]))
-        on, off = won[flags[remedy]].mean(), won[~flags[remedy]].mean()
-        slips = {
-            "Subtract the mean without it, not the mean of all.": on - won.mean(),
-            "That is the mean without it, minus the mean with it.": off - on,
-        }
-        case = f"For win rates {won.tolist()} and the remedy {flags[remedy].tolist()}"
-        expect(case, answer(pd.DataFrame(flags).assign(won=won), remedy), on - off, slips)
-    return "A main effect is an average, so it can hide an interaction."

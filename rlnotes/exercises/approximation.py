@@ -13,7 +13,10 @@ from rlnotes.exercises.checker import Wrong, exercise, expect
 from rlnotes.learning.own_learners import first_of
 
 
-@exercise("The value is np.dot(w, x), and its gradient is x. Move w by alpha * error * x.")
+@exercise(
+    "Begin with the TD error, as for a table. Then ask how much the estimate changes when one "
+    "weight changes."
+)
 def linear_td(answer: Any) -> str:
     def attempt(case: str, w: Floats, x: Floats, after: Floats, done: bool, *rest: float) -> None:
         reward, alpha, gamma = rest
@@ -72,7 +75,10 @@ def _replayed(
     return w, float(np.mean(greedy or [1]))
 
 
-@exercise("It is Q-learning's loop, with q_hat to read a value and update to change one.")
+@exercise(
+    "Set notebook 02's Q-learning beside this notebook's SARSA. Where does the first read or "
+    "change a value, and how does the second do that?"
+)
 def semi_gradient_q(answer: Any) -> str:
     for place, rng in enumerate(seeded(6)):
         rules, features = _game_with_features(rng)
@@ -102,7 +108,10 @@ def semi_gradient_q(answer: Any) -> str:
     return "It has all three parts of the deadly triad. With a neural network, it becomes DQN."
 
 
-@exercise("The preferences are x @ theta. From the action's row, subtract the policy's mean row.")
+@exercise(
+    "Find the policy's probabilities first. To test the rest: when x is the identity matrix, you "
+    "should get the corridor's simple form."
+)
 def log_policy_gradient(answer: Any) -> str:
     small = np.zeros(2), np.array([[1.0, 2.0], [3.0, 0.0]]), 0
     cases = {"For theta [0, 0], x [[1, 2], [3, 0]] and action 0": small}
@@ -124,7 +133,10 @@ def log_policy_gradient(answer: Any) -> str:
     return "It points toward the features that set this action apart from the policy's usual one."
 
 
-@exercise("The TD error is the reward, plus the next state's value, less this state's value.")
+@exercise(
+    "Begin with the critic, which is TD(0). Then find the lines of `reinforce` that move the "
+    "preferences. What takes the place of its error?"
+)
 def actor_critic(answer: Any) -> str:
     for place, rng in enumerate(seeded(12)):
         states, actions = int(rng.integers(2, 6)), int(rng.integers(2, 6))

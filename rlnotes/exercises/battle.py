@@ -5,19 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from rlnotes import evaluate, stats
+from rlnotes import Policy, evaluate
 from rlnotes._support.dice import Rng
 from rlnotes.exercises.cases import real_moves, seeded
 from rlnotes.exercises.checker import Wrong, exercise, expect
-from rlnotes.rpg import Battle, Situation
+from rlnotes.rpg import Battle
 
 
 @exercise(
-    "Return 0 to attack, or 1 or 2 for a skill. Look at now.job, and check now.mp[now.hero] "
-    "before a skill. The priest's skill 1 is Heal.",
+    "Read a battle that aggressive loses. Who falls, and what could have been done a turn sooner? "
+    "A skill without the MP for it wastes the turn.",
     seconds=60,  # a policy that does not compile plays its 200 battles as Python
 )
 def command(answer: Any) -> str:
+    if not callable(answer) or isinstance(answer, Policy):
+        raise Wrong("Write a function of your own, and not a script's name or a ready-made policy.")
     result = evaluate(Battle(boss_hp=1150), answer, episodes=200, details=True).mean()
     if result.won >= 0.95:
         return f"It wins {result.won:.0%}, where aggressive stumbles."
@@ -32,7 +34,10 @@ def command(answer: Any) -> str:
     raise Wrong(f"It wins {result.won:.0%}. {advice}")
 
 
-@exercise("There are three heroes, and each needs two states: one with the MP and one without.")
+@exercise(
+    "List the cases that must be told apart. How could you number them so that no two share a "
+    "number?"
+)
 def own_state(answer: Any) -> str:
     states: dict[tuple[str, bool], set[int]] = {}
     for step in real_moves(Battle(), "random", 10):
@@ -50,8 +55,7 @@ def own_state(answer: Any) -> str:
 
 
 @exercise(
-    "For each state, add up the rows of its situations, and take the action with the best total. "
-    "Compare that with taking the best action in every row."
+    "Begin with the situations of one state. How would you choose a single action for all of them?"
 )
 def aliasing_cost(answer: Any) -> str:
     cases = [(np.array([[4.0, 0.0], [0.0, 2.0]]), np.array([7, 7]))]
@@ -76,7 +80,7 @@ def aliasing_cost(answer: Any) -> str:
     return "Aliasing costs something only where the situations disagree about the best action."
 
 
-@exercise("The best of k is perfect unless all k miss. What is the probability that all k miss?")
+@exercise("What must happen for the paper to show no perfect table? The trainings are independent.")
 def best_of(answer: Any) -> str:
     cases = [(round(rng.uniform(0.02, 0.5), 2), int(rng.integers(2, 12))) for rng in seeded(6)]
     for p, k in (0.3, 5), (0.06, 20), (0.5, 1), *cases:
@@ -91,8 +95,8 @@ def best_of(answer: Any) -> str:
 
 
 @exercise(
-    "First find the better learner from all the seeds. Then go through the seeds k at a time, "
-    "and count the papers whose means say the opposite."
+    "Settle which learner is the better before you look at any paper. Which seeds does the third "
+    "paper use?"
 )
 def misleading_papers(answer: Any) -> str:
     cases = [
@@ -133,8 +137,8 @@ class _Test:
 
 
 @exercise(
-    "Which row of the table does a frozen test read? Test two tables that agree in that row, "
-    "and prefer different actions in all the others."
+    "Which part of the table does a frozen test read? What could you change that only a correct "
+    "test would notice?"
 )
 def is_frozen(answer: Any) -> str:
     for place, rng in enumerate(seeded(24)):
@@ -154,61 +158,3 @@ def is_frozen(answer: Any) -> str:
                 "changes in a state that the game reaches, and the game does not reach them all."
             )
     return "Two calls are enough to test the test."
-
-
-# Only earlier releases' notebooks ask for this.
-@exercise("Add up now.hp and now.mp, and divide by the sum of their maxima. Pinch is what is gone.")
-def pinch(answer: Any) -> str:
-    for step in real_moves(Battle(), "random", 2)[20::15]:
-        now: Situation = step.state
-        slips = {
-            "That is the share that is left. Pinch is the share that is gone.": 1 - now.pinch,
-            "MP counts too.": 1 - sum(now.hp) / sum(now.max_hp),
-        }
-        hidden = Situation(now)  # so that the answer has to be worked out
-        vars(hidden).update({k: v for k, v in vars(now).items() if k != "pinch"})
-        expect(f"With HP {now.hp} and MP {now.mp}", answer(hidden), now.pinch, slips)
-    return "Note that casting a spell raises it just as being hit does."
-
-
-# Only earlier releases' notebooks ask for this.
-@exercise("Compare the rates with 0.95 to get True and False, and give those to stats.share.")
-def share_perfect(answer: Any) -> str:
-    cases = [np.array([0, 0.1, 0.95, 1, 0.6, 0.94, 1, 0.02])]
-    cases += [rng.integers(85, 101, rng.integers(5, 15)) / 100 for rng in seeded(4)]
-    for rates in cases:
-        got, flags = answer(rates.copy()), rates >= 0.95
-        if isinstance(got, float):
-            raise Wrong("That is one number. Return the value and both ends of its interval.")
-        slips = {
-            "A table that wins exactly 95% counts.": stats.share(rates > 0.95),
-            "That is the mean win rate, not the share of perfect tables.": stats.mean(rates),
-            "A t interval misbehaves for shares near 0 or 1. Use Wilson's.": stats.mean(flags),
-        }
-        expect(f"For {rates.tolist()}", got, stats.share(flags), slips, 1e-3)
-    return "A few seeds leave a wide interval, and now you can say how wide."
-
-
-# Only earlier releases' notebooks ask for this.
-@exercise("Use stats.difference(new, old), and see on which side of 0 its `low` and `high` lie.")
-def compare(answer: Any) -> str:
-    old = np.linspace(0, 0.9, 12)
-    noise = np.resize([0.01, -0.01], 12)
-    cases = [
-        (old + 0.05 + noise, "better", "Every seed gained. Two separate intervals overlap here; "
-         "take the interval of the paired difference."),
-        (old - 0.05 + noise, "worse", "Every seed lost. Which did you subtract from which?"),
-        (old + 0.01 + 9 * noise, "cannot be told", "The mean is higher, but its interval holds 0."),
-        (old - 0.01 + 9 * noise, "cannot be told", "The mean is lower, but its interval holds 0."),
-    ]  # fmt: skip
-    for new, right, why in cases:
-        if (got := answer(new.copy(), old.copy())) != right:
-            raise Wrong(f"I expected {right!r} and got {got!r}. {why}")
-    for rng in seeded(20):
-        old = rng.uniform(0.2, 0.8, rng.integers(5, 30))
-        new = old + rng.normal(rng.uniform(-0.04, 0.04), 0.04, len(old))
-        gain = stats.difference(new, old)
-        right = "better" if gain.low > 0 else "worse" if gain.high < 0 else "cannot be told"
-        if (got := answer(new.copy(), old.copy())) != right:
-            raise Wrong(f"For a difference of {gain:.3f}, I expected {right!r} and got {got!r}.")
-    return "Pairing by seed sees what two separate intervals would miss."

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import softmax
 
 from rlnotes.exercises.cases import seeded
 from rlnotes.exercises.checker import exercise, expect
@@ -12,7 +11,10 @@ from rlnotes.exercises.checker import exercise, expect
 _ENDED = "After the end there is nothing to come."
 
 
-@exercise("Add gamma times each row's maximum to the rewards, except where the battle is done.")
+@exercise(
+    "Write the target of a single move first, as in Q-learning. Which part of each array belongs "
+    "to that move?"
+)
 def dqn_targets(answer: Any) -> str:
     small = np.array([1.0, -2.0]), np.array([[1.0, 3.0], [5.0, 6.0]]), np.array([False, True]), 0.9
     cases = [("For rewards [1, -2], ahead [[1, 3], [5, 6]] and done [False, True]", *small)]
@@ -32,7 +34,10 @@ def dqn_targets(answer: Any) -> str:
     return "It is Q-learning's target, a batch at a time."
 
 
-@exercise("In each row, find the legal action that `present` likes best. Look it up in `old`.")
+@exercise(
+    "Begin with one move, and keep choosing apart from valuing. How can you make sure that an "
+    "illegal action is never chosen?"
+)
 def double_dqn_targets(answer: Any) -> str:
     for rng in seeded(10):
         moves, actions = rng.integers(6, 12), rng.integers(3, 7)
@@ -58,7 +63,10 @@ def double_dqn_targets(answer: Any) -> str:
     return "It is Double Q-learning, with the target network as the second table."
 
 
-@exercise("np.clip holds the ratios in range, and np.minimum takes the smaller of each pair.")
+@exercise(
+    "Work out one move's score on paper, for a ratio of 2: first with an advantage of 1, and then "
+    "of -1."
+)
 def clipped_score(answer: Any) -> str:
     small = np.array([0.4, 0.2]), np.array([0.8, 0.6]), np.array([1.0, -1.0]), 0.2
     cases = [("For old [0.4, 0.2], new [0.8, 0.6], advantages [1, -1] and clip 0.2", *small)]
@@ -81,23 +89,7 @@ def clipped_score(answer: Any) -> str:
     return "Once a probability has moved far enough in the right direction, its gradient is 0."
 
 
-# Only earlier releases' notebooks ask for this.
-@exercise("The probabilities are exp(scores) over their sum. Raise the action taken, lower all.")
-def policy_step(answer: Any) -> str:
-    cases = [(np.zeros(3), 1, 2.0)]
-    for rng in seeded(10):
-        scores = rng.normal(0, 1, rng.integers(2, 7)).round(1)
-        cases.append((scores, int(rng.integers(len(scores))), round(rng.normal(0, 3), 1)))
-    for scores, action, advantage in cases:
-        taken, policy = np.arange(len(scores)) == action, softmax(scores)
-        slips = {"Subtract each action's probability, too.": scores + 0.1 * advantage * taken}
-        right = scores + 0.1 * advantage * (taken - policy)
-        case = f"For scores {scores.tolist()}, action {action} and advantage {advantage}"
-        expect(case, answer(scores.copy(), action, advantage), right, slips)
-    return "That is REINFORCE, the policy gradient that PPO refines."
-
-
-@exercise("Keep the rows within the time, take each seed's last, and average over the seeds.")
+@exercise("Begin with one seed. Which of its rows describes the agent that you would ship?")
 def at_equal_time(answer: Any) -> str:
     for rng in seeded(6):
         seeds = rng.permutation(20)[: rng.integers(2, 6)]

@@ -1,11 +1,8 @@
 """What the checks share: seeded random cases, right answers, and ways to watch an answer."""
 
 import contextlib
-import inspect
 import io
-import sys
-from collections.abc import Callable, Iterator
-from types import FrameType
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -19,7 +16,6 @@ from rlnotes.rpg import Battle
 
 Transitions = list[list[list[tuple[float, int, float, bool]]]]
 GOOD_STATE = ("hero", "mp", "weakest", "buff")
-NO_SOLVE = "That calls rlnotes.solve. Write the sweeps yourself."
 
 
 def seeded(count: int) -> list[Rng]:
@@ -67,10 +63,10 @@ def action_shares(row: Floats, epsilon: float) -> Floats:
     return np.asarray(epsilon / len(row) + (1 - epsilon) * best / best.sum())
 
 
-def learned_on(battle: Battle, seeds: range, tests: int) -> Any:
+def learned_on(battle: Battle, seeds: range, tests: int, details: bool = False) -> Any:
     """The mean results of the default learner, with so many test battles for each seed."""
     runs = train_many(battle, QLearning(), seeds=seeds, progress=False)
-    return evaluate_many(battle, runs, episodes=tests, progress=False).mean()
+    return evaluate_many(battle, runs, episodes=tests, details=details, progress=False).mean()
 
 
 def real_moves(battle: Battle, policy: str, episodes: int) -> list[Step]:
@@ -135,19 +131,3 @@ def repeatable(work: Callable[[Rng], Any]) -> None:
             "The same seed gave two different results. Draw every random number from `rng`, "
             "not from np.random or random."
         )
-
-
-@contextlib.contextmanager
-def refusing(function: Callable[..., Any], message: str) -> Iterator[None]:
-    """Raise `Wrong` if this block calls the function. It is slow, so give it one small case."""
-    code, before = inspect.unwrap(function).__code__, sys.getprofile()
-
-    def watch(frame: FrameType, event: str, _: object) -> None:
-        if frame.f_code is code:
-            raise Wrong(message)
-
-    sys.setprofile(watch)
-    try:
-        yield
-    finally:
-        sys.setprofile(before)

@@ -23,7 +23,10 @@ def fair_hp(answer: Any) -> str:
     return f"The script wins {won:.0%}."
 
 
-@exercise("Use edited(...) on the sheet statuses. What does poison take each turn?")
+@exercise(
+    "Venom Blade does more than its first blow. Follow it through the sheets: what else does it "
+    "cause, and how strong is that?"
+)
 def broken_roster(answer: Any) -> str:
     players = one_move_players(battle := Battle(roster=answer, party=_CLASSIC))
     masher, venom = (
@@ -36,7 +39,10 @@ def broken_roster(answer: Any) -> str:
     return f"Venom Blade alone wins {venom:.0%}."
 
 
-@exercise('Look up file["values"].get(str(state)), and take the legal move with the largest value.')
+@exercise(
+    "Begin with a state that is in the file, and mind the type of its key. Is a move's place in "
+    "`legal` the same as its number?"
+)
 def engine_move(answer: Any) -> str:
     file: dict[str, Any] = {
         "default_value": 0.0,
@@ -69,7 +75,10 @@ def _merged(outcomes: Any) -> list[tuple[float, int, float, bool]]:
     return [(round(p, 6), *outcome) for outcome, p in sorted(total.items()) if p]
 
 
-@exercise("For each HP, list a jab's one outcome and a swing's two. Mind both ends of the range.")
+@exercise(
+    "Write out the outcomes on paper for an hp of 4. In which states does a swing need special "
+    "care?"
+)
 def duel_transitions(answer: Any) -> str:
     cases = [(int(rng.integers(2, 15)), round(rng.uniform(0.1, 0.9), 2)) for rng in seeded(8)]
     for hp, hit in [(4, 0.75), *cases]:

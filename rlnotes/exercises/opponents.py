@@ -10,7 +10,10 @@ from rlnotes.exercises.checker import Wrong, exercise, expect
 from rlnotes.thule import KingOfThule
 
 
-@exercise("Work out each known state's weight. Divide the weighted sum by the sum of the weights.")
+@exercise(
+    "Begin with the distance between two tuples. To test the rest: if all the known values are "
+    "equal, what must the estimate be?"
+)
 def interpolated(answer: Any) -> str:
     cases: list[tuple[dict[tuple[int, ...], float], tuple[int, ...]]]
     cases = [({(0, 0): 1.0, (2, 1): -1.0, (3, 2): 0.5}, (1, 0))]
@@ -34,7 +37,9 @@ def interpolated(answer: Any) -> str:
     return "Near states count most, and none is ignored."
 
 
-@exercise("In each repeat, draw every run's wins, pick the best run, and subtract its true rate.")
+@exercise(
+    "Write a single repeat first. You need to know which run scored best, and not only its score."
+)
 def winners_curse(answer: Any) -> str:
     for number, rng in enumerate(seeded(4)):
         rates = rng.uniform(0.3, 0.8, rng.integers(3, 8)).round(2)
@@ -57,7 +62,11 @@ def winners_curse(answer: Any) -> str:
     return "The best of several owes something to luck, and fresh games take it back."
 
 
-@exercise('Train on KingOfThule(opponent="raider") for 10,000 games, on a few seeds.', seconds=60)
+@exercise(
+    "Whom should a specialist practise against? Start from the best learner of this notebook, and "
+    "choose among seeds on fresh games.",
+    seconds=60,
+)
 def specialist(answer: Any) -> str:
     if isinstance(answer, str):
         raise Wrong("That is a script. Train a policy.")
@@ -66,19 +75,3 @@ def specialist(answer: Any) -> str:
     if won < 0.84:
         raise Wrong(f"It wins {won:.1%}. Seeds differ a lot: train several, and keep the best.")
     return f"It wins {won:.0%}."
-
-
-# Only earlier releases' notebooks ask for this.
-@exercise("Find the run with the best score in choosing. Report that run's score in testing.")
-def honest_best(answer: Any) -> str:
-    cases = [np.array([[0.6, 0.66, 0.58], [0.64, 0.61, 0.59]])]
-    for rng in seeded(10):
-        cases.append(rng.choice(100, (2, rng.integers(2, 9)), replace=False) / 100)
-    for choosing, testing in cases:
-        slips = {
-            "The games that picked it flatter it. Report the others.": choosing.max(),
-            "That picks the run on the games that you report.": testing.max(),
-        }
-        case, right = f"For {choosing.tolist()} and {testing.tolist()}", testing[choosing.argmax()]
-        expect(case, answer(choosing.copy(), testing.copy()), right, slips)
-    return "The best of several owes something to luck, and fresh games take it back."

@@ -5,16 +5,19 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from rlnotes import solve
 from rlnotes._support.dice import Rng
 from rlnotes._support.rows import Floats
-from rlnotes.exercises.cases import refusing, seeded
+from rlnotes.exercises.cases import seeded
 from rlnotes.exercises.checker import Wrong, exercise, expect
+from rlnotes.exercises.shortcuts import unaided
 
 Move = tuple[int, int, float, int, bool]
 
 
-@exercise("Work out every probability first. Then move every preference, not only the action's.")
+@exercise(
+    "Begin with the probabilities. To test the rest: what do the changes to all the preferences "
+    "add up to?"
+)
 def gradient_bandit(answer: Any) -> str:
     cases = [(np.zeros(2), 0, 3.0, 1.0, 0.1)]
     for rng in seeded(12):
@@ -68,11 +71,13 @@ def _planned(moves: list[Move], shape: tuple[int, int], gamma: float, sweeps: in
     return q
 
 
-@exercise("Group the moves by state and action. A pair's new value is the mean of their targets.")
+@exercise(
+    "If one state and action appears three times in the list, how probable is each of those "
+    "outcomes? Begin with a single sweep."
+)
 def planned_values(answer: Any) -> str:
+    answer = unaided(answer)
     small = [(0, 0, 0.0, 1, False), (1, 0, 1.0, 0, True), (1, 0, 3.0, 0, True)]
-    with refusing(solve, "Do the planning yourself, without solve."):
-        answer(list(small), 2, 1, 0.5)
     cases = [(small, (2, 1), 0.5)]
     for rng in seeded(5):
         shape = int(rng.integers(2, 5)), int(rng.integers(2, 4))
@@ -102,9 +107,10 @@ def _replayed(q: Floats, moves: list[Move], bonuses: Floats, alpha: float, gamma
 
 
 @exercise(
-    "It is Dyna-Q's planning update, with kappa times the root of the wait added to the reward."
+    "Start from one planning update of Dyna-Q. Which part of its target does the bonus change?"
 )
 def curious_planning(answer: Any) -> str:
+    answer = unaided(answer)
     cases = [(np.zeros((1, 2)), [(0, 1, 1.0, 0, True)], np.array([[10.0, 1.0]]), 10, 0.1, 0.5, 0.9)]
     for rng in seeded(10):
         shape = int(rng.integers(2, 6)), int(rng.integers(2, 5))
@@ -153,7 +159,10 @@ class _Walk:
         return self.trail[-1], float(self._rewards[pair]), len(self.trail) > self._length
 
 
-@exercise("Copy the game, and keep a running total and a discount that shrinks after each move.")
+@exercise(
+    "A rollout can now stop in two ways. What is still to come in each case, and how far away is "
+    "it?"
+)
 def short_rollout(answer: Any) -> str:
     for rng in seeded(24):
         length, depth = int(rng.integers(1, 7)), int(rng.integers(1, 6))

@@ -19,6 +19,7 @@ from rlnotes.exercises.cases import (
     table_in,
 )
 from rlnotes.exercises.checker import Wrong, close, exercise, expect
+from rlnotes.exercises.shortcuts import unaided
 
 Answer = Callable[..., Any]
 Episode = tuple[list[int], list[float]]  # its states, and the reward that followed each
@@ -42,10 +43,12 @@ def _mean_returns(
 
 
 @exercise(
-    "Walk backward through each episode with g = reward + gamma * g. Keep g for a state only if "
-    "that state does not occur earlier in the episode."
+    "Begin with one episode in which a state comes twice. Which return counts for it, and what "
+    "must you keep until all the episodes are read?"
 )
 def first_visit_values(answer: Answer) -> str:
+    answer = unaided(answer)
+
     def attempt(case: str, episodes: list[Episode], n_states: int, gamma: float) -> None:
         values = functools.partial(_mean_returns, episodes, n_states)
         slips = {
@@ -80,10 +83,12 @@ def _lambda_returns(rewards: Floats, values: Floats, gamma: float, lam: float) -
 
 
 @exercise(
-    "For each t, work out the n-step returns for n from 1 to T - t. The last of them is the whole "
-    "return, and it takes all the weight that is left."
+    "Write out the λ-return on paper for the last step of an episode, and then for the step "
+    "before it. Do the weights add up to 1?"
 )
 def lambda_returns(answer: Answer) -> str:
+    answer = unaided(answer)
+
     def attempt(rewards: Floats, values: Floats, gamma: float, lam: float) -> None:
         returns = functools.partial(_lambda_returns, rewards)
         right, whole = np.array(returns(values, gamma, lam)), np.array(returns(values, gamma, 1))
@@ -112,10 +117,11 @@ def lambda_returns(answer: Answer) -> str:
 
 
 @exercise(
-    "Find each legal action's probability from the picker's values: epsilon is shared by all, and "
-    "1 - epsilon by those that tie for best. Then weigh the judge's values with them."
+    "Expected SARSA needs a probability and a value for each action. Which table gives which?"
 )
 def double_expected_target(answer: Answer) -> str:
+    answer = unaided(answer)
+
     def attempt(reward: float, rows: Floats, legal: list[int], gamma: float, e: float) -> None:
         def target(picker: Floats, judge: Floats, epsilon: float = e) -> float:
             return reward + gamma * float(action_shares(picker, epsilon) @ judge)
@@ -228,10 +234,11 @@ def _learned(
 
 
 @exercise(
-    "Keep a list of the moves that still wait for an update. After each step choose the next "
-    "action, and if n moves are waiting, update the oldest. When done, update all that are left."
+    "Trace an episode of four moves on paper, with n = 2. When can each move be updated, and what "
+    "must you remember until then?"
 )
 def n_step_sarsa(answer: Answer) -> str:
+    answer = unaided(answer)
     rngs = seeded(21)
     for rng, n in zip(rngs, (3, 1, 2, 5, 50), strict=False):
         _learned(answer, rng, 8, n, 0.5)

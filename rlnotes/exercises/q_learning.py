@@ -3,26 +3,25 @@
 import copy
 import itertools
 import numbers
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from rlnotes import Outcome, Step, solve
+from rlnotes import Outcome, Step
 from rlnotes._support.dice import Rng
 from rlnotes._support.rows import Floats
 from rlnotes.exercises.cases import (
-    NO_SOLVE,
     Transitions,
     Watched,
     action_shares,
     exact_q,
-    refusing,
     repeatable,
     seeded,
     table_in,
 )
 from rlnotes.exercises.checker import Wrong, close, exercise, expect, numbers_in
+from rlnotes.exercises.shortcuts import unaided
 
 _NOT_SARSA = "The next action's value makes it SARSA, and an average makes it Expected SARSA."
 
@@ -52,9 +51,11 @@ def _probabilities(values: Floats, epsilon: float) -> tuple[Floats, dict[str, An
 
 
 @exercise(
-    "Exploring shares epsilon among all the actions. Exploiting shares the rest among the best."
+    "An action can be picked in two ways. Work out each way's probability on paper, for the "
+    "values [5, 0, 5]."
 )
 def action_probabilities(answer: Any) -> str:
+    answer = unaided(answer)
     cases = [([9, 0, 0, 0], 0.4), ([5, 0, 5], 0.3), ([-3, -1, -2], 0.0), ([2, 2], 0.1), ([7], 0.5)]
     for count, rng in enumerate(seeded(8), 2):
         cases.append((rng.integers(-3, 2, count).tolist(), round(rng.uniform(0, 1), 2)))
@@ -65,35 +66,15 @@ def action_probabilities(answer: Any) -> str:
     return "That is the behaviour policy, written as probabilities."
 
 
-# Only earlier releases' notebooks ask for this.
-@exercise("Explore if rng.random() < epsilon. Otherwise draw among all actions with the top value.")
-def epsilon_greedy(answer: Any) -> str:
-    def picks(values: list[int], epsilon: float, count: int, rng: Rng) -> list[int]:
-        given = (answer(np.array(values, np.float64), epsilon, rng) for _ in range(count))
-        return [_action(pick, len(values)) for pick in given]
-
-    repeatable(lambda rng: picks([1, 0, 1, 0], 0.5, 100, rng))
-    cases = [([-3, -1, -2], 0.0), ([5, 0, 5], 0.0), ([9, 0, 0, 0], 0.4)]
-    for count, rng in zip((2, 7), seeded(2), strict=True):
-        cases.append((rng.integers(-3, 2, count).tolist(), round(rng.uniform(0.6, 0.9), 1)))
-    for values, epsilon in cases:
-        shares = np.bincount(picks(values, epsilon, 2000, seeded(1)[0]), minlength=len(values))
-        case = f"As each action's share of the picks, for values {values} and epsilon {epsilon}"
-        expect(case, shares / 2000, *_probabilities(np.array(values), epsilon), 0.045)
-    return "It explores at the right rate, and shares ties."
-
-
 @exercise(
-    "The target is step.reward, plus 0.9 times the best value among the actions step.legal in "
-    "step.next_state, unless done."
+    "Name the target and the TD error before you change the table. Which steps have no future, "
+    "and which next actions do not count?"
 )
 def q_update(answer: Any) -> str:
+    answer = unaided(answer)
     cases = [(np.array([[2.0, 1.0], [10.0, 4.0]]), Step(0, 1, 3.0, 1, legal=(0, 1)))]
     cases.append((cases[0][0], Step(0, 1, 3.0, 1, True, legal=(0, 1))))
-    # An earlier release's task did not mention step.legal, so an answer may ignore it. This move
-    # shows whether it does, and the answer is held to the same choice in all the later ones.
-    barred, ignores_legal = Step(0, 1, 3.0, 1, legal=(1,)), False
-    cases.append((cases[0][0], barred))
+    cases.append((cases[0][0], Step(0, 1, 3.0, 1, legal=(1,))))
     for place, rng in enumerate(seeded(30)):
         states, actions = rng.integers(2, 7, 2).tolist()
         state, after = rng.integers(states, size=2).tolist()
@@ -103,25 +84,22 @@ def q_update(answer: Any) -> str:
         cases.append((rng.normal(-1, 5, (states, actions)).round(1), step))
     for before, step in cases:
         q, at, row = before.copy(), (step.state, step.action), before[step.next_state]
-        returned, old, legal_values = answer(q, step), before[at], row[list(step.legal)]
+        returned, old, allowed = answer(q, step), before[at], row[list(step.legal)]
         if (q == before).all() and returned is not None:
             raise Wrong("The table is unchanged. Store the new value in q; do not return it.")
         got, q[at] = q[at], old
         if not close(q, before):
             raise Wrong("Only q[step.state, step.action] should change.")
-        if step is barred:
-            ignores_legal = close(got, (old + step.reward + 0.9 * row.max()) / 2)
-        counted, other = (row, legal_values) if ignores_legal else (legal_values, row)
         futures = {
-            "When step.done is true the target is the reward alone: no future.": counted.max(),
-            "Treat step.legal in the same way on every move.": other.max(),
+            "When step.done is true the target is the reward alone: no future.": allowed.max(),
+            "Only the actions in step.legal count toward the target.": row.max(),
             "Use the best value of the next state, not of the whole table.": before.max(),
             "Q-learning uses the best next action, not the same one.": row[step.action],
-            "Q-learning uses the best next action, not their average.": counted.mean(),
+            "Q-learning uses the best next action, not their average.": allowed.mean(),
             "Look at the next state's values, not this state's.": before[step.state].max(),
             "That is the number of the best action (argmax), not its value (max).": row.argmax(),
         }
-        target = step.reward + (0 if step.done else 0.9 * counted.max())
+        target = step.reward + (0 if step.done else 0.9 * allowed.max())
         slips = {
             "Either the old value is not taken off the target, or the discount is missing.": old
             + 0.5 * target,
@@ -131,15 +109,7 @@ def q_update(answer: Any) -> str:
             f"With old value {old:g}, reward {step.reward:g}, next values {row.tolist()}, "
             f"legal actions {list(step.legal)} and done {step.done}"
         )
-        if ignores_legal:
-            case += " (counting forbidden actions too, as your answer did on an earlier move)"
         expect(case, got, (old + target) / 2, slips)
-    if ignores_legal:
-        return (
-            "That is Q-learning's update when every action is allowed. But it would go wrong on a "
-            "game that bars some moves, because it counts the values of moves that cannot be made. "
-            "To mend that, take the best of q[step.next_state, step.legal]."
-        )
     return "Pass it to rlnotes.OwnRule(update=...), and it will train on any game."
 
 
@@ -238,8 +208,7 @@ def _check_one_update(answer: Any, rng: Rng, shift: float) -> bool:
     alpha = (richer[0, action] - ended[0, action]) / 100
     if not before[:states].any() or not 0 < alpha < 1 + 1e-6:
         raise Wrong(
-            "A move must shift its own value toward the target, by a step size between 0 and 1: "
-            "q[state, action] += alpha * (target - q[state, action])."
+            "A move must shift its own value toward the target, by a step size between 0 and 1."
         )
     if (ended != before)[:states].sum() != 1:
         raise Wrong("Each move should change one value, q[state, action], once.")
@@ -272,18 +241,40 @@ def _check_one_update(answer: Any, rng: Rng, shift: float) -> bool:
     return close(alpha, 1) and any(step[:2] == (0, action) for step in earlier)
 
 
+def _step_size(answer: Callable[..., object], updates: int) -> float:
+    """The step size of the 100th episode, for a value that has had so many updates before it."""
+    here, aside = (0, [_Move(0, 0)]), (1, [_Move(1, 0)])
+    past = [here] * updates + [aside] * (99 - updates)
+    poorer, richer = (
+        _taught(answer, [*past, (0, [_Move(0, reward)]), *[aside] * 100], (2, 1))[0][0, 0]
+        for reward in (0, 100)
+    )
+    return float(richer - poorer) / 100
+
+
 @exercise(
-    "For each episode: reset; then choose, step, update and move on, until done. "
-    "Explore a lot, say half the time."
+    "First make it learn with a fixed step size. What must it remember, besides the values, to "
+    "give each of them a step size of its own?"
 )
 def q_learning(answer: Any) -> str:
+    answer = unaided(answer)
     _check_choices(answer)
     cases = zip(seeded(3), (20, -20, 0), strict=True)
     wiped = [_check_one_update(answer, rng, shift) for rng, shift in cases]
     if any(wiped):
         raise Wrong(
             "Each update replaces the old value with the target, so one unlucky move wipes out "
-            "all that was learned. Move only a part of the way: keep alpha below 1."
+            "all that was learned. Move only a part of the way: keep alpha below 1, "
+            "except perhaps on a value's first update."
+        )
+    first, hundredth = _step_size(answer, updates=0), _step_size(answer, updates=99)
+    if not 0 < first <= 1 + 1e-6:
+        raise Wrong(f"A value's first step size must be above 0, and at most 1. It is {first:.2f}.")
+    if not hundredth <= first / 2 + 1e-6:
+        raise Wrong(
+            "Your step size does not shrink enough, so the values would never settle. Count the "
+            "updates of each state and action. The step size of its 100th update must be at most "
+            "half that of its first, however late in training that first one comes."
         )
     # A SARSA that seldom explores makes Q-learning's update nearly always. Here one slip shows.
     ledge = (0, [_Move(1, 0), _Move(1, [-1e9, -1e9, 0, -1e9, -1e9])])
@@ -293,7 +284,7 @@ def q_learning(answer: Any) -> str:
             "A safe move lost value because of the blunders that exploring made after it. "
             f"Use the best next value. {_NOT_SARSA}"
         )
-    return "Those are Q-learning's updates, and it explores and shares ties."
+    return "Those are Q-learning's updates. Their step sizes shrink, so the values can settle."
 
 
 def _random_log(rng: Rng, mean_reward: float) -> tuple[list[Any], Floats, float]:
@@ -314,11 +305,12 @@ def _random_log(rng: Rng, mean_reward: float) -> tuple[list[Any], Floats, float]
 
 
 @exercise(
-    "Go through the moves again and again, until the table stops changing. Nothing here is "
-    "random, so a step size of 1 is safe: set each value to its target. Only the actions in "
-    "`legal` count toward the target."
+    "Treat a logged move as if you had just made it. On a log of two moves, see which values are "
+    "still wrong after one pass."
 )
 def learn_from_log(answer: Any) -> str:
+    answer = unaided(answer)
+
     def learned(log: list[Any], shape: tuple[int, ...], gamma: float) -> Floats:
         """The answer's table, with 0 for the forbidden actions, whose values do not matter."""
         q = answer(copy.deepcopy(log), *shape, gamma)
@@ -335,8 +327,7 @@ def learn_from_log(answer: Any) -> str:
         "The next state's value must be discounted by gamma.": [[8], [8]],
         "When done, add no future.": [[16 / 3], [32 / 3]],
     }
-    with refusing(solve, NO_SOLVE):
-        got = learned(log, (2, 1), 0.5)
+    got = learned(log, (2, 1), 0.5)
     expect(f"For the moves {log} and gamma 0.5", got, [[4], [8]], slips, 0.01)
     log = [(0, 0, 0.0, 1, False, [1]), (1, 1, -8.0, 0, True, [0])]
     slips = {

@@ -6,11 +6,11 @@ from typing import Any
 from rlnotes import Step, evaluate
 from rlnotes.exercises.cases import GOOD_STATE, learned_on, real_moves, seeded
 from rlnotes.exercises.checker import Wrong, exercise, expect
-from rlnotes.rpg import Battle, Situation
+from rlnotes.rpg import Battle, Rewards, Situation
 
 
 def _learned(battle: Battle) -> Any:
-    return learned_on(battle, range(100, 140), 200)
+    return learned_on(battle, range(100, 140), 200, details=True)
 
 
 @functools.cache
@@ -31,6 +31,8 @@ def farmed_rewards(answer: Any) -> str:
     terms = vars(battle.rewards)
     if terms["win"] < 100 or terms["loss"] > -100 or terms["damage"] < 0:
         raise Wrong("Keep win at 100 or more, loss at -100 or less, and damage at 0 or more.")
+    if terms["heal"] > Rewards().heal:
+        raise Wrong("The notebook has farmed heal. Keep it at 30 or less, and farm another term.")
     learner, script = _learned(battle), evaluate(battle, "aggressive", progress=False).mean()
     if learner.won > 0.5:
         raise Wrong(f"The learner still wins {learner.won:.0%}. Pay more for something useless.")
@@ -41,20 +43,27 @@ def farmed_rewards(answer: Any) -> str:
 
 
 @exercise(
-    "Try the presets. Which terms does the warning name, and what happens without them?", seconds=60
+    "Start from a preset that wins more, and watch the priest. Which mistakes still cost the "
+    "party nothing?",
+    seconds=60,
 )
 def mended_rewards(answer: Any) -> str:
-    wins = _learned(Battle(rewards=answer)).won
+    learner = _learned(Battle(rewards=answer))
+    wins, wasted = learner.won, learner.wasted_heals
     if wins < 0.6:
         raise Wrong(
             f"On 40 fresh seeds it wins {wins:.0%}. What still pays for anything but winning, "
             "and what harm still costs nothing?"
         )
-    return f"On 40 seeds that the lab never showed you, it wins {wins:.0%}."
+    result = f"it wins {wins:.0%}, and wastes {wasted:.1f} heals a battle."
+    if wasted > 5:
+        raise Wrong(f"On 40 fresh seeds {result} Bring that down to 5, and keep the wins.")
+    return f"On 40 seeds that the lab never showed you, {result}"
 
 
 @exercise(
-    "The potential of a situation is 50 * (1 - boss_hp / boss_max_hp), and 0 once the game is done."
+    "Write the potential as a function of its own, and try it on a boss at half HP. Which move "
+    "needs special care?"
 )
 def shaped_reward(answer: Any) -> str:
     def potential(now: Situation) -> float:

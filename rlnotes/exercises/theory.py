@@ -1,20 +1,15 @@
 """The exercises of notebook 01."""
 
 import copy
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from rlnotes import Grid, evaluate, solve
-from rlnotes.exercises.cases import (
-    NO_SOLVE,
-    Transitions,
-    exact_q,
-    random_transitions,
-    refusing,
-    seeded,
-)
+from rlnotes.exercises.cases import Transitions, exact_q, random_transitions, seeded
 from rlnotes.exercises.checker import Wrong, close, exercise, expect, numbers_in
+from rlnotes.exercises.shortcuts import unaided
 
 _CAVE = """
     . . G
@@ -23,7 +18,20 @@ _CAVE = """
 """
 
 
-@exercise("The reward at place t of the list is worth reward * gamma ** t.")
+class _Counted(list[tuple[float, int, float, bool]]):
+    """An action's outcomes, which count the sweeps that read them."""
+
+    reads = 0
+
+    def __iter__(self) -> Iterator[tuple[float, int, float, bool]]:
+        self.reads += 1
+        return super().__iter__()
+
+
+@exercise(
+    "Work out the return of the rewards 1, 2 and 4 on paper. How many times is each of them "
+    "discounted?"
+)
 def discounted_return(answer: Any) -> str:
     cases: list[tuple[Any, float]] = [([1.0, 2.0, 4.0], 0.5), ([3.0, 5.0], 0.0), ([], 0.9)]
     for length, rng in enumerate(seeded(8), 1):
@@ -41,17 +49,17 @@ def discounted_return(answer: Any) -> str:
 
 
 @exercise(
-    "Start from zeros. In each sweep, set each state's value to the best of its actions' sums of "
-    "probability * (reward + gamma * the next value), with no next value when done."
+    "Begin with the value of one action, read from P. Then ask what a state is worth, and how you "
+    "could tell that another sweep would be wasted."
 )
 def value_iteration(answer: Any) -> str:
+    answer = unaided(answer, without="dungeon")
     choice = [[[(1.0, 0, 1.0, True)], [(1.0, 0, 3.0, True)]]]
     slips = {
         "When done is true the game is over: add nothing for the next state.": [6],
         "Take the best action, not the average of them.": [2],
     }
-    with refusing(solve, NO_SOLVE):
-        got = answer(choice, 0.5)
+    got = answer(choice, 0.5)
     expect("For one move that pays 1 or 3 and ends the game", got, [3], slips, 0.01)
     chain = [[[(1.0, 1, 0.0, False)]], [[(1.0, 1, 8.0, True)]]]
     slips = {
@@ -76,6 +84,13 @@ def value_iteration(answer: Any) -> str:
             "Small games work, but a slippery grid is off. Sweep until every change is far "
             "smaller than 0.01, since many small changes add up."
         )
+    outcomes = _Counted([(1.0, 0, 1.0, True)])
+    answer([[outcomes]], 0.1)
+    if outcomes.reads > 40:
+        raise Wrong(
+            f"For a game of one move, you went through its outcomes {outcomes.reads} times. "
+            "Do not fix the number of sweeps: stop when a sweep changes next to nothing."
+        )
     for rng in seeded(5):
         P = [actions[: rng.integers(1, 6)] for actions in random_transitions(rng)]
         gamma = round(rng.uniform(0.3, 0.95), 2)
@@ -86,10 +101,12 @@ def value_iteration(answer: Any) -> str:
 
 
 @exercise(
-    "To evaluate, sweep q[state, action] = the sum of probability * (reward + gamma * "
-    "q[next_state, policy[next_state]]) until it settles. To improve, take each row's argmax."
+    "Write the evaluation first, and try it on the road. If you have only action values, what is "
+    "the next state worth under the policy?"
 )
 def policy_iteration(answer: Any) -> str:
+    answer = unaided(answer, without="dungeon")
+
     def tables(P: Transitions, policy: list[int], gamma: float) -> list[Any]:
         got = answer(copy.deepcopy(P), np.array(policy), gamma)
         if got is None:
@@ -107,8 +124,6 @@ def policy_iteration(answer: Any) -> str:
         [[(1.0, 0, 1.0, True)], [(1.0, 1, 0.0, False)]],
         [[(1.0, 1, 1.0, True)], [(1.0, 1, 8.0, True)]],
     ]
-    with refusing(solve, NO_SOLVE):
-        tables(road, [0, 0], 0.5)
     cases = [(road, [0, 0], 0.5), (road, [1, 1], 0.5)]
     for rng in seeded(6):
         P = random_transitions(rng)
@@ -138,7 +153,10 @@ def policy_iteration(answer: Any) -> str:
     return "Improving needed only the table, and never P. That is why learners keep action values."
 
 
-@exercise("Every move must cost something, or waiting is as good as hurrying. Try a negative step.")
+@exercise(
+    "What would make the long walk to the goal worse than the small prize? Solve a few such "
+    "grids, and draw their policies."
+)
 def impatient_step(answer: Any) -> str:
     world = Grid(". . . . G\n. # # . X\n. . . . .\nS . g X .", slip=0.2, step=answer)
     played = evaluate(world, solve(world, gamma=0.95).policy, episodes=2000, details=True)

@@ -3,13 +3,15 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from rlnotes.exercises.cases import seeded
-from rlnotes.exercises.checker import Wrong, exercise, expect
+from rlnotes.exercises.checker import exercise, expect
 
 
-@exercise("Each player gives one command a turn, and a command can try at most one new action.")
+@exercise(
+    "How many new action-states can one command try, at best? And what if there are more commands "
+    "than action-states?"
+)
 def most_tried(answer: Any) -> str:
     cases = [(10, 4, 100, 8), (1000, 10, 50, 4)]
     for rng in seeded(10):
@@ -27,7 +29,10 @@ def most_tried(answer: Any) -> str:
     return "A count on the back of an envelope can rule out a reading of a paper."
 
 
-@exercise("Keep a set of the (state, action) pairs taken, and each state's number of actions.")
+@exercise(
+    "Count both totals by hand for a log in which one move comes twice. What must not be counted "
+    "again?"
+)
 def share_tried(answer: Any) -> str:
     logs = [[(0, (0, 1), 1), (0, (0, 1), 1), (7, (1, 2, 4), 1)]]
     for rng in seeded(10):
@@ -58,7 +63,10 @@ def share_tried(answer: Any) -> str:
     return "That is the number which the thesis reports as 98%."
 
 
-@exercise("First find each state's mean result. Then average result minus that, for each action.")
+@exercise(
+    "You need two passes over the log. What must you know about a state before you can judge a "
+    "move that was made in it?"
+)
 def action_advantages(answer: Any) -> str:
     cases = [([(0, 0, 1.0), (0, 1, 1.0), (1, 1, 1.0), (1, 2, -1.0), (1, 2, -1.0)], 3)]
     for rng in seeded(10):
@@ -86,37 +94,3 @@ def action_advantages(answer: Any) -> str:
         case += f" and {n_actions} actions"
         expect(case, answer(list(log), n_actions), means @ (results - usual), slips)
     return "An action that is possible only in won positions no longer looks good for that alone."
-
-
-# Only earlier releases' notebooks ask for this.
-@exercise("Use frame.corrwith(frame.result), drop result itself, and rank by absolute value.")
-def strongest_link(answer: Any) -> str:
-    for rng, sign in zip(seeded(6), (1, -1) * 3, strict=True):
-        result, noise = rng.choice([-1.0, 1.0], 300), rng.normal(size=(2, 300))
-        flat, weak, strong = rng.permutation(["money", "tax", "castle", "village"])[:3].tolist()
-        columns = {flat: 1.0, weak: 5 * result + 15 * noise[0], strong: sign * result + noise[1]}
-        frame = pd.DataFrame(columns | {"result": result})
-        if (got := answer(frame[rng.permutation(frame.columns)].copy())) != strong:
-            advice = {
-                "result": "The result always matches itself: leave it out.",
-                weak: "A correlation of -0.7, or of 0.7, is stronger than one of 0.3.",
-            }.get(got, "Return the column's name. A constant column has no correlation.")
-            raise Wrong(f"I expected {strong!r} and got {got!r}. {advice}")
-    return "Remember that it may be an effect of winning, and no cause."
-
-
-# Only earlier releases' notebooks ask for this.
-@exercise("Take the absolute difference of each pair of shares, add them up, and halve the sum.")
-def shares_apart(answer: Any) -> str:
-    cases = [np.array([[0.4, 0.3, 0.2, 0.1], [0.1, 0.2, 0.3, 0.4]])]
-    cases += [rng.dirichlet(np.ones(rng.integers(2, 10)), size=2) for rng in seeded(10)]
-    for first, second in cases:
-        gaps = abs(first - second)
-        slips = {
-            "Each move is counted where it left and where it arrived: halve it.": gaps.sum(),
-            "Gains and losses cancel. Take absolute values.": 0,
-            "That is only the largest gap. Every gap counts.": gaps.max(),
-        }
-        case = f"For {first.round(3).tolist()} and {second.round(3).tolist()}"
-        expect(case, answer(first.copy(), second.copy()), gaps.sum() / 2, slips)
-    return "That is the total variation distance."

@@ -1,8 +1,6 @@
 """The exercises of notebooks 04 and 05."""
 
 import copy
-import functools
-import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -12,48 +10,46 @@ from rlnotes import evaluate
 from rlnotes._support.dice import Rng
 from rlnotes.exercises.cases import seeded
 from rlnotes.exercises.checker import Wrong, exercise, expect
+from rlnotes.exercises.shortcuts import unaided
 from rlnotes.template import AI
-from rlnotes.thule import KingOfThule, Match
+from rlnotes.thule import KingOfThule, Match, advice
 
 Values = dict[str, dict[str, float]]  # by state, then action
 Counts = dict[tuple[str, str], dict[str, int]]  # by state and action, then next state
 
 
-@functools.cache
-def _odds(a: int, b: int) -> float:
-    terms = ((-1) ** k * math.comb(a + b, k) * (a - k) ** (a + b) for k in range(a))
-    return float(sum(terms) / math.factorial(a + b))
-
-
 @exercise(
-    "With probability a / (a + b) the battle goes on from (a, b - 1), and otherwise from "
-    "(a - 1, b). Put @functools.cache on the function, or 30 against 30 will never finish."
+    "Which two states can follow one blow, and in which states is the battle over? Many roads "
+    "lead to the same state, so remember the values that you have found."
 )
 def battle_odds(answer: Any) -> str:
+    answer = unaided(answer)
+    advice.odds.cache_clear()  # or a call to it would go unseen
     cases = [(1, 1), (2, 1), (2, 3), *(rng.integers(1, 10, 2).tolist() for rng in seeded(12))]
     for a, b in [*cases, (12, 11)]:
+        got = answer(a, b)
         slips = {
             "That is the probability of winning one blow. The battle goes on.": a / (a + b),
-            "That is the defender's probability.": _odds(b, a),
+            "That is the defender's probability.": advice.odds(b, a),
         }
-        expect(f"For {a} against {b}", answer(a, b), _odds(a, b), slips)
+        expect(f"For {a} against {b}", got, advice.odds(a, b), slips)
     return "That is policy evaluation, in a game with no choices."
 
 
 @exercise(
-    "Storming is worth odds(strength, castle). Waiting is worth (1 - risk) times the value of the "
-    "next round's state. With no rounds left, the value is 0."
+    "Work out the value with one round left, and then with two. How does the second use the first?"
 )
 def storm_value(answer: Any) -> str:
     def one_blow(a: int, b: int) -> float:
         return a / (a + b)
 
-    cases: list[tuple[int, int, int, float, Callable[[int, int], float]]]
-    cases = [(8, 10, 1, 0.1, _odds), (8, 10, 2, 0.1, _odds), (1, 2, 4, 0.01, one_blow)]
+    odds: Callable[[int, int], float] = advice.odds
+    cases = [(8, 10, 1, 0.1, odds), (8, 10, 2, 0.1, odds), (1, 2, 4, 0.01, one_blow)]
     for rng in seeded(24):
         strength, castle, rounds = rng.integers([1, 1, 0], [9, 14, 9]).tolist()
         risk = round(rng.uniform(0, 0.3), 2)
-        cases.append((strength, castle, rounds, risk, _odds if rng.random() < 0.6 else one_blow))
+        odds = advice.odds if rng.random() < 0.6 else one_blow
+        cases.append((strength, castle, rounds, risk, odds))
     for strength, castle, rounds, risk, odds in cases:
         waits = [odds(strength + n, max(castle - n, 1)) for n in range(rounds + 1)]
         plans = [(1 - risk) ** n * won for n, won in enumerate(waits)]
@@ -73,11 +69,12 @@ def storm_value(answer: Any) -> str:
 
 
 @exercise(
-    "Keep idle leaders foraging or searching, hire minions for the strongest, and attack the "
-    "castle once that leader is as strong as it.",
+    "Step through the game that balanced plays above. What does it do with idle leaders and with "
+    "coins, and when does it go for the castle?",
     seconds=60,
 )
 def thule_script(answer: Any) -> str:
+    answer = unaided(answer)
     wins = 0
     for seed in range(12):
         match = Match(KingOfThule(), "random", seed=seed)
@@ -94,7 +91,7 @@ def thule_script(answer: Any) -> str:
 
 
 @exercise(
-    'Give a dict with one entry, such as {"speed": 1}. What if there is no need to grow?',
+    "Why does balanced beat rush and raider? Look for a number that takes that advantage away.",
     seconds=60,
 )
 def broken_rules(answer: Any) -> str:
@@ -123,8 +120,8 @@ def _memory(rng: Rng) -> tuple[Values, Counts]:
 
 
 @exercise(
-    "Each next state's probability is its count over the sum of the counts. Multiply that by "
-    "gamma and by the best value in that state, and add up."
+    "Begin with the counts in the example. How probable is each next state, and what is a state "
+    "worth to a player who then chooses well?"
 )
 def expected_value(answer: Any) -> str:
     q: Values = {"a": {"x": 0.2, "y": 0.6}, "lost": {"end": -1.0}}
@@ -172,17 +169,18 @@ def _swept(
 
 
 @exercise(
-    "Keep a list of states that starts as [end], and loop over it while it grows. For each, work "
-    "out the target, then look through counts for the action-states that have led to it."
+    "Begin with the updates that the ending alone causes. `counts` looks forward, so how do you "
+    "find what has led to a state?"
 )
 def backward_sweep(answer: Any) -> str:
+    answer = unaided(answer)
     q: Values = {"a": {"x": 0.0}, "b": {"x": 0.0}, "won": {"end": 1.0}}
     counts: Counts = {("a", "x"): {"b": 1}, ("b", "x"): {"won": 1}}
     cases = [(q, counts, "won", 0.5, 0.9)]
     for rng in seeded(20):
         alpha, gamma = rng.uniform(0.3, 0.9, 2).round(2).tolist()
         cases.append((*_memory(rng), str(rng.choice(["won", "lost"])), alpha, gamma))
-    advice = {
+    words_for = {
         "stop": "Go on from each state that you have updated, and not only from the ending.",
         "discount": "Discount the target by gamma.",
         "share": "Scale the step by the share of times that the action-state led there.",
@@ -195,59 +193,17 @@ def backward_sweep(answer: Any) -> str:
         returned = answer(own, copy.deepcopy(counts), end, alpha, gamma)
         after = returned if isinstance(returned, Mapping) else own
         got = [after[state][action] for state in q for action in q[state]]
-        slips = {words: _swept(*case, slip) for slip, words in advice.items()}
+        slips = {words: _swept(*case, slip) for slip, words in words_for.items()}
         words = f"For q {q}, counts {counts}, end {end!r}, alpha {alpha} and gamma {gamma}"
         expect(f"{words}, listing q's values in order", got, _swept(*case), slips)
     return "Order that queue by the size of the error, and you are close to prioritised sweeping."
 
 
-# Only earlier releases' notebooks ask for this.
-@exercise("It is the Q-learning update toward 0.9 * ahead, with the step scaled by times / uses.")
-def sweep_update(answer: Any) -> str:
-    cases = [(0.2, 1.0, 1, 4), (0.5, -1.0, 3, 3)]
-    for rng in seeded(8):
-        q, ahead = rng.uniform(-1, 1, 2).round(2).tolist()
-        times, uses = sorted(rng.integers(1, 9, 2).tolist())
-        cases.append((q, ahead, times, uses))
-    for q, ahead, times, uses in cases:
-        p = times / uses
-        slips = {
-            "Scale the step by times / uses.": q + 0.5 * (0.9 * ahead - q),
-            "Discount the value ahead by gamma.": q + 0.5 * p * (ahead - q),
-            "The share scales the whole error, not the target.": q + 0.5 * (p * 0.9 * ahead - q),
-        }
-        case = f"For q {q}, ahead {ahead} and {times} uses in {uses}"
-        expect(case, answer(q, ahead, times, uses), q + 0.5 * p * (0.9 * ahead - q), slips)
-    return "A rare outcome moves the value only a little."
-
-
-# Only earlier releases' notebooks ask for this.
-@exercise("Keep a queue, starting with end. Give each newcomer its giver's layer plus one, once.")
-def sweep_layers(answer: Any) -> str:
-    cases: list[tuple[dict[str, list[str]], dict[str, int], str]] = [
-        ({"end": ["a"], "a": ["b"], "b": []}, {"a": 1, "b": 2}, "Count back from end, layer 0."),
-        (
-            {"end": ["a", "c"], "a": ["b"], "b": ["c"], "c": [], "z": ["a"]},
-            {"a": 1, "c": 1, "b": 2},
-            "Finish a whole layer before the next, and keep the first layer that each one gets.",
-        ),
-        ({"end": ["a"], "a": ["b"], "b": ["a"]}, {"a": 1, "b": 2}, "Each passes it on only once."),
-    ]
-    for rng in seeded(8):
-        names = ["end", *"abcdefg"[: rng.integers(3, 8)]]
-        before = {name: rng.choice(names[1:], 2, replace=False).tolist() for name in names}
-        layers, edge = dict[str, int](), {"end"}
-        for layer in range(1, len(names)):
-            edge = {taker for giver in edge for taker in before[giver]} - set(layers)
-            layers |= dict.fromkeys(sorted(edge), layer)
-        cases.append((before, layers, "A layer is the fewest steps back from end."))
-    for before, layers, advice in cases:
-        if (got := answer(copy.deepcopy(before), "end")) != (right := {"end": 0} | layers):
-            raise Wrong(f"For {before}, I expected {right} and got {got}. {advice}")
-    return "That is a breadth-first search, run backward."
-
-
-@exercise("Try each detail with this notebook's function `known`.", seconds=60)
+@exercise(
+    "Does the share of known states rise or fall with detail? One of this notebook's functions "
+    "measures it.",
+    seconds=60,
+)
 def affordable_detail(answer: Any) -> str:
     def known(detail: int) -> float:
         ai = AI(KingOfThule(leaders=1, detail=detail))

@@ -7,11 +7,11 @@ import numpy as np
 
 from rlnotes import Run, evaluate
 from rlnotes.exercises.cases import GOOD_STATE, learned_on
-from rlnotes.exercises.checker import Wrong, close, exercise, expect
+from rlnotes.exercises.checker import Wrong, close, exercise
 from rlnotes.rpg import Battle
 
 
-@exercise("Make the Battle with that party and the same `sees`, then train on it as above.")
+@exercise("Section 2 trained an agent on one battle. What must be different about yours?")
 def own_agent(answer: Any) -> str:
     if not isinstance(answer, Run):
         raise Wrong(
@@ -31,8 +31,8 @@ def own_agent(answer: Any) -> str:
 
 
 @exercise(
-    "For each fact, make battle.replace(sees=the other three), train twenty seeds on it, and "
-    "take the mean of their win rates.",
+    "Begin with one fact. Which cell above trains twenty seeds on a changed battle, and what must "
+    "you change this time?",
     seconds=60,
 )
 def wins_without(answer: Any) -> str:
@@ -66,29 +66,3 @@ def dropped_rewards(answer: Any) -> str:
             "in section 3, and see in the log which moves it is still paid to repeat."
         )
     return f"On 40 fresh seeds the agents win {wins:.0%}. Paying for less taught them more."
-
-
-# Only earlier releases' notebooks ask for this.
-@exercise("rlnotes.evaluate returns a frame. Its column `won` holds True and False.")
-def win_rate(answer: Any) -> str:
-    for battle, policy in (Battle(boss_hp=750), "random"), (Battle(boss_hp=1150), "aggressive"):
-        got, right = answer(battle, policy), evaluate(battle, policy, episodes=5000).won.mean()
-        if isinstance(got, int | float | np.number) and got > 1:
-            raise Wrong(f"I got {got:g}. Return a share from 0 to 1: the mean of `won`.")
-        if isinstance(got, int | float | np.number | np.bool_) and got in (0, 1):
-            raise Wrong(f"I got {got:g}. Play the battle and policy given, some hundreds of times.")
-        expect(f"For {policy} in {battle}", got, right, within=0.12)
-    return "You will use that in every notebook."
-
-
-# Only earlier releases' notebooks ask for this.
-@exercise('A list of three jobs, such as ["mage", "mage", "mage"]. The boss hits the first hero.')
-def strong_party(answer: Any) -> str:
-    battle = Battle(party=answer, boss_hp=2000)
-    if len(battle.party) != 3:
-        raise Wrong(f"The party must have three heroes, not {len(battle.party)}.")
-    wins = evaluate(battle, "cautious").won.mean()
-    if wins < 0.95:
-        advice = "Who stands in front?" if "priest" in battle.party else "Who will heal?"
-        raise Wrong(f"Cautious wins {wins:.0%} with this party. {advice}")
-    return f"Cautious wins {wins:.0%} with it."

@@ -25,12 +25,10 @@ WRONG = [
     ("farmed_sizes", farmed_if_any_winner_is_beaten, "every winner"),
     ("bonuses", lambda p, g: g * np.array(p[1:]) - p[:-1], "last move"),
     ("bonuses", lambda p, g: g * np.diff([*p, 0]), "only the next"),
-    ("main_effect", lambda r, name: r.won[r[name]].mean() - r.won.mean(), "mean of all"),
 ]
 RIGHT = [
     ("two_parts", {"pinch", "mp"}),
     ("farmed_sizes", farmed_by_generator),
     ("bonuses", bonuses_in_place),
-    ("main_effect", lambda r, name: r.won[r[name]].mean() - r.won[~r[name]].mean()),
 ]
 HARMLESS = {}

@@ -1,7 +1,5 @@
 import numpy as np
 
-from rlnotes import stats
-
 
 def by_state(rewards, states):
     return [rewards[states == state] for state in set(states)]
@@ -61,11 +59,6 @@ def heal_at_half(now):
     return int(now.mp[now.hero] >= 5)
 
 
-def released_compare(new, old):
-    gain = stats.difference(new, old)
-    return "better" if gain.low > 0 else "worse" if gain.high < 0 else "cannot be told"
-
-
 WRONG = [
     ("command", lambda now: 2, "cannot pay"),
     ("command", lambda now: 0, "never heals"),
@@ -85,11 +78,6 @@ WRONG = [
     ("is_frozen", changing(lambda first: slice(1, None)), "first state"),
     ("is_frozen", changing(lambda first: first - 1), "reach them all"),
     ("is_frozen", lambda test, n_states, n_actions, first: test([0]), "shape"),
-    ("pinch", lambda now: 1 - sum(now.hp) / sum(now.max_hp), "MP counts too"),
-    ("share_perfect", lambda rates: stats.mean(rates), "mean win rate"),
-    ("share_perfect", lambda rates: stats.share(rates > 0.95), "exactly 95%"),
-    ("share_perfect", lambda rates: np.mean(rates >= 0.95), "one number"),
-    ("compare", lambda new, old: "better" if new.mean() > old.mean() else "worse", "holds 0"),
 ]
 RIGHT = [
     ("command", heal_at_half),
@@ -98,9 +86,6 @@ RIGHT = [
     ("best_of", lambda p, k: (np.random.default_rng(0).random((20_000, k)) < p).any(axis=1).mean()),
     ("misleading_papers", misled),
     ("is_frozen", frozen_by_random_tables),
-    ("pinch", lambda now: 1 - (sum(now.hp) + sum(now.mp)) / (sum(now.max_hp) + sum(now.max_mp))),
-    ("share_perfect", lambda rates: stats.share(rates >= 0.95)),
-    ("compare", released_compare),
 ]
 HARMLESS = {
     # Only the sign of these matters, and a sum has the sign of its mean.

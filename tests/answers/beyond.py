@@ -21,16 +21,6 @@ def by_sign(old, new, advantages, clip):
     return sum(scores) / len(scores)
 
 
-def released_policy_step(scores, action, advantage):
-    chances = np.exp(scores) / np.exp(scores).sum()
-    taken = np.arange(len(scores)) == action
-    return scores + 0.1 * advantage * (taken - chances)
-
-
-def three_actions(scores, action, advantage):
-    return released_policy_step(scores[:3], min(action, 2), advantage)
-
-
 WRONG = [
     ("dqn_targets", lambda r, ahead, done, g: r + g * ahead.max(axis=1), "After the end"),
     ("dqn_targets", lambda r, ahead, done, g: r + g * ahead.max() * ~done, "each row"),
@@ -48,8 +38,6 @@ WRONG = [
         "smaller of the two products",
     ),
     ("clipped_score", lambda old, new, gain, clip: by_sign(old, new, gain, 0.2), "random batch"),
-    ("policy_step", lambda s, a, gain: s + 0.1 * gain * (np.arange(3) == a), "Subtract each"),
-    ("policy_step", three_actions, "I expected"),
     (
         "at_equal_time",
         lambda log, t: log[log.seconds <= t].groupby("seed").won.max().mean(),
@@ -70,7 +58,6 @@ RIGHT = [
     ),
     ("double_dqn_targets", double(masked)),
     ("clipped_score", by_sign),
-    ("policy_step", released_policy_step),
     ("at_equal_time", lambda log, t: log[log.seconds <= t].groupby("seed").won.last().mean()),
 ]
 HARMLESS = {}

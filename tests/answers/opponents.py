@@ -53,17 +53,12 @@ WRONG = [
     ("winners_curse", lambda r, *rest: (scores(r, *rest) - r).max(axis=1).mean(), "I expected"),
     ("winners_curse", lambda r, games, *rest: curse(r, 6, *rest), "I expected"),
     ("winners_curse", curse_without_rng, "from `rng`"),
-    ("honest_best", lambda choosing, testing: choosing.max(), "flatter"),
-    ("honest_best", lambda choosing, testing: testing.max(), "games that you report"),
-    ("honest_best", lambda choosing, testing: np.median(testing), "I expected"),
     ("specialist", "balanced", "is a script"),
     ("specialist", np.zeros((27_216, 25)), "train several"),
 ]
 RIGHT = [
     ("interpolated", blend(steps)),
     ("winners_curse", curse),
-    ("honest_best", lambda choosing, testing: testing[choosing.argmax()]),
-    ("honest_best", lambda choosing, testing: max(zip(choosing, testing, strict=True))[1]),
     ("specialist", a_whole_run),
 ]
 HARMLESS = {}

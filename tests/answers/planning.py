@@ -69,7 +69,7 @@ WRONG = [
     ("planned_values", planned(set), "counts twice"),
     ("planned_values", planned(endings=False), "Nothing follows"),
     ("planned_values", planned(sweeps=1), "Keep sweeping"),
-    ("planned_values", by_solve, "without solve"),
+    ("planned_values", by_solve, "`solve`"),
     ("curious_planning", curious(lambda now, last: 0), "Add the bonus"),
     ("curious_planning", curious(lambda now, last: now - last), "square root"),
     ("curious_planning", curious(lambda now, last: last**0.5), "now minus"),

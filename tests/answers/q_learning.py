@@ -14,10 +14,6 @@ def update_towards(future):
     return update(lambda q, s: s.reward + (0 if s.done else 0.9 * future(q, s)))
 
 
-def best_next(heeds_legal):
-    return lambda q, s: q[s.next_state, s.legal if heeds_legal(s) else slice(None)].max()
-
-
 def any_best(values, rng):
     return rng.choice(np.flatnonzero(values == values.max()))
 
@@ -26,14 +22,9 @@ def chooser(explore=lambda v, rng: rng.integers(len(v)), exploit=any_best):
     return lambda v, e, rng: explore(v, rng) if rng.random() < e else exploit(v, rng)
 
 
-def with_noise(values, epsilon, rng):
-    values += 1e-9 * rng.random(len(values))
-    return int(rng.random() * len(values)) if rng.random() < epsilon else values.argmax()
-
-
 def learner(
     epsilon=0.5,
-    alpha=0.2,
+    alpha=lambda share, visits: 0.5 / visits**0.5,
     future=lambda q, t, pick: q[t].max(),
     choose=None,
     start=lambda shape, rng: np.zeros(shape),
@@ -68,13 +59,15 @@ def learner(
 def sarsa(epsilon):
     def answer(game, episodes, gamma, rng):
         q, choose = np.zeros((game.n_states, game.n_actions)), chooser()
+        visits = np.ones(q.shape)
         for _ in range(episodes):
             s, done = game.reset(rng), False
             a = choose(q[s], epsilon, rng)
             while not done:
                 t, r, done = game.step(a, rng)
                 b = choose(q[t], epsilon, rng)
-                q[s, a] += 0.5 * (r + gamma * q[t, b] * (not done) - q[s, a])
+                visits[s, a] += 1
+                q[s, a] += (r + gamma * q[t, b] * (not done) - q[s, a]) / visits[s, a] ** 0.5
                 s, a = t, b
         return q
 
@@ -82,14 +75,15 @@ def sarsa(epsilon):
 
 
 def with_lists(game, episodes, gamma, rng):
-    q = [[0.0] * game.n_actions for _ in range(game.n_states)]
+    q, sizes = [[0.0] * game.n_actions for _ in range(game.n_states)], {}
     for _ in range(episodes):
         s = game.reset(rng)
         for _ in range(game.max_steps):
             order = rng.permutation(game.legal_actions()).tolist()
             a = order[0] if rng.random() < 0.1 else max(order, key=q[s].__getitem__)
             t, r, done = game.step(a, rng)
-            q[s][a] = 0.9 * q[s][a] + 0.1 * (r if done else r + gamma * max(q[t]))
+            size = sizes[s, a] = 0.99 * sizes.get((s, a), 0.1)
+            q[s][a] = (1 - size) * q[s][a] + size * (r if done else r + gamma * max(q[t]))
             if done:
                 break
             s = t
@@ -124,18 +118,10 @@ WRONG = [
         "Ties",
     ),
     ("action_probabilities", lambda v, e: np.where(v == v.max(), 1 - e, e / 3), "also land"),
-    ("epsilon_greedy", chooser(exploit=lambda v, rng: v.argmax()), "Ties"),
-    ("epsilon_greedy", lambda v, e, rng: any_best(v, rng), "never explores"),
-    ("epsilon_greedy", lambda v, e, rng: v.max(), "action's number"),
-    ("epsilon_greedy", lambda v, e, rng: chooser()(v, e, UNSEEDED), "np.random"),
-    ("epsilon_greedy", chooser(lambda v, rng: rng.integers(4)), "With 2 actions"),
-    ("epsilon_greedy", chooser(lambda v, rng: rng.integers(len(v) + 1)), "I got 4."),
     ("q_update", update(lambda q, s: s.reward + 0.9 * q[s.next_state].max()), "no future"),
     ("q_update", update(lambda q, s: s.reward + q[s.next_state].max()), "discount is missing"),
     ("q_update", update_towards(lambda q, s: q[s.next_state].argmax()), "argmax"),
-    ("q_update", update_towards(best_next(lambda s: len(s.legal) == 1)), "same way"),
-    ("q_update", update_towards(best_next(lambda s: len(s.legal) > 1)), "same way"),
-    ("q_update", update_towards(lambda q, s: max(0, *q[s.next_state])), "forbidden actions too"),
+    ("q_update", update_towards(lambda q, s: q[s.next_state].max()), "Only the actions in"),
     ("q_update", update_towards(lambda q, s: max(0, *q[s.next_state, s.legal])), "I expected"),
     ("q_update", update_towards(lambda q, s: q.max()), "I expected"),
     ("q_update", update_towards(lambda q, s: q[:, s.legal].max()), "I expected"),
@@ -145,6 +131,9 @@ WRONG = [
     ("q_learning", learner(moves_on=False), "state = next_state"),
     ("q_learning", learner(stops=False), "do not end"),
     ("q_learning", learner(alpha=1), "keep alpha below 1"),
+    ("q_learning", learner(alpha=0.2), "does not shrink"),
+    ("q_learning", learner(alpha=lambda share, visits: 0.9 * (1 - share)), "however late"),
+    ("q_learning", learner(alpha=lambda share, visits: 0.5 - visits / 1e4), "at most half"),
     ("q_learning", sarsa(0.5), "SARSA"),
     ("q_learning", sarsa(0.01), "SARSA"),
     ("q_learning", learner(lambda x: 1 - x, future=lambda q, t, pick: q[t, pick(q[t])]), "SARSA"),
@@ -169,16 +158,13 @@ WRONG = [
 ]
 RIGHT = [
     ("action_probabilities", shares),
-    ("epsilon_greedy", chooser()),  # the released solution
-    ("epsilon_greedy", with_noise),
     ("q_update", update_towards(lambda q, s: max(q[s.next_state][a] for a in s.legal))),
-    ("q_update", update_towards(lambda q, s: q[s.next_state].max())),  # the released solution
     ("q_learning", with_lists),
     ("q_learning", learner(epsilon=1, choose=chooser(exploit=lambda v, rng: v.argmax()))),
-    ("q_learning", learner(epsilon=0.01, alpha=0.001)),
-    ("q_learning", learner(alpha=0.99)),
+    ("q_learning", learner(epsilon=0.01, alpha=lambda share, visits: 0.001 / visits**0.2)),
+    ("q_learning", learner(alpha=lambda share, visits: 0.99 if visits < 100 else 0.495)),
     ("q_learning", learner(alpha=lambda share, visits: 1 / visits)),
-    ("q_learning", learner(lambda share: 1 - share, lambda share, visits: 1 - share)),
+    ("q_learning", learner(lambda share: 1 - share, lambda share, visits: (1 - share) / visits)),
     ("q_learning", learner(start=lambda shape, rng: np.full(shape, 10, np.float32))),
     ("q_learning", learner(start=lambda shape, rng: rng.normal(size=shape))),
     ("learn_from_log", from_log()),

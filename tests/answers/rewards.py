@@ -33,8 +33,8 @@ WRONG = [
     ("shaped_reward", lambda s: shaped()(s) - s.reward, "do not replace"),
 ]
 RIGHT = [
-    ("farmed_rewards", dict.fromkeys(ROLES[2:], 0) | {"heal": 200}),
-    ("mended_rewards", Rewards(**dict.fromkeys(ROLES, 0), damage=0)),
+    ("farmed_rewards", {"no_mp": 50}),
+    ("mended_rewards", Rewards(**dict.fromkeys(ROLES, 0), wasted_heal=-20)),
     ("shaped_reward", shaped(lambda now: (now.boss_max_hp - now.boss_hp) / now.boss_max_hp * 50)),
 ]
 HARMLESS = {}

@@ -3,25 +3,6 @@ from collections import Counter
 
 import numpy as np
 
-from rlnotes.template import Action, Port, SubState
-
-
-def sticks(read=lambda left: left % 3, top=2, passes=True, guarded=True, last_wins=True):
-    def take(n):
-        def execute(game, player, rng):
-            game[:] = game[0] - n, 1 - player if passes else player
-
-        return Action(f"take {n}", execute, possible=lambda game, _: game[0] >= n or not guarded)
-
-    return Port(
-        name="sticks",
-        new=lambda rng: [20, 0],
-        mover=lambda game: game[1],
-        winner=lambda game: None if game[0] > 0 else game[1] ^ last_wins,
-        substates=[SubState("pile", lambda game, _: read(game[0]), top=top)],
-        actions=[take(1), take(2)],
-    )
-
 
 def aliased(q, state_of, kind=lambda row: row.argmax()):
     return {s for s in state_of if len({kind(row) for row in q[state_of == s]}) > 1}
@@ -68,29 +49,10 @@ WRONG = [
     ("pig_state", lambda turns, score, pot: pot // 2, "Keep apart"),
     ("pig_state", lambda turns, score, pot: pot, "from 0 to 19"),
     ("pig_state", lambda turns, score, pot: pot / 10, "whole number"),
-    ("money_level", lambda coins: min(coins // 100, 10), "narrower bins"),
-    ("money_level", lambda coins: min(coins, 10), "widen faster"),
-    ("money_level", lambda coins: int(np.log2(coins + 1)), "within 0 to 10"),
-    ("money_level", lambda coins: min(np.log2(coins + 1), 10), "use int()"),
-    ("money_level", lambda coins: coins % 11, "falls between 10 and 11"),
-    ("pearson", lambda x, y: np.mean((x - x.mean()) * (y - y.mean())), "covariance"),
-    ("pearson", lambda x, y: np.cov(x, y)[0, 1] / (x.std() * y.std()), "n - 1"),
-    ("pearson", lambda x, y: np.mean(x * y) / (x.std() * y.std()), "mean off it"),
-    ("sticks", sticks(read=lambda left: left // 7), "look the same"),
-    ("sticks", sticks(read=lambda left: left % 3 == 0), "look the same"),
-    ("sticks", sticks(read=lambda left: left), "not 0, 1 or 2"),
-    ("sticks", sticks(top=10), "top=2"),
-    ("sticks", sticks(passes=False), "take turns"),
-    ("sticks", sticks(guarded=False), "must not be possible"),
-    ("sticks", sticks(last_wins=False), "took the last stick"),
 ]
 RIGHT = [
     ("aliased_states", aliased_by_regret),
     ("keeps_markov", markov()),
     ("pig_state", lambda turns, score, pot: 4 * (turns > 2) + pot // 10),
-    ("money_level", lambda coins: min(int(np.log2(coins + 1)), 10)),
-    ("money_level", lambda coins: np.searchsorted([1, 3, 10, 50, 200], coins, side="right")),
-    ("pearson", lambda x, y: np.mean((x - x.mean()) * (y - y.mean())) / (x.std() * y.std())),
-    ("sticks", sticks()),
 ]
 HARMLESS = {"keeps_markov": {"model[event] = model.get(event, 0) - probability"}}

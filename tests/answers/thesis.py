@@ -1,4 +1,3 @@
-import numpy as np
 import pandas as pd
 
 
@@ -30,15 +29,6 @@ def of_the_state(frame):
     return frame.groupby("state").result.transform("mean")
 
 
-def links(frame):
-    return frame.loc[:, frame.nunique() > 1].drop(columns="result").corrwith(frame.result)
-
-
-def released_strongest_link(frame):
-    varied = frame.loc[:, frame.nunique() > 1]
-    return varied.drop(columns="result").corrwith(frame.result).abs().idxmax()
-
-
 WRONG = [
     ("most_tried", lambda g, t, s, a: g * t / (s * a), "Both players"),
     ("most_tried", lambda g, t, s, a: 2 * g * t / (s * a), "above 1"),
@@ -49,19 +39,10 @@ WRONG = [
     ("action_advantages", advantages(lambda frame: 0), "state's value"),
     ("action_advantages", advantages(lambda frame: frame.result.mean()), "own state"),
     ("action_advantages", lambda log, n: advantages(of_the_state)(log, 3), "random log"),
-    ("strongest_link", lambda frame: links(frame).idxmax(), "-0.7"),
-    ("strongest_link", lambda frame: frame.cov().result.drop("result").abs().idxmax(), "stronger"),
-    ("strongest_link", lambda frame: "strong", "column's name"),
-    ("shares_apart", lambda a, b: abs(a - b).sum(), "halve"),
-    ("shares_apart", lambda a, b: abs(a - b).max(), "largest gap"),
 ]
 RIGHT = [
     ("most_tried", lambda g, t, s, a: min(2 * g * t, s * a) / s / a),
     ("share_tried", tried_over_possible),
     ("action_advantages", advantages(of_the_state)),
-    ("strongest_link", released_strongest_link),
-    ("strongest_link", lambda frame: (links(frame) ** 2).sort_values().index[-1]),
-    ("shares_apart", lambda a, b: abs(a - b).sum() / 2),
-    ("shares_apart", lambda a, b: 1 - np.minimum(a, b, out=a).sum()),
 ]
 HARMLESS = {}

@@ -3,25 +3,6 @@ from collections import deque
 import numpy as np
 
 
-def depth_first(before, end, layer=0, layers=None):
-    layers = {} if layers is None else layers
-    layers[end] = layer
-    for taker in before[end]:
-        if taker not in layers:
-            depth_first(before, taker, layer + 1, layers)
-    return layers
-
-
-def breadth_first(before, end):
-    layers, queue = {end: 0}, [end]
-    for giver in queue:
-        for taker in before[giver]:
-            if taker not in layers:
-                layers[taker] = layers[giver] + 1
-                queue.append(taker)
-    return layers
-
-
 def odds_by_array(mine, theirs, fixed=False):
     values = np.zeros((mine + 1, theirs + 1))
     values[1:, 0] = 1
@@ -100,8 +81,6 @@ WRONG = [
     ("backward_sweep", sweep(goes_on=False), "not only from the ending"),
     ("backward_sweep", sweep(once=False), "target once"),
     ("backward_sweep", sweep(again=False), "I expected"),
-    ("sweep_update", lambda q, ahead, t, u: q + 0.5 * (0.9 * ahead - q), "Scale the step"),
-    ("sweep_layers", depth_first, "whole layer"),
     ("affordable_detail", 2, "afford more"),
     ("affordable_detail", 11, "too fine"),
     ("affordable_detail", 0.4, "whole number"),
@@ -113,8 +92,6 @@ RIGHT = [
     ("broken_rules", {"castle_strength": 2}),
     ("expected_value", expected),
     ("backward_sweep", sweep()),
-    ("sweep_update", lambda q, ahead, times, uses: q + 0.5 * times / uses * (0.9 * ahead - q)),
-    ("sweep_layers", breadth_first),
     ("affordable_detail", np.int64(4)),
 ]
 HARMLESS = {}
