@@ -3,7 +3,7 @@ BIN := .venv/bin
 # The release that notebook 12 is tested with. docs/interfaces.md says how to get its CPU build.
 TORCH ?= torch==2.13.0
 
-.PHONY: reproduce figures lab site wheel lint quick test compiled tools test-deep installs benchmark speed notebooks reference long-reference
+.PHONY: reproduce figures lab site wheel class-wheel lint quick test compiled tools test-deep installs benchmark speed notebooks reference long-reference
 
 reproduce: .venv/installed
 	$(BIN)/rlnotes reproduce --out results
@@ -23,6 +23,11 @@ site: .venv/site-installed
 # For a hosted notebook service.
 wheel: .venv/installed
 	$(BIN)/python -m pip wheel --quiet --no-deps --wheel-dir dist .
+
+# The same, with no solutions in its notebooks.
+class-wheel: .venv/installed
+	$(BIN)/python -m pip install --quiet 'hatchling>=1.27'
+	$(BIN)/python scripts/class_wheel.py dist
 
 # The tests start many processes, which would each compile the package's source anew.
 PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses 2 --dist worksteal

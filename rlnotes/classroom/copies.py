@@ -34,14 +34,15 @@ def copy_notebooks(path: Path, solutions: bool = True) -> Path:
 def _notebooks(solutions: bool) -> dict[str, bytes]:
     """JupyterLab shows nothing above its own folder, so the links lead into that."""
     return {
-        path.name: (path.read_bytes() if solutions else _hand_out(path)).replace(
+        path.name: (path.read_bytes() if solutions else hand_out(path)).replace(
             b"](../", f"]({MANUAL}/".encode()
         )
         for path in sorted(bundled("notebooks").glob("*.ipynb"))
     }
 
 
-def _hand_out(path: Path) -> bytes:
+def hand_out(path: Path) -> bytes:
+    """A notebook without its solutions and outputs."""
     notebook = json.loads(path.read_bytes())
     notebook["cells"] = [
         cell | ({"outputs": [], "execution_count": None} if cell["cell_type"] == "code" else {})
