@@ -51,7 +51,7 @@ compiled:
 	$(BIN)/python -m rlnotes.classroom.lab
 
 tools: lint
-	$(BIN)/python scripts/browser.py
+	$(BIN)/python scripts/install_tools.py
 	$(if $(DEEP),$(MAKE) .venv/deep-installed)
 
 # Notebook 12 and its exercises.
@@ -59,7 +59,7 @@ test-deep: .venv/deep-installed
 	$(BIN)/pytest -m deep
 
 benchmark: .venv/dev-installed
-	$(BIN)/python scripts/browser.py
+	$(BIN)/python scripts/install_tools.py
 	$(BIN)/python benchmarks/battle.py
 	$(BIN)/python benchmarks/own_code.py
 	PYTHONPATH=scripts $(BIN)/python benchmarks/plain_games.py
@@ -67,6 +67,7 @@ benchmark: .venv/dev-installed
 	$(BIN)/python benchmarks/thule.py
 	$(BIN)/python benchmarks/solver.py
 	PYTHONPATH=scripts $(BIN)/python benchmarks/lab.py
+	PYTHONPATH=scripts $(BIN)/python benchmarks/marking.py
 
 # Ours beside other Q-learners. It needs a C compiler.
 speed: .venv/installed

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 _FOLDERS = ("exercises", "plots", "rpg", "stats", "template", "thule", "widgets")
 __getattr__, __dir__ = on_first_use(__name__, **{name: f"rlnotes.{name}" for name in _FOLDERS})
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 gymnasium.register("rlnotes/Battle-v0", "rlnotes.rpg.environment:BattleEnv")
 

@@ -27,6 +27,10 @@ def _seeds(text: str) -> list[int]:
     return seeds
 
 
+def _path(text: str) -> Path:
+    return Path(text).expanduser()
+
+
 def _reading(text: str) -> tuple[str, Any]:
     name, equals, value = (piece.strip() for piece in text.partition("="))
     if not equals:
@@ -58,9 +62,18 @@ def _lab(options: argparse.Namespace) -> int:
 def _mark(options: argparse.Namespace) -> int:
     from rlnotes.classroom.marking import mark
 
-    folder, out = options.folder.expanduser(), options.out.expanduser()
-    mark(folder, out, options.notebook, options.checks, options.timeout)
-    return 0
+    is_complete = mark(
+        options.source,
+        options.out,
+        options.notebook,
+        options.checks,
+        options.timeout,
+        gigabytes=options.memory,
+        workers=options.workers,
+        class_list=options.class_list,
+        sandboxed=not options.no_sandbox,
+    )
+    return 0 if is_complete else 1
 
 
 def _balance(options: argparse.Namespace) -> int:
@@ -124,19 +137,30 @@ def _parser() -> argparse.ArgumentParser:
         "--no-solutions", action="store_true", help="make a hand-out: no solutions, no outputs"
     )
 
-    summary = "run a folder of students' notebooks, and mark their exercises"
+    summary = "mark a class's notebooks, or your own, and write a gradebook and feedback"
     mark = commands.add_parser(
         "mark",
         help=summary,
         description=summary,
-        epilog="This runs the students' code with your rights, and there is no sandbox. "
-        "Use a container or a spare account.",
+        epilog="It exits with 1 if anything is left not marked. A second run carries on.",
         allow_abbrev=False,
     )
     mark.set_defaults(run=_mark)
     add = mark.add_argument
-    add("folder", type=Path, metavar="FOLDER", help="with a folder or a notebook for each student")
-    add("--out", type=Path, required=True, metavar="CSV", help="the file to write the marks to")
+    add(
+        "source",
+        type=_path,
+        metavar="FOLDER",
+        help="with a folder or a notebook for each student; or the zip from Moodle, Canvas, "
+        "Blackboard or Gradescope; or your own folder or notebook",
+    )
+    add(
+        "--out",
+        type=_path,
+        default="marks.csv",
+        metavar="CSV",
+        help="the marks file; the gradebook and the feedback go beside it (default: marks.csv)",
+    )
     add(
         "--notebook",
         action="append",
@@ -144,13 +168,21 @@ def _parser() -> argparse.ArgumentParser:
         metavar="NUMBER",
         help="mark only this one, such as 02; may be repeated (default: all that were handed in)",
     )
-    add("--checks", type=Path, metavar="FILE", help="a Python file with checks of your own")
+    add("--class-list", type=_path, metavar="CSV", help="so that absent students appear too")
+    add("--checks", type=_path, metavar="FILE", help="a Python file with checks of your own")
     add(
         "--timeout",
         type=int,
         default=60,
         metavar="SECONDS",
-        help="for a cell; a whole notebook has five times as long (default: 60)",
+        help="processor time for one statement of a cell (default: 60)",
+    )
+    add("--memory", type=float, default=2, metavar="GB", help="for one notebook (default: 2)")
+    add("--workers", type=int, metavar="N", help="notebooks at a time (default: one a core)")
+    add(
+        "--no-sandbox",
+        action="store_true",
+        help="run the notebooks with your rights, where they can read and change all your files",
     )
 
     summary = "re-run both studies, and write their figures, tables and report"

@@ -1,4 +1,4 @@
-"""JupyterLab in a real browser, for tests and benchmarks. Run it to install a browser."""
+"""JupyterLab in a real browser, for tests and benchmarks."""
 
 import contextlib
 import json
@@ -27,16 +27,6 @@ _SETTINGS = {
 def chromium() -> str | None:
     """The system's Chromium. Without one, Playwright uses its own."""
     return next(filter(None, map(shutil.which, ["chromium", "google-chrome"])), None)
-
-
-def install() -> None:
-    if chromium():
-        return
-    if shutil.which("apt-get") and os.geteuid() == 0:
-        subprocess.run(["apt-get", "update", "-qq"], check=True)
-        subprocess.run(["apt-get", "install", "-y", "-qq", "chromium"], check=False)
-    if not chromium():
-        subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"], check=True)
 
 
 @dataclass
@@ -144,7 +134,3 @@ def fits(panel: Locator) -> bool:
             && page.scrollWidth <= page.clientWidth + 1
             && page.scrollHeight <= page.clientHeight + 1;
     }""")
-
-
-if __name__ == "__main__":
-    install()

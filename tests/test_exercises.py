@@ -1,8 +1,10 @@
 """Each check tells right from wrong. The notebooks' own solutions also run with the notebooks."""
 
+import functools
 import hashlib
 import importlib
 import pkgutil
+import re
 import sys
 import threading
 import time
@@ -13,8 +15,8 @@ import mutants
 import pytest
 
 from rlnotes._support.progress import Progress, attend, spread
-from rlnotes.exercises import check, exercise, expect
-from rlnotes.exercises.checker import CHECKS
+from rlnotes.exercises import Wrong, check, exercise, expect
+from rlnotes.exercises.checker import CHECKS, BrokenCheck
 
 pytestmark = pytest.mark.slow
 
@@ -160,4 +162,36 @@ def test_an_endless_answer_is_stopped_while_another_thread_compiles(doubling):
 
 def test_a_check_that_returns_false_passes_nothing(monkeypatch):
     monkeypatch.setitem(CHECKS, "three", (lambda answer: answer == 3, "", 1))
-    assert "must return a sentence or raise Wrong" in check("three", 4).message
+    with pytest.raises(BrokenCheck, match="must return a sentence or raise Wrong"):
+        check("three", 4)
+
+
+@pytest.mark.parametrize("fault", ["open('nowhere')", "__import__('nowhere')", "nowhere"])
+def test_a_checks_own_fault_is_told_from_the_answers(fault, monkeypatch):
+    faulty = eval(f"lambda answer: {fault}")
+    monkeypatch.setitem(CHECKS, "broken", (faulty, "", 1))
+    monkeypatch.setitem(CHECKS, "sound", (lambda answer: answer(1), "", 1))
+    with pytest.raises(BrokenCheck, match="nowhere"):
+        check("broken", 4)
+    for answer in (faulty, functools.partial(faulty)):
+        assert "Trying your answer raised" in check("sound", answer).message
+
+
+@pytest.mark.parametrize(
+    ("got", "right", "words"),
+    [
+        ([0] * 7 + [2, 3] + [0] * 11, [0] * 20, "differs is [7]: I expected 0.0 and got 2.0."),
+        ([[1, 1, 1], [1, 1, 1e999]], [[1] * 3] * 2, "is [1, 2]: I expected 1.0 and got inf."),
+        ([0] * 19, [0] * 20, "I expected the shape (20,) and got (19,)."),
+        ([1, 2], [1, 3], "I expected [1.0, 3.0] and got [1.0, 2.0]."),
+        (0.50002, 0.5, "I expected 0.5 and got 0.50002."),
+    ],
+)
+def test_feedback_shows_where_a_result_differs(got, right, words):
+    with pytest.raises(Wrong, match=re.escape(words)):
+        expect("Here", got, right)
+
+
+def test_an_unknown_exercise_says_how_to_renew_the_copy():
+    with pytest.raises(ValueError, match="run `rlnotes lab`"):
+        check("pearson", 0)

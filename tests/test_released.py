@@ -56,5 +56,5 @@ def test_nothing_released_has_gone_or_changed(release, today):
         assert set(names) <= set(today["attributes"][thing]), thing
     for flag, (default, choices, required) in release["flags"].items():
         now = today["flags"][flag]
-        assert now[0] == default and now[2] <= required, flag
+        assert (required or now[0] == default) and now[2] <= required, flag
         assert not now[1] or (choices and set(choices) <= set(now[1])), flag

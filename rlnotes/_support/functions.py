@@ -61,7 +61,12 @@ def is_installed(file: str) -> bool:
     homes = [_PACKAGE, sysconfig.get_path("stdlib"), Path(sys.base_prefix) / "DLLs"]
     homes += [*np.__path__, *numba.__path__]  # which need not be in site-packages
     in_packages = {"site-packages", "dist-packages"} & set(Path(file).parts)
-    return bool(in_packages) or any(Path(file).is_relative_to(str(home)) for home in homes)
+    is_frozen = file.startswith("<frozen ")
+    return (
+        is_frozen
+        or bool(in_packages)
+        or any(Path(file).is_relative_to(str(home)) for home in homes)
+    )
 
 
 def is_altered(thing: object, package: str, *methods: str) -> bool:

@@ -3,6 +3,7 @@
 import atexit
 import contextlib
 import pickle
+import shutil
 import threading
 import zlib
 from collections.abc import Callable, Iterator
@@ -21,6 +22,7 @@ from rlnotes._support.progress import attend, tell
 
 _PATIENCE = 120  # seconds to wait for another process that is compiling the same code
 _compiling = threading.RLock()
+_cache_folders: dict[str, Path] = {}  # those in use, by their names under NUMBA_CACHE_DIR
 
 
 class Kernel:
@@ -99,6 +101,8 @@ class _Cache(FunctionCache):  # type: ignore[misc]
     def __init__(self, function: Any) -> None:
         super().__init__(function)
         self._cache_file.__class__ = _CheckedFile
+        name = self._impl.locator.get_suitable_cache_subpath(function.__code__.co_filename)
+        _cache_folders[name] = Path(self.cache_path)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
@@ -114,6 +118,15 @@ class _Cache(FunctionCache):  # type: ignore[misc]
     def save_overload(self, signature: Any, made: Any) -> None:
         with contextlib.suppress(Exception):
             super().save_overload(signature, made)
+
+
+def copy_cache(destination: Path) -> None:
+    """Copy the machine code from the folders that this process has used, to serve as another's
+    NUMBA_CACHE_DIR. numba reads no cache that it cannot write to."""
+    for name, folder in _cache_folders.items():
+        (destination / name).mkdir()
+        for file in folder.glob("*.nb[ic]"):
+            shutil.copyfile(file, destination / name / file.name)
 
 
 def _explain(title: str) -> None:

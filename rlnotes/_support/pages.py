@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-import jinja2
 import matplotlib
 import pandas as pd
 from matplotlib.figure import Figure
 
 from rlnotes._support.results import as_csv
+from rlnotes._support.templates import render
 
 # With these left out, and no random ids, equal figures are equal files.
 _STAMPS = {
@@ -95,12 +95,5 @@ def page(
     template: str, sections: list[Section], files: dict[str, bytes], facts: dict[str, Any]
 ) -> bytes:
     """One page that needs no other file."""
-    pages = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "html"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
     images = {name: base64.b64encode(files[name]).decode() for name in files if ".png" in name}
-    return pages.get_template(template).render(sections=sections, images=images, **facts).encode()
+    return render(template, sections=sections, images=images, **facts)

@@ -1,128 +1,194 @@
-"""`rlnotes mark`: a mark for each student and exercise."""
+"""`rlnotes mark`: runs every student's notebooks, and gives a mark for each exercise."""
 
-import codecs
-import itertools
+import tempfile
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import dataclass
 from pathlib import Path
 
-import pandas as pd
+import joblib
+import psutil
 
 from rlnotes._support.checks import unknown
-from rlnotes._support.folders import Folder
-from rlnotes._support.progress import tell
-from rlnotes._support.results import as_csv
+from rlnotes._support.kernels import copy_cache
+from rlnotes._support.progress import Progress, Stopped, tell
+from rlnotes.classroom import own_checks
+from rlnotes.classroom.assignments import answered_by, assignments, lecture
+from rlnotes.classroom.downloads import Notebook, Student, handed_in
 from rlnotes.classroom.lab import compile_everything
-from rlnotes.classroom.sitting import load_checks, sit
-from rlnotes.classroom.submissions import Submission, assignments, handed_in
-from rlnotes.exercises import Feedback
-from rlnotes.exercises.checker import CHECKS
+from rlnotes.classroom.mark_files import OWN_EXERCISES, Mark, MarkFiles, Report
+from rlnotes.classroom.messages import Job
+from rlnotes.classroom.sandbox import check_sandbox
+from rlnotes.classroom.saved_results import mark_once
+from rlnotes.classroom.statements import words_in
+from rlnotes.classroom.supervisor import Result, Supervisor
+from rlnotes.exercises.checker import NOT_YET
 
-_COLUMNS = ["student", "notebook", "exercise", "mark", "feedback", "file"]
-_OWN = ""  # in place of a notebook, for the teacher's own exercises
+Tasks = dict[str, list[str]]  # the exercises to mark, by notebook
+
+
+@dataclass
+class Submission:
+    """A notebook to run."""
+
+    notebook: Notebook
+    stems: list[str]  # of our notebooks that it answers
+    job: Job
+    result: Result
 
 
 def mark(
-    folder: Path, out: Path, notebooks: Sequence[str], checks: Path | None, seconds: int
-) -> None:
+    source: Path,
+    out: Path,
+    notebooks: Sequence[str] = (),
+    checks: Path | None = None,
+    seconds: int = 60,
+    *,
+    gigabytes: float = 2,
+    workers: int | None = None,
+    class_list: Path | None = None,
+    sandboxed: bool = True,
+) -> bool:
+    """Write the marks, the gradebook and the feedback. Return whether everything was marked."""
     if seconds < 1:
         raise ValueError(f"--timeout must be at least 1 second, not {seconds}.")
-    if out.is_dir():
-        raise ValueError(f"{out} is a folder. Name a file, such as marks.csv.")
-    students = _students(folder, out, checks)
-    tasks = _tasks(students, notebooks, checks)
-    place = Folder(out.parent, ".rlnotes-marks.json")
-    tell(f"Running the code of {len(students)} students, with your rights on this machine.")
-    compile_everything()  # so that nobody's time limit pays for it
-    rows = []
-    for student, work in students.items():
-        tried = [(one, _verdicts(one, tasks, folder, checks, seconds)) for one in work]
-        own = [
-            [student, notebook, name, *_best(name, notebook, tried, folder)]
-            for notebook, names in tasks.items()
-            for name in names
-        ]
-        print(f"{student}: {sum(row[3] == 1 for row in own)} of {len(own)}", flush=True)
-        rows += own
-    # With its mark, Excel reads the file as UTF-8.
-    place.write({out.name: codecs.BOM_UTF8 + as_csv(pd.DataFrame(rows, columns=_COLUMNS))}, {})
-    name = place.diverted.get(out.name, out.name)
-    print(
-        f"Kept your {out.name}. " * (name != out.name) + f"The marks are in {out.with_name(name)}"
-    )
+    if not gigabytes >= 0.5:
+        raise ValueError(f"--memory must be at least 0.5 GB, not {gigabytes:g}.")
+    if workers is not None and workers < 1:
+        raise ValueError(f"--workers must be at least 1, not {workers}.")
+    files = MarkFiles(out)
+    private = [source, out, *files.earlier(), *filter(None, [class_list])]
+    if sandboxed:
+        check_sandbox(private)
+    check_files = own_checks.files_of(checks, private) if checks else []
+    job = Job(checks=check_files, seconds=seconds, gigabytes=gigabytes)
+
+    with tempfile.TemporaryDirectory() as unpacked, tempfile.TemporaryDirectory() as compiled:
+        ignore = [*private[1:], *check_files]
+        students = handed_in(source, Path(unpacked), class_list=class_list, ignore=ignore)
+        tasks = _tasks(students, notebooks)
+        if checks:
+            own = _own_exercises(Supervisor(Path(compiled), sandboxed, Progress()), job)
+            listed = {name for names in tasks.values() for name in names}
+            tasks[OWN_EXERCISES] = [name for name in own if name not in listed]
+        if not (students and any(tasks.values())):
+            raise ValueError(f"{source} holds no notebook with our exercises.")
+        work = {student.name: _submissions(student, tasks, job) for student in students}
+        files.open()
+        compile_everything()  # so that nobody's time limit pays for it
+        copy_cache(Path(compiled))
+        try:
+            fitting = max(1, int(psutil.virtual_memory().available / (gigabytes * 1e9)))
+            workers = workers or min(joblib.cpu_count(), fitting)
+            _run(work, Path(compiled), sandboxed, workers, out.parent)
+        finally:
+            reports = [_report(student, work[student.name], tasks) for student in students]
+            files.write(reports)
+    return all(report.total() is not None for report in reports)
 
 
-def _students(folder: Path, out: Path, checks: Path | None) -> dict[str, list[Submission]]:
-    """Without the teacher's own files, which may lie among the students'."""
-    theirs = {
-        path.resolve() for path in [*out.parent.glob(f"{out.stem}*{out.suffix}"), checks] if path
+def _tasks(students: Sequence[Student], notebooks: Sequence[str]) -> Tasks:
+    """Those that are asked for, or else those of every notebook that anyone handed in."""
+    known = {stem[:2]: stem for stem in assignments()}
+    numbers = [Path(name).name.partition("-")[0].zfill(2) for name in notebooks]
+    if wrong := [number for number in numbers if number not in known]:
+        raise ValueError(unknown("notebook", wrong[0], known))
+    stems = {known[number] for number in numbers} or {
+        stem
+        for student in students
+        for notebook in student.notebooks
+        for stem in answered_by(notebook.name, notebook.cells)
     }
-    return {
-        student: work
-        for student, work in handed_in(folder).items()
-        if not (work and all(one.path.resolve() in theirs for one in work))
-    }
+    return {stem: names for stem, names in assignments().items() if stem in stems}
 
 
-def _tasks(
-    students: dict[str, list[Submission]], notebooks: Sequence[str], checks: Path | None
-) -> dict[str, list[str]]:
-    """The exercises to mark, by notebook: those asked for, or else all that anyone handed in."""
-    ours = assignments()
-    known = {stem[:2]: stem for stem in ours}
-    stems = {one.notebook for work in students.values() for one in work}
-    if notebooks:
-        numbers = [Path(name).name.partition("-")[0].zfill(2) for name in notebooks]
-        if wrong := [number for number in numbers if number not in known]:
-            raise ValueError(unknown("notebook", wrong[0], known))
-        stems = {known[number] for number in numbers}
-    tasks = {stem: [*names] for stem, names in ours.items() if stem in stems}
-    dropped = CHECKS.keys() - itertools.chain(*ours.values())  # but still in older copies
-    for one in itertools.chain(*students.values()):
-        if (names := tasks.get(one.notebook)) is not None:
-            names += sorted(dropped.intersection(one.asks_about).difference(names))
-    if checks:
-        listed = {name for names in tasks.values() for name in names}
-        tasks[_OWN] = [name for name in _names_in(checks) if name not in listed]
-    if not (students and tasks):
+def _own_exercises(supervisor: Supervisor, empty: Job) -> list[str]:
+    """Load the teacher's checks just as each notebook will, and return their names."""
+    result, file = supervisor.mark(empty), empty.checks[0].name
+    if result.fault:
         raise ValueError(
-            "That folder holds no notebook with our exercises. Give each student a folder in it, "
-            "or name each notebook after its student."
+            f"{file} could not be run. {result.fault}\n"
+            "It can read only the files and folders beside it whose names it spells out."
         )
-    return tasks
+    if not result.own_exercises:
+        raise ValueError(f"{file} defines no check. Put @exercises.exercise(hint) on each.")
+    return result.own_exercises
 
 
-def _names_in(checks: Path) -> list[str]:
-    before = dict(CHECKS)
-    try:
-        load_checks(str(checks))
-    except Exception as error:
-        raise ValueError(f"{checks} could not be run. {type(error).__name__}: {error}") from None
-    if names := [name for name, entry in CHECKS.items() if entry is not before.get(name)]:
-        return names
-    raise ValueError(f"{checks} defines no check. Put @exercises.exercise(hint) on each.")
+def _submissions(student: Student, tasks: Tasks, empty: Job) -> list[Submission]:
+    """Each notebook is tried on its own exercises, the teacher's, and any other that it names."""
+    found = []
+    for notebook in student.notebooks:
+        stems = answered_by(notebook.name, notebook.cells)
+        words = words_in("\n".join(notebook.cells))
+        if not (tasks.keys() & stems or words.intersection(tasks.get(OWN_EXERCISES, []))):
+            continue
+        exercises = [
+            name
+            for stem, names in tasks.items()
+            for name in names
+            if stem in (*stems, OWN_EXERCISES) or name in words
+        ]
+        particulars = {
+            "cells": notebook.cells,
+            "exercises": exercises,
+            "lecture": sorted(digest for stem in stems for digest in lecture(stem)),
+            "home": notebook.home,
+            "folder": notebook.folder,
+        }
+        waiting = Result(fault="The marking stopped before this notebook.")
+        found.append(Submission(notebook, stems, empty.model_copy(update=particulars), waiting))
+    return found
 
 
-def _verdicts(
-    one: Submission, tasks: dict[str, list[str]], folder: Path, checks: Path | None, seconds: int
-) -> dict[str, Feedback]:
-    names = [name for key in {one.notebook, _OWN} for name in tasks.get(key, [])]
-    if one.fault or not (one.notebook in tasks or any(n in "".join(one.cells) for n in names)):
-        return {}
-    home = None if one.path.parent == folder else one.path.parent
-    return sit(one.cells, names, home, checks, seconds)
+def _run(
+    work: dict[str, list[Submission]], compiled: Path, sandboxed: bool, workers: int, beside: Path
+) -> None:
+    """Give each submission its result. Leaving `progress` early stops the workers."""
+    count = sum(map(len, work.values()))
+    where = "in a sandbox" if sandboxed else "with no sandbox, and with your rights on this machine"
+    tell(f"Students: {len(work)}. Notebooks: {count}. Each runs {where}.")
+    with ThreadPoolExecutor(workers) as pool, Progress(count, "notebooks", show=True) as progress:
+        supervisor = Supervisor(compiled, sandboxed, progress)
+
+        def run(student: str, submission: Submission) -> None:
+            progress.check()
+            label = f"{student}/{submission.notebook.name}"
+            try:
+                submission.result = mark_once(supervisor, submission.job, label, beside)
+            except Stopped:
+                raise
+            except Exception as error:  # such as a full disk, which must not cost the others
+                submission.result = Result(fault=f"{type(error).__name__}: {error}")
+            progress.advance(1)
+
+        running = [pool.submit(run, name, each) for name in work for each in work[name]]
+        for future in as_completed(running):
+            future.result()
 
 
-def _best(
-    name: str, notebook: str, tried: list[tuple[Submission, dict[str, Feedback]]], folder: Path
-) -> tuple[int, str, str]:
-    """The mark, the feedback and the file. Of several versions, the best counts."""
-    found = [(verdicts[name], one) for one, verdicts in tried if name in verdicts]
-    found += [
-        (Feedback(False, one.fault), one)
-        for one, _ in tried
-        if one.fault and one.notebook in (notebook, "")
-    ]
-    if not found:
-        return 0, "No notebook with this exercise was handed in.", ""
-    verdict, one = max(found, key=lambda pair: pair[0].passed)
-    return int(verdict.passed), verdict.message, one.path.relative_to(folder).as_posix()
+def _report(student: Student, work: list[Submission], tasks: Tasks) -> Report:
+    marks = [_best(student, work, stem, name) for stem, names in tasks.items() for name in names]
+    return Report(student, marks, {each.notebook.name: each.result.failures for each in work})
+
+
+def _best(student: Student, work: list[Submission], stem: str, name: str) -> Mark:
+    """Of several versions the best counts, so one that is not marked leaves a 0 in doubt."""
+    marks = []
+    for each in work:
+        if name not in each.job.exercises:
+            continue
+        verdict, file = each.result.verdicts.get(name), each.notebook.name
+        if verdict and verdict.passed:
+            return Mark(stem, name, 1, verdict.feedback, file)
+        if each.result.fault or not verdict or verdict.passed is None:
+            cause = each.result.fault or (verdict.feedback if verdict else "No verdict arrived.")
+            marks.append(Mark(stem, name, None, f"Not marked. {cause}", file))
+        elif stem in (*each.stems, OWN_EXERCISES):
+            marks.append(Mark(stem, name, 0, verdict.feedback, file))
+    absent = " ".join(["No notebook with this exercise was handed in.", *student.problems[:3]])
+    return max(
+        marks,
+        key=lambda mark: (mark.mark is None, mark.feedback.startswith(NOT_YET)),
+        default=Mark(stem, name, 0, absent, ""),
+    )

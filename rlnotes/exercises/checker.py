@@ -1,5 +1,6 @@
 """Runs a check and words its result."""
 
+import contextlib
 import dis
 import html
 import reprlib
@@ -11,14 +12,21 @@ from typing import Any
 import numpy as np
 
 from rlnotes._support.checks import unknown
+from rlnotes._support.functions import is_installed
 from rlnotes.exercises.limit import TooLong, time_limit
 
 Check = Callable[[Any], str]
 CHECKS: dict[str, tuple[Check, str, float]] = {}  # with its hint and its seconds
+NOT_STARTED, NOT_YET = "Not started.", "Not yet."
+_MOST_SHOWN = 4  # numbers of a wrong result
 
 
 class Wrong(Exception):
     """What is wrong with an answer."""
+
+
+class BrokenCheck(Exception):
+    """A check has failed by a fault of its own, which says nothing of the answer."""
 
 
 @dataclass(frozen=True)
@@ -59,27 +67,43 @@ def exercise(hint: str, *, seconds: float = 5) -> Callable[[Check], Check]:
 def check(name: str, answer: Any) -> Feedback:
     """Try an answer to the named exercise. A fault in the answer is explained, never raised."""
     if name not in CHECKS:
-        raise ValueError(unknown("exercise", name, CHECKS))
+        renew = "If your notebook is from an earlier release, run `rlnotes lab` to renew it."
+        raise ValueError(f"{unknown('exercise', name, CHECKS)} {renew}")
     function, hint, seconds = CHECKS[name]
     if answer is ... or answer is None or _is_empty(answer):
-        return Feedback(False, f"Not started. Hint: {hint}")
+        return Feedback(False, f"{NOT_STARTED} Hint: {hint}")
     try:
         with time_limit(seconds):
             praise = function(answer)
-        if not isinstance(praise, str | None):  # or `return answer == 3` would pass anything
-            raise TypeError(f"the check {name} must return a sentence or raise Wrong")
-        return Feedback(True, f"Right. {praise or ''}".strip())
     except Wrong as wrong:
-        return Feedback(False, f"Not yet. {wrong}")
+        return Feedback(False, f"{NOT_YET} {wrong}")
     except TooLong:
         stopped = f"Your answer was still running after {seconds:g} seconds, so I stopped it."
-        return Feedback(False, f"Not yet. {stopped} Is there a loop that never ends?")
+        return Feedback(False, f"{NOT_YET} {stopped} Is there a loop that never ends?")
     except (Exception, SystemExit) as error:
+        if _is_fault_of(function, answer, error):
+            raise BrokenCheck(f"The check {name} raised {type(error).__name__}: {error}") from error
         file = getattr(getattr(answer, "__code__", None), "co_filename", None)
         own = [f.line for f in traceback.extract_tb(error.__traceback__) if f.filename == file]
         where = f" at `{own[-1]}`" if own and own[-1] else ""
         cause = f"{type(error).__name__}{where}: {error}"
-        return Feedback(False, f"Not yet. Trying your answer raised {cause}")
+        return Feedback(False, f"{NOT_YET} Trying your answer raised {cause}")
+    if not isinstance(praise, str | None):  # or `return answer == 3` would pass anything
+        raise BrokenCheck(f"The check {name} must return a sentence or raise Wrong.")
+    return Feedback(True, f"Right. {praise or ''}".strip())
+
+
+def _is_fault_of(function: Check, answer: Any, error: BaseException) -> bool:
+    """Whether the check itself lacks a file, a module or a name. Any other error may come from
+    what the answer returned."""
+    own_file = function.__code__.co_filename
+    stack = [frame.f_code for frame, _ in traceback.walk_tb(error.__traceback__)]
+    files = {code.co_filename for code in stack} - {own_file}
+    if getattr(answer, "__code__", None) in stack or not all(map(is_installed, files)):
+        return False
+    if isinstance(error, NameError):
+        return stack[-1].co_filename == own_file
+    return isinstance(error, OSError | ImportError)
 
 
 def _is_empty(answer: Any) -> bool:
@@ -133,12 +157,25 @@ def expect(
         raise Wrong(f"{case}, your function returned nothing. Is a `return` missing?")
     if not close(got, right, within):
         causes = [slip for slip, wrong in (slips or {}).items() if close(got, wrong, within)]
-        gap = f"{case}, I expected {_shown(right)} and got {_shown(got)}."
-        raise Wrong(" ".join([gap, *causes[:1]]))
+        raise Wrong(" ".join([f"{case}, {_difference(got, right, within)}", *causes[:1]]))
 
 
-def _shown(value: Any) -> str:
+def _difference(got: Any, right: Any, within: float) -> str:
+    """Both values if they are short, or else the first entry that differs."""
+    with contextlib.suppress(TypeError, ValueError):
+        numbers, wanted = numbers_in(got), np.asarray(right, np.float64)
+        if wanted.size > _MOST_SHOWN and numbers.shape != wanted.shape:
+            return f"I expected the shape {wanted.shape} and got {numbers.shape}."
+        if wanted.size > _MOST_SHOWN:
+            place = tuple(np.argwhere(~np.isclose(numbers, wanted, 0, within))[0].tolist())
+            first = f"the first entry that differs is {list(place)}"
+            return f"{first}: {_difference(numbers[place], wanted[place], within)}"
+    digits = next((n for n in range(3, 9) if _shown(got, n) != _shown(right, n)), 3)
+    return f"I expected {_shown(right, digits)} and got {_shown(got, digits)}."
+
+
+def _shown(value: Any, digits: int) -> str:
     try:
-        return reprlib.repr(np.round(numbers_in(value), 3).tolist())
+        return reprlib.repr(np.round(numbers_in(value), digits).tolist())
     except (TypeError, ValueError):
         return reprlib.repr(value)

@@ -1,0 +1,126 @@
+"""What marking writes: the marks, a gradebook, and a page of feedback for each student."""
+
+import codecs
+import collections
+import glob
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+from rlnotes._support.files import checksum
+from rlnotes._support.folders import Folder
+from rlnotes._support.results import as_csv
+from rlnotes._support.templates import render
+from rlnotes.classroom.downloads import Student
+from rlnotes.classroom.gradebook import gradebook
+
+OWN_EXERCISES = ""  # in place of a notebook, for the teacher's own
+_NOT_IN_A_FILE_NAME = re.compile(r'[\x00-\x1f<>:"/\\|?*]|^[.-]')
+
+
+class Mark(NamedTuple):
+    notebook: str
+    exercise: str
+    mark: int | None  # None if it is not marked
+    feedback: str
+    file: str
+
+
+@dataclass(frozen=True)
+class Report:
+    student: Student
+    marks: list[Mark]
+    failures: dict[str, list[str]]  # the statements that failed, by file
+
+    def total(self, notebook: str | None = None) -> int | None:
+        """None while any of it is not marked, so that no gradebook gets too low a total."""
+        marks = [each.mark for each in self.marks if notebook in (None, each.notebook)]
+        return None if None in marks else marks.count(1)
+
+    def summary(self) -> str:
+        marks = [each.mark for each in self.marks]
+        unmarked = f", and {marks.count(None)} not marked" if None in marks else ""
+        return f"{marks.count(1)} of {len(marks)}{unmarked}"
+
+
+class MarkFiles:
+    def __init__(self, out: Path) -> None:
+        if out.is_dir():
+            raise ValueError(f"{out} is a folder. Name a file, such as marks.csv.")
+        self.out = out
+        self.gradebook, self.feedback = f"{out.stem}-gradebook", f"{out.stem}-feedback"
+
+    def earlier(self) -> list[Path]:
+        """What earlier runs wrote, which may lie among the students' files."""
+        stems = map(glob.escape, [self.out.stem, self.gradebook])
+        patterns = [f"{stem}{new}{self.out.suffix}" for stem in stems for new in ("", ".new*")]
+        found = [path for pattern in patterns for path in self.out.parent.glob(pattern)]
+        return [*found, self.out.with_name(self.feedback)]
+
+    def open(self) -> Folder:
+        return Folder(self.out.parent, ".rlnotes-marks.json")
+
+    def write(self, reports: Sequence[Report]) -> None:
+        book = self.gradebook + self.out.suffix
+        students = [report.student for report in reports]
+        tables = {self.out.name: _marks(reports), book: gradebook(students, _totals(reports))}
+        # With its mark, Excel reads a file as UTF-8.
+        files = {name: codecs.BOM_UTF8 + as_csv(table) for name, table in tables.items()}
+        for report, name in zip(reports, _file_names(students), strict=True):
+            files[f"{self.feedback}/{name}.html"] = render("feedback.html", report=report)
+        folder = self.open()
+        folder.write(files, {})
+
+        _print(reports)
+        for theirs, ours in folder.diverted.items():
+            print(f"Kept your {theirs}. The new one is {ours}.")
+        for title, name in {"Marks": self.out.name, "Gradebook": book}.items():
+            print(f"{title}: {folder.path / folder.diverted.get(name, name)}")
+        print(f"Feedback: {folder.path / self.feedback}")
+
+
+def _marks(reports: Sequence[Report]) -> pd.DataFrame:
+    rows = [(report.student.name, *mark) for report in reports for mark in report.marks]
+    return pd.DataFrame(rows, columns=["student", *Mark._fields]).astype({"mark": "Int64"})
+
+
+def _totals(reports: Sequence[Report]) -> pd.DataFrame:
+    rows = {
+        report.student.name: {
+            **{each.notebook or "own exercises": report.total(each.notebook) for each in marks},
+            "total": report.total(),
+            "out of": len(marks),
+        }
+        for report in reports
+        for marks in [report.marks]
+    }
+    return pd.DataFrame.from_dict(rows, orient="index").astype("Int64")
+
+
+def _file_names(students: Sequence[Student]) -> list[str]:
+    """Their own names, with a checksum after any that a file system would confuse."""
+    names = [_NOT_IN_A_FILE_NAME.sub("_", student.name)[:50] for student in students]
+    counts = collections.Counter(name.casefold() for name in names)
+    return [
+        name if counts[name.casefold()] == 1 else f"{name}-{checksum(each.name.encode())[:8]}"
+        for name, each in zip(names, students, strict=True)
+    ]
+
+
+def _print(reports: Sequence[Report]) -> None:
+    lines = []
+    for report in reports:
+        lines.append(f"{report.student.name}: {report.summary()}")
+        lines += [f"  {problem}" for problem in report.student.problems]
+        if len(reports) == 1:  # someone is trying their own work
+            lines += [f"  {m.exercise}: {m.feedback}" for m in report.marks if m.mark == 0]
+    unmarked = [m.feedback for report in reports for m in report.marks if m.mark is None]
+    lines += list(dict.fromkeys(unmarked))[:5]
+    if unmarked:
+        lines.append("Run the same command again to mark the rest.")
+    for line in lines:
+        print(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", line))  # no text may steer the terminal

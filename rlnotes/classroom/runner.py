@@ -1,0 +1,238 @@
+"""Runs a student's notebook, statement by statement, and checks its answers.
+
+This is the program in the sandbox. It reads a `Job`, and writes a line of JSON for each step and
+verdict. It never stops a statement itself: the supervisor kills it, and starts it again.
+"""
+
+import asyncio
+import inspect
+import os
+import random
+import runpy
+import shutil
+import sys
+import tempfile
+import textwrap
+import threading
+import time
+from pathlib import Path
+from typing import TextIO
+
+import numpy as np
+import psutil
+from IPython.core.interactiveshell import InteractiveShell
+from pydantic import BaseModel
+from traitlets.config import Config
+
+from rlnotes import exercises
+from rlnotes.classroom.messages import Finished, Job, Step, Verdict
+from rlnotes.classroom.statements import Statement, needed_by, statements_of, words_in
+from rlnotes.exercises import Feedback, checker
+
+_MARGIN = 2  # times a check's own limit, since the student's machine may be faster than this one
+_OUR_SECONDS = 60  # the least for a statement of ours or a check, which may have to compile
+_MOST_FAILURES, _MOST_LETTERS = 20, 1000
+
+
+class _Shell(InteractiveShell):
+    """IPython without a screen."""
+
+    def enable_gui(self, gui: str | None = None) -> None:
+        pass
+
+    def ask_exit(self) -> None:
+        pass
+
+
+class Runner:
+    def __init__(self, job: Job, channel: TextIO) -> None:
+        self.job, self.channel = job, channel
+        self.shell = _Shell.instance(config=Config(HistoryManager={"enabled": False}))
+        self.statements = statements_of(job.cells)
+        digests = set(job.lecture)
+        self.lecture = {each for each in self.statements if each.digest in digests}
+        theirs = set(self.statements) - self.lecture
+        self.chosen = needed_by(self.statements if job.whole else theirs, self.statements)
+
+        self.step = ""
+        self.failures: dict[Statement, str] = {}
+        self.our_failures: set[Statement] = set()
+        self.lecture_values: dict[str, object] = {}  # the lecture's own variables are no answers
+        self.tried: dict[str, tuple[object, Verdict]] = {}  # the latest answer that was checked
+
+        self.own_exercises = _load_checks(job.checks)
+        self.real_check = checker.check
+        exercises.check = checker.check = self.check
+        for name, (function, hint, seconds) in checker.CHECKS.items():
+            checker.CHECKS[name] = function, hint, _MARGIN * seconds
+        # What the checks are made of, to put back in case the notebook changes it.
+        spaces = [
+            vars(module)
+            for name, module in sys.modules.items()
+            if name.startswith(exercises.__name__)
+        ]
+        self.originals = [(space, dict(space)) for space in [*spaces, checker.CHECKS]]
+
+    def run(self) -> None:
+        with self.shell.builtin_trap:
+            for number, statement in enumerate(self.statements):
+                if statement in self.chosen:
+                    self.execute(f"statement {number}", statement)
+            needs_whole = [self.conclude(name) for name in self.job.exercises]
+        self.send(
+            Finished(
+                failures=list(self.failures.values())[:_MOST_FAILURES],
+                needs_whole=any(needs_whole) and len(self.chosen) < len(self.statements),
+                own_exercises=self.own_exercises,
+            )
+        )
+
+    def send(self, message: BaseModel) -> None:
+        self.channel.write(f"\n{message.model_dump_json()}\n")
+        self.channel.flush()
+
+    def begin(self, step: str, seconds: float) -> None:
+        while psutil.Process().memory_info().rss > self.job.gigabytes * 1e9:
+            time.sleep(1)  # until the supervisor sees it, and blames the step that took the memory
+        self.step = step
+        self.send(Step(step=step, seconds=seconds))
+
+    def execute(self, step: str, statement: Statement) -> None:
+        is_ours = statement in self.lecture
+        if step in self.job.stopped:
+            return self.fail(statement, self.job.stopped[step], is_ours)
+        self.begin(step, max(self.job.seconds, _OUR_SECONDS) if is_ours else self.job.seconds)
+        try:
+            if isinstance(statement.code, Exception):
+                raise statement.code
+            result = eval(statement.code, self.shell.user_ns)
+            if inspect.iscoroutine(result):  # the statement holds an `await`
+                asyncio.run(result)
+        except BaseException as error:
+            is_missing = is_ours and isinstance(error, ImportError)
+            self.fail(statement, f"failed with {_described(error)}", is_missing)
+        if is_ours:
+            self.lecture_values |= {name: self.shell.user_ns.get(name) for name in statement.writes}
+
+    def fail(self, statement: Statement, reason: str, is_our_fault: bool) -> None:
+        line = statement.source.strip().partition("\n")[0][:80]
+        self.failures[statement] = _short(f"Code cell {statement.cell}, at `{line}`, {reason}.")
+        if is_our_fault:
+            self.our_failures.add(statement)
+
+    def check(self, name: str, answer: object) -> Feedback:
+        """Stands in for `exercises.check`, and reports the result."""
+        for space, original in self.originals:
+            space.update(original)
+        if name not in self.job.exercises:
+            return self.real_check(name, answer)
+        self.begin(self.step, max(self.job.seconds, _OUR_SECONDS) + checker.CHECKS[name][2])
+        try:
+            feedback = self.real_check(name, answer)
+            verdict = Verdict(exercise=name, passed=feedback.passed, feedback=_short(feedback))
+        except checker.BrokenCheck as error:
+            feedback = Feedback(False, str(error))
+            verdict = Verdict(exercise=name, passed=None, feedback=_short(error))
+        if not self.has_passed(name):
+            self.tried[name] = answer, verdict
+            self.send(verdict)
+        return feedback
+
+    def has_passed(self, name: str) -> bool:
+        return name in self.tried and bool(self.tried[name][1].passed)
+
+    def conclude(self, name: str) -> bool:
+        """Send the last word on an exercise. Return whether it failed on the lecture's data."""
+        verdict = self.final_verdict(name)
+        if verdict.passed is not False:
+            self.send(verdict)
+            return False
+        roots = [
+            each
+            for each in self.chosen - self.lecture
+            if name in each.writes or name in words_in(each.source)
+        ]
+        needed = needed_by(roots, self.statements)
+        causes = [each for each in self.failures if each in needed]
+        if ours := [each for each in causes if each in self.our_failures]:
+            self.send(Verdict(exercise=name, passed=None, feedback=self.failures[ours[0]]))
+            return False
+        is_started = not verdict.feedback.startswith(checker.NOT_STARTED)
+        if not causes and is_started:
+            causes = list(self.failures)
+        if causes:
+            verdict.feedback += f" {self.failures[causes[0]]}"
+        self.send(verdict)
+        return is_started and any(not each.is_definition for each in needed & self.lecture)
+
+    def final_verdict(self, name: str) -> Verdict:
+        """If no check cell passed, try the variable that is named after the exercise."""
+        missing = Verdict(
+            exercise=name, passed=False, feedback=f"No answer: the notebook does not define {name}."
+        )
+        checked, earlier = self.tried.get(name, (..., missing))
+        answer = self.shell.user_ns.get(name)
+        if earlier.passed or answer is None or answer is self.lecture_values.get(name):
+            return earlier
+        self.step = f"check {name}"
+        if reason := self.job.stopped.get(self.step):
+            return Verdict(exercise=name, passed=False, feedback=f"Not yet. Your answer {reason}.")
+        self.check(name, answer)
+        latest = self.tried[name][1]
+        is_reused = answer is not checked and earlier.feedback.startswith(checker.NOT_YET)
+        return earlier if is_reused and not latest.passed else latest
+
+
+def _short(text: object) -> str:
+    """As valid Unicode, which a student's error message need not be."""
+    return str(text)[:_MOST_LETTERS].encode(errors="replace").decode()
+
+
+def _described(error: BaseException) -> str:
+    message = error.msg if isinstance(error, SyntaxError) else str(error)[:_MOST_LETTERS]
+    return f"{type(error).__name__}: {textwrap.shorten(message, 300)}".rstrip(":. ")
+
+
+def _load_checks(files: list[Path]) -> list[str]:
+    """Copy the teacher's files here, run the first, and return the exercises that it defines."""
+    for file in files:
+        if file.is_dir():
+            shutil.copytree(file, file.name, dirs_exist_ok=True)
+        else:
+            shutil.copyfile(file, file.name)
+    before = dict(checker.CHECKS)
+    if files:
+        runpy.run_path(str(Path(files[0].name).resolve()))
+    return [name for name, entry in checker.CHECKS.items() if entry is not before.get(name)]
+
+
+def _fix_seeds() -> None:
+    """So that an answer which draws unseeded random numbers always gets the same mark."""
+    random.seed(0)
+    np.random.seed(0)  # noqa: NPY002
+    vars(np.random.bit_generator)["randbits"] = random.Random(0).getrandbits  # for default_rng()
+
+
+def _end_with_the_marker(lifeline: int) -> None:
+    os.read(lifeline, 1)  # nothing is ever written, so this returns when the marker closes it
+    os._exit(0)
+
+
+def main(job_file: str, compiled: str) -> None:
+    job = Job.model_validate_json(Path(job_file).read_bytes())
+    shutil.copytree(compiled, os.environ["NUMBA_CACHE_DIR"], dirs_exist_ok=True)
+    copy = Path(tempfile.gettempdir(), "work")
+    if job.home:
+        shutil.copytree(job.home, copy, copy_function=shutil.copyfile)
+    (copy / job.folder).mkdir(parents=True, exist_ok=True)
+    os.chdir(copy / job.folder)
+    sys.path.insert(0, os.getcwd())
+
+    runner = Runner(job, os.fdopen(os.dup(1), "w", encoding="utf-8"))
+    waiting = threading.Thread(target=_end_with_the_marker, args=[os.dup(0)])
+    for stream in (0, 1, 2):  # the notebook reads nothing, and what it prints is dropped
+        os.dup2(os.open(os.devnull, os.O_RDWR), stream)
+    waiting.start()
+    _fix_seeds()
+    runner.run()
+    waiting.join()
