@@ -202,6 +202,7 @@ NFD = unicodedata.normalize("NFD", "Étudiant B")
         (["s1/lab/.rlnotes.json", "s1/lab/a.ipynb", "s1/lab/b.ipynb"], {"s1": "12"}),
         ([".rlnotes.json", "a.ipynb", "old/b.ipynb"], {"in": "12"}),
         (["s1/bstudent_4021_900101_a.ipynb", "s2/"], {"s1": "0", "s2": ""}),
+        (["s1/lab_10_100_final.ipynb"], {"s1": "0"}),
         (["s1.ipynb", "grades_2026_100_a.csv", "helper.py", "notes.pdf"], {"s1": "0"}),
         (["a_2026_101_x.ipynb", "b_2026_102_x.ipynb"], {"a_2026_101_x": "0", "b_2026_102_x": "1"}),
         (["hw_10_100_a.ipynb", "hw_10_100_b.ipynb"], {"hw_10_100_a": "0", "hw_10_100_b": "1"}),
@@ -251,9 +252,24 @@ def test_a_wrapper_is_the_class_if_it_was_zipped_or_the_list_says_so(read):
     files = work("x/s1.ipynb", "x/s2.ipynb")
     assert codes(read(zipped(files))) == codes(read(files, "s1\ns2")) == {"s1": "0", "s2": "1"}
     assert codes(read(files, "x")) == {"x": "01"}
+    assert codes(read(work(f"x/{LOOKALIKES[1]}"), "x\nStudent A")) == {"x": "0", "Student A": ""}
     unpacked = work("s1/a.ipynb", "s2/a.ipynb")
     with pytest.raises(ValueError, match="'class' holds the work of several"):
         read(unpacked | {"class.zip": zipped(unpacked)})
+    with pytest.raises(ValueError, match="the same class"):
+        read(files | {"x.zip": zipped(unpacked)})
+
+
+def test_a_class_of_exports_is_told_from_its_wrapper(read):
+    files = {"x/s1/a.py": b"1", "x/s2/a.py": b"2"}
+    assert codes(read(zipped(files))) == {"s1": "1", "s2": "2"}
+    assert codes(read(work("s1/a.ipynb", "s1/b.ipynb") | {"s2/a.py": b"2"}))["s1"] == "01"
+    with pytest.raises(ValueError, match="by email"):
+        read(work("a_4021_900101_a.ipynb") | {"by email.py": b"check('q_update', 0)"})
+
+
+def test_a_class_of_one_may_hand_in_a_broken_zip(read):
+    assert read({"s1/work.zip": b"x"})[0].problems == ("work.zip is a broken archive.",)
 
 
 def test_one_notebook_comes_without_its_neighbours(read, tmp_path):
@@ -447,6 +463,12 @@ def test_one_who_is_surely_not_on_the_list_is_kept(read):
     assert codes(read(files, "Student A")) == {"Student A": "0", "Student B": "1"}
     students = read(files, "name,id\nStudent A,311\nStudent B,313")
     assert codes(students) == {"Student A": "0", "Student B (312)": "1", "Student B (313)": ""}
+
+
+def test_an_id_of_another_kind_stays_out_of_the_gradebook(read):
+    listing = "name,username,student id\nStudent A,s1,71\nStudent B,s2,72"
+    students = read(work(f"Lab_s1_{TIME}_a.ipynb"), listing)
+    assert [student.id for student in students] == ["s1", ""]
 
 
 def test_moodles_worksheet_gives_a_groups_work_to_its_members(read):

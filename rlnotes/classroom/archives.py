@@ -20,7 +20,7 @@ OTHER_ARCHIVE = re.compile(r"(?i)\.(rar|7z|tar|tgz|tar\.(gz|bz2|xz))$")
 SCRIPT = re.compile(r"(?i)\.py$")
 # A leading ". " is not hidden: it is how a student with a single name is often enrolled.
 HIDDEN = re.compile(
-    r"(^|/)(\.(?![ /]|\./)|~\$|(__MACOSX|__pycache__|venv|site-packages)/"
+    r"(^|/)(\.(?![ /]|\./)|~\$|(__[^/]*|venv|site-packages)/"
     r"|(Thumbs\.db|desktop\.ini)$)"
 )
 _MAX_FOLDERS, _MAX_PATH_BYTES = 30, 1000
@@ -44,7 +44,7 @@ class File:
 
     def read(self, limit: int) -> bytes:
         if self.fault:
-            raise BadFile(f"{self.path} {self.fault}.")
+            raise BadFile(f"{self.path[:_MAX_PATH_BYTES]} {self.fault}.")
         if self.size > limit:
             raise BadFile(f"{self.path} is larger than the limit of {limit:,} bytes.")
         if isinstance(self.source, Path):

@@ -89,7 +89,7 @@ def _entry(row: dict[str, str], headings: Collection[str]) -> Entry | None:
         own = re.sub(r"^\D+", "", own)  # "Participant 311"
     first, last = cell(*_FIRST), cell(*_LAST)
     name = f"{first} {last}" if first and last else cell(*_NAME, *_FIRST, *_LAST)
-    if not (own or name or cell(*_EMAIL)) or "Points Possible" in row.values():
+    if not own and (platform or name == "Points Possible" or not (name or cell(*_EMAIL))):
         return None
     if not (first and last):
         last, _, first = name.partition(",")
@@ -106,7 +106,7 @@ def match(people: Collection[Person], entries: Sequence[Entry]) -> list[Pair]:
     export = entries[0].person.platform
     platform = export or next((person.platform for person in people), "")
     by_id = {person: _by_id(person, index, export) for person in people}
-    ids_agree = any(found for person, found in by_id.items() if person.id)
+    ids_agree = any(found & index["own id", folded(p.id)] for p, found in by_id.items())
 
     owners: dict[Entry, Person] = {}
     for person, found in by_id.items():

@@ -13,6 +13,7 @@ from rlnotes.classroom.archives import (
     OTHER_ARCHIVE,
     SCRIPT,
     ZIP,
+    BadFile,
     File,
     composed,
     in_folder,
@@ -27,9 +28,10 @@ from rlnotes.classroom.platforms import (
     by_platform,
     is_work,
     pass_over,
+    some,
     unowned,
 )
-from rlnotes.classroom.uploads import CALLS_CHECK, MAX_BYTES, MAX_NOTEBOOK_BYTES
+from rlnotes.classroom.uploads import MAX_BYTES
 
 ADVICE = "Give each student a folder, or name each notebook after its student."
 _MAX_WRAPPERS = 5
@@ -46,39 +48,48 @@ def claims_in(source: Path, ignore: Collection[Path], listed: Collection[str]) -
     elif ZIP.search(whole.path):
         top = in_zip(whole, source, "")
     elif NOTEBOOK.search(whole.path) or SCRIPT.search(whole.path):
-        return [Claim(Person([*_names(whole), _stem(whole)][0]), "", whole)]
+        return [Claim(Person([*_names(whole.path), _stem(whole.path)][0]), "", whole)]
     else:
         raise ValueError(f"{source} is not a folder, a zip or a notebook.")
     if _is_lab(top):
-        return [Claim(Person(_stem(whole)), "", file) for file in top]
+        return [Claim(Person(_stem(whole.path)), "", file) for file in top]
 
-    level, wrappers, alone = top, list[File](), True
+    level, wrappers, alone = top, list[str](), True
     while not _is_lab(level) and len(wrappers) < _MAX_WRAPPERS:
         claims = by_platform(level)
-        if claims and (alone or len({claim.person for claim in claims}) > 1):
+        people = {claim.person for claim in claims}
+        # One student's own name for a file, such as lab_10_100_final.ipynb, can look like Canvas's.
+        is_doubtful = any(p.platform == "canvas" for p in people) and "/" in "".join(wrappers)
+        if len(people) > 1 or (people and alone and not is_doubtful):
             return claims
         entries = _entries(level)
-        holders = [name for name, files in entries.items() if any(map(is_work, files))]
+        holders = _holders(entries)
+        if len(holders) == 1 and not wrappers and folded(_stem(holders[0])) in listed:
+            break
+        if len(holders) == 2 and len({*map(_stem, holders)}) == 1 and any(map(ZIP.search, holders)):
+            raise ValueError(f"{some(holders)} may hold the same class. Mark one of them.")
         if len(holders) != 1 or not (holders[0].endswith("/") or ZIP.search(holders[0])):
             break
         alone &= not any(name.endswith("/") for name in entries.keys() - holders)
-        files = entries[holders[0]]
-        wrappers.append(replace(files[0], path=holders[0]))
-        level = files if holders[0].endswith("/") else _opened(files[0])
+        inside = entries[holders[0]]
+        try:
+            level = inside if holders[0].endswith("/") else _opened(inside[0])
+        except BadFile:
+            if wrappers:  # so it is in a student's folder
+                break
+            raise
+        wrappers += holders
 
     if wrappers and not _is_lab(level) and _names_several(level):
         # A zip of a folder stands for that folder. Any other wrapper may be one student's.
-        is_class = not source.is_dir() and alone and wrappers[0].path.endswith("/")
-        if listed:
-            is_class = folded(_stem(wrappers[0])) not in listed
-        if is_class and (listed or len(wrappers) == 1):
+        is_zipped = not source.is_dir() and len(wrappers) == 1 and wrappers[0].endswith("/")
+        if listed or (is_zipped and alone):
             return _by_name(level)
-        if not listed:
-            raise unowned(
-                filter(is_work, level),
-                f"If {wrappers[-1].path} holds the class, mark that itself. If it is one "
-                "student's, give a class list that names them.",
-            )
+        raise unowned(
+            [*filter(is_work, level)] or level,
+            f"If {wrappers[-1]} holds the class, mark that itself. If it is one student's, give a "
+            "class list that names them.",
+        )
     return _by_name(top)
 
 
@@ -103,12 +114,17 @@ def _entries(files: list[File]) -> dict[str, list[File]]:
     return entries
 
 
+def _holders(entries: dict[str, list[File]]) -> list[str]:
+    """The entries that hold work, or failing that the folders."""
+    folders = [name for name in entries if name.endswith("/")]
+    holders = [name for name, files in entries.items() if any(map(is_work, files))]
+    if {*holders} <= {*folders}:  # beside a notebook, a folder of Python files is its helpers
+        holders += [name for name in folders if any(SCRIPT.search(f.path) for f in entries[name])]
+    return sorted({*holders}) or folders
+
+
 def _names_several(files: list[File]) -> bool:
-    names = {
-        (name,) if name.endswith("/") else _names(inside[0])
-        for name, inside in _entries(files).items()
-        if any(map(is_work, inside))
-    }
+    names = {(name,) if name.endswith("/") else _names(name) for name in _holders(_entries(files))}
     return len(names - {()}) > 1
 
 
@@ -117,7 +133,7 @@ def _by_name(files: list[File]) -> list[Claim]:
     for name, inside in _entries(files).items():
         if name.endswith("/") and not SUBMISSION.fullmatch(name):
             claims += [Claim(Person(composed(name[:-1])), name, file) for file in inside]
-        elif not name.endswith("/") and len(names := _names(inside[0])) == 1:
+        elif not name.endswith("/") and len(names := _names(name)) == 1:
             loose += [Claim(Person(names[0]), "", file) for file in inside if "/" not in file.path]
     people = {claim.person for claim in claims}
     people |= {claim.person for claim in loose if _makes_a_student(claim.file)}
@@ -133,16 +149,14 @@ def _by_name(files: list[File]) -> list[Claim]:
 
 
 def _makes_a_student(file: File) -> bool:
-    """A README or a spreadsheet does not."""
-    if SCRIPT.search(file.path) and not file.fault and file.size <= MAX_NOTEBOOK_BYTES:
-        return bool(CALLS_CHECK.search(file.read(MAX_NOTEBOOK_BYTES)))
+    """A damaged README does not, and nor does a link to a folder, which may hold anything."""
     kinds = NOTEBOOK, ZIP, OTHER_ARCHIVE, _our_names()
-    return any(kind.search(file.path) for kind in kinds)
+    return any(kind.search(file.path) for kind in kinds) or (is_work(file) and not file.fault)
 
 
-def _names(file: File) -> tuple[str, ...]:
+def _names(name: str) -> tuple[str, ...]:
     """What may be a student's name in a file's: the words before and after our notebook's."""
-    before, *after = _our_names().split(re.sub(_COPY_OF, "", _stem(file)), maxsplit=1)
+    before, *after = _our_names().split(re.sub(_COPY_OF, "", _stem(name)), maxsplit=1)
     if re.fullmatch(rf"(?i)untitled\d*{_VERSION}|.*_question_\d+_\d+_.*", before):
         return ()  # Jupyter's name for a new notebook, or a file of a Canvas quiz
     after = [re.sub(rf"(?i)^{_VERSION}|({_COPY})+$", "", words) for words in after]
@@ -150,10 +164,8 @@ def _names(file: File) -> tuple[str, ...]:
     return tuple(filter(None, names))
 
 
-def _stem(file: File) -> str:
-    if file.path.endswith("/"):
-        return composed(file.path[:-1])
-    return composed(re.sub(r"(?i)(\.ipynb|\.tar)?\.[^.]*$", "", file.path))
+def _stem(name: str) -> str:
+    return composed(re.sub(r"(?i)((\.ipynb|\.tar)?\.[^./]*|/)$", "", name))
 
 
 @functools.cache

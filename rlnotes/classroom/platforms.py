@@ -1,5 +1,6 @@
 """Whose each file is, by the names that Moodle, Canvas, Blackboard and Gradescope give them."""
 
+import contextlib
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -14,13 +15,14 @@ from rlnotes._support.progress import tell
 from rlnotes.classroom.archives import (
     NOTEBOOK,
     OTHER_ARCHIVE,
+    SCRIPT,
     ZIP,
     BadFile,
     File,
     composed,
     path_fault,
 )
-from rlnotes.classroom.uploads import MAX_BYTES
+from rlnotes.classroom.uploads import CALLS_CHECK, MAX_BYTES, MAX_NOTEBOOK_BYTES
 
 # Each pattern takes the shortest prefix, since the rest is the student's own choice of name.
 _MOODLE = re.compile(r"(?s)(?P<who>[^/]+?)_assignsubmission_[a-z0-9]+_?/?(?P<own>.*)")
@@ -76,6 +78,10 @@ def holds_a_class(names: Iterable[str]) -> bool:
 
 
 def is_work(file: File) -> bool:
+    """Whether it may hold answers, unlike a README, a spreadsheet or a module of helpers."""
+    if SCRIPT.search(file.name):
+        with contextlib.suppress(BadFile):
+            return bool(CALLS_CHECK.search(file.read(MAX_NOTEBOOK_BYTES)))
     return bool(file.fault) or any(k.search(file.name) for k in (NOTEBOOK, ZIP, OTHER_ARCHIVE))
 
 
@@ -119,7 +125,7 @@ def _canvas(files: list[File]) -> Iterator[Claim]:
     people = [found["anonymous"] or found["who"] for _, found in matches]
     uses = Counter(zip(people, bare, strict=True))
     for (file, found), who, name in zip(matches, people, bare, strict=True):
-        alias = name if name != found["own"] and uses[who, name] == 1 and not is_work(file) else ""
+        alias = name if name != found["own"] and uses[who, name] == 1 else ""
         title = composed(found["anonymous"] or found["name"] or who)
         person = Person(title, found["who"] or "", "canvas", late=bool(found["late"]))
         yield Claim(person, "", replace(_as(file, found["own"]), alias=alias))

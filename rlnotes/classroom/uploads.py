@@ -100,7 +100,7 @@ class _Unpacker:
             self.files_left -= 1
         content = file.read(limit)
         saved = self._save(file, content, home / path)
-        if file.alias and len(content) <= self.bytes_left:
+        if file.alias and not NOTEBOOK.search(path) and len(content) <= self.bytes_left:
             self.bytes_left -= len(content)
             self._save(file, content, home / file.alias)
         folder = posixpath.dirname(path) if saved else ""
