@@ -40,7 +40,7 @@ def answered(stem: str, answers: dict[str, str]) -> list[str]:
     cells = ["".join(cell["source"]) for cell in _cells(stem) if cell["cell_type"] == "code"]
     for name, code in answers.items():
         call = f'exercises.check("{name}", {name})'
-        cells = [f"{code}\n{call}" if call in cell else cell for cell in cells]
+        cells = [cell.replace(call, f"{code}\n{call}") for cell in cells]
     return cells
 
 

@@ -482,9 +482,10 @@ def test_moodles_worksheet_gives_a_groups_work_to_its_members(read):
     ("platform", "listed_by", "header", "row"),
     [
         (
-            *("moodle", None, "Identifier,Full name,Grade,Last modified (grade)"),
-            "Participant 1001,'=Student A,3,,",
+            *("moodle", "moodle", "Identifier,Full name,Grade,Last modified (grade)"),
+            "Participant 1001,'=Student A,3,,yes",
         ),
+        ("moodle", None, "student,id", "'=Student A,1001,"),  # the number may be a group's
         ("canvas", None, "Student,ID,Section", "astudent,1001,,yes"),
         ("blackboard", None, "Username,Name", "1001,'=Student A,"),
         ("gradescope", None, "Name,SID,Email", "'=Student A,1001,u1001@example.org,"),
@@ -505,3 +506,17 @@ def test_the_gradebook_has_the_platforms_headings(platform, listed_by, header, r
     totals = pd.DataFrame({"total": [None, 3]}, [s.name for s in students[::-1]], dtype="Int64")
     lines = as_csv(gradebook(students, totals)).decode().splitlines()
     assert lines[:2] == [f"{header},late,total", f"{row},3"] and lines[2].endswith(",,")
+
+
+@pytest.mark.parametrize("path", [f"{{}}/{{}}/{OURS}.ipynb", f"{{}}/{{}}-{OURS}.ipynb"])
+def test_sections_of_a_class_are_not_taken_for_students(path, read):
+    files = work(*(path.format(*place) for place in ["Aw", "Ax", "By", "Bz"]))
+    with pytest.raises(ValueError, match="'A' and 'B' holds several copies"):
+        read(files)
+    assert codes(read(files, "A\nB")) == {"A": "01", "B": "23"}
+
+
+def test_students_may_all_have_a_second_version_or_several_folders(read):
+    names = [f"{OURS}.ipynb", f"{OURS}.new.ipynb", "week 2/03-what-a-state-should-be.ipynb"]
+    students = read(work(*(f"{student}/{name}" for student in "AB" for name in names)))
+    assert codes(students) == {"A": "012", "B": "345"}

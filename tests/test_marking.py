@@ -99,7 +99,10 @@ def test_a_fault_of_ours_is_never_a_0(hand_in, monkeypatch, capsys):
         assert main(["mark", "in"]) == 1
     assert list(rows().mark) == ["1", ""] and "No space left" in rows().feedback["s2"]
     assert list(pd.read_csv("marks-gradebook.csv").total.isna()) == [False, True]
-    assert "s2: 0 of 4, and 4 not marked" in capsys.readouterr().out
+    printed = capsys.readouterr().out
+    assert (
+        "s2: 0 of 4, and 4 not marked\n  The best results count, from 's2/a.ipynb' and" in printed
+    )
     assert main(["mark", "in"]) == 0
     assert list(rows().mark) == ["1", "1"] and list(rows().file) == ["s1/a.ipynb", "s2/b.ipynb"]
 

@@ -1,13 +1,15 @@
 """From what a teacher points at to the students of the class, each with their notebooks."""
 
+import posixpath
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rlnotes.classroom.archives import File
+from rlnotes.classroom.assignments import answered_by
 from rlnotes.classroom.class_list import match, read_class_list
-from rlnotes.classroom.layouts import ADVICE, claims_in
+from rlnotes.classroom.layouts import ADVICE, claims_in, names_in
 from rlnotes.classroom.platforms import Person, holds_a_class, some
 from rlnotes.classroom.uploads import Notebook, unpack
 
@@ -49,11 +51,35 @@ def handed_in(
                 f"{some(notebook.name for notebook in notebooks)}. Mark that by itself, or move "
                 f"it out. {ADVICE}"
             )
-    students = [
-        Student(p.name, p.id, p.late, *(work[owner] if owner else ((), ())), p.platform, p.email)
-        for p, owner in pairs
-    ]
+    handing = {person: notebooks for person, (notebooks, _) in work.items() if notebooks}
+    is_plain = not entries and not any(person.platform for person in handing)
+    if is_plain and len(handing) > 1 and all(map(_may_be_several, handing.values())):
+        raise ValueError(
+            f"Each of {some(person.name for person in handing)} holds several copies of one "
+            "notebook. If they are sections of the class, mark each by itself. If they are "
+            "students, give a class list that names them."
+        )
+    # Moodle numbers groups as it does students, so only its worksheet shows a number to be safe
+    # to import.
+    unconfirmed = "" if entries and entries[0].person.platform == "moodle" else "moodle"
+    students = []
+    for person, owner in pairs:
+        platform = "" if person.platform == unconfirmed else person.platform
+        files = work[owner] if owner else ((), ())
+        students.append(
+            Student(person.name, person.id, person.late, *files, platform, person.email)
+        )
     return sorted(_told_apart(students), key=lambda student: student.name)
+
+
+def _may_be_several(notebooks: Collection[Notebook]) -> bool:
+    """Whether one of our notebooks is there in two folders, or under two names."""
+    copies = {
+        (stem, posixpath.dirname(each.name), names_in(posixpath.basename(each.name)))
+        for each in notebooks
+        for stem in answered_by(each.name, each.cells)
+    }
+    return len(copies) > len({stem for stem, *_ in copies})
 
 
 def _is_download(own: set[str], everyone: set[str]) -> bool:

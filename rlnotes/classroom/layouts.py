@@ -48,7 +48,7 @@ def claims_in(source: Path, ignore: Collection[Path], listed: Collection[str]) -
     elif ZIP.search(whole.path):
         top = in_zip(whole, source, "")
     elif NOTEBOOK.search(whole.path) or SCRIPT.search(whole.path):
-        return [Claim(Person([*_names(whole.path), _stem(whole.path)][0]), "", whole)]
+        return [Claim(Person([*names_in(whole.path), _stem(whole.path)][0]), "", whole)]
     else:
         raise ValueError(f"{source} is not a folder, a zip or a notebook.")
     if _is_lab(top):
@@ -124,7 +124,9 @@ def _holders(entries: dict[str, list[File]]) -> list[str]:
 
 
 def _names_several(files: list[File]) -> bool:
-    names = {(name,) if name.endswith("/") else _names(name) for name in _holders(_entries(files))}
+    names = {
+        (name,) if name.endswith("/") else names_in(name) for name in _holders(_entries(files))
+    }
     return len(names - {()}) > 1
 
 
@@ -133,7 +135,7 @@ def _by_name(files: list[File]) -> list[Claim]:
     for name, inside in _entries(files).items():
         if name.endswith("/") and not SUBMISSION.fullmatch(name):
             claims += [Claim(Person(composed(name[:-1])), name, file) for file in inside]
-        elif not name.endswith("/") and len(names := _names(name)) == 1:
+        elif not name.endswith("/") and len(names := names_in(name)) == 1:
             loose += [Claim(Person(names[0]), "", file) for file in inside if "/" not in file.path]
     people = {claim.person for claim in claims}
     people |= {claim.person for claim in loose if _makes_a_student(claim.file)}
@@ -154,7 +156,7 @@ def _makes_a_student(file: File) -> bool:
     return any(kind.search(file.path) for kind in kinds) or (is_work(file) and not file.fault)
 
 
-def _names(name: str) -> tuple[str, ...]:
+def names_in(name: str) -> tuple[str, ...]:
     """What may be a student's name in a file's: the words before and after our notebook's."""
     before, *after = _our_names().split(re.sub(_COPY_OF, "", _stem(name)), maxsplit=1)
     if re.fullmatch(rf"(?i)untitled\d*{_VERSION}|.*_question_\d+_\d+_.*", before):

@@ -17,6 +17,7 @@ from rlnotes._support.results import as_csv
 from rlnotes._support.templates import render
 from rlnotes.classroom.downloads import Student
 from rlnotes.classroom.gradebook import gradebook
+from rlnotes.classroom.platforms import some
 
 OWN_EXERCISES = ""  # in place of a notebook, for the teacher's own
 _NOT_IN_A_FILE_NAME = re.compile(r'[\x00-\x1f<>:"/\\|?*]|^[.-]')
@@ -35,6 +36,7 @@ class Report:
     student: Student
     marks: list[Mark]
     failures: dict[str, list[str]]  # the statements that failed, by file
+    versions: list[str]  # the files that answer the same notebook as another
 
     def total(self, notebook: str | None = None) -> int | None:
         """None while any of it is not marked, so that no gradebook gets too low a total."""
@@ -116,6 +118,8 @@ def _print(reports: Sequence[Report]) -> None:
     for report in reports:
         lines.append(f"{report.student.name}: {report.summary()}")
         lines += [f"  {problem}" for problem in report.student.problems]
+        if versions := report.versions:
+            lines.append(f"  The best results count, from {some(versions)}.")
         if len(reports) == 1:  # someone is trying their own work
             lines += [f"  {m.exercise}: {m.feedback}" for m in report.marks if m.mark == 0]
     unmarked = [m.feedback for report in reports for m in report.marks if m.mark is None]

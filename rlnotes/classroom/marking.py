@@ -1,6 +1,7 @@
 """`rlnotes mark`: runs every student's notebooks, and gives a mark for each exercise."""
 
 import tempfile
+from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
@@ -169,7 +170,10 @@ def _run(
 
 def _report(student: Student, work: list[Submission], tasks: Tasks) -> Report:
     marks = [_best(student, work, stem, name) for stem, names in tasks.items() for name in names]
-    return Report(student, marks, {each.notebook.name: each.result.failures for each in work})
+    failures = {each.notebook.name: each.result.failures for each in work}
+    copies = Counter(stem for each in work for stem in each.stems)
+    versions = [each.notebook.name for each in work if any(copies[s] > 1 for s in each.stems)]
+    return Report(student, marks, failures, versions)
 
 
 def _best(student: Student, work: list[Submission], stem: str, name: str) -> Mark:
