@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 
 import gymnasium
 
-from rlnotes._support.lazy import on_first_use
-from rlnotes._support.results import reference
+from rlnotes._util.lazy import on_first_use
+from rlnotes._util.results import reference
 from rlnotes.learning.adapters.custom import customise
 from rlnotes.learning.adapters.grid import Grid
 from rlnotes.learning.adapters.table import TableGame

@@ -15,7 +15,7 @@ from pathlib import Path
 import pandas as pd
 from made_up_downloads import Upload, zipped
 
-from rlnotes._support.files import bundled
+from rlnotes._util.files import bundled
 
 FIRST, SECOND = "01-games-as-problems", "03-what-a-state-should-be"
 NAMES = ["Student", "Étudiant", "学生", "Студент", "طالب", "Φοιτητής", "=Student", "<b>Student"]

@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Sequence
 
-from rlnotes._support.files import bundled
+from rlnotes._util.files import bundled
 from rlnotes.classroom.statements import statements_of
 
 _CHECK = re.compile(r"""\bcheck\(\s*(?:name *= *)?["'](\w+)["']""")

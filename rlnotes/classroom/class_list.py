@@ -8,9 +8,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from rlnotes._support.cells import folded
-from rlnotes._support.files import as_unicode
-from rlnotes._support.sheets import read_bytes
+from rlnotes._util.cells import folded
+from rlnotes._util.files import as_unicode
+from rlnotes._util.sheets import read_bytes
 from rlnotes.classroom.archives import composed
 from rlnotes.classroom.platforms import Person, some
 

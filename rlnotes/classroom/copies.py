@@ -7,8 +7,8 @@ import re
 from pathlib import Path
 
 import rlnotes
-from rlnotes._support.files import bundled
-from rlnotes._support.folders import Folder
+from rlnotes._util.files import bundled
+from rlnotes._util.folders import Folder
 
 RECORD, MANUAL = ".rlnotes.json", "manual"
 _SOLUTION = "<details><summary>Show a solution"

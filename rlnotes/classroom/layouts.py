@@ -6,8 +6,8 @@ from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
-from rlnotes._support.cells import folded
-from rlnotes._support.files import bundled
+from rlnotes._util.cells import folded
+from rlnotes._util.files import bundled
 from rlnotes.classroom.archives import (
     NOTEBOOK,
     OTHER_ARCHIVE,

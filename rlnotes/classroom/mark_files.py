@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from rlnotes._support.files import checksum
-from rlnotes._support.folders import Folder
-from rlnotes._support.results import as_csv
-from rlnotes._support.templates import render
+from rlnotes._util.files import checksum
+from rlnotes._util.folders import Folder
+from rlnotes._util.results import as_csv
+from rlnotes._util.templates import render
 from rlnotes.classroom.downloads import Student
 from rlnotes.classroom.gradebook import gradebook
 from rlnotes.classroom.platforms import some

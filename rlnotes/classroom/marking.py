@@ -10,9 +10,9 @@ from pathlib import Path
 import joblib
 import psutil
 
-from rlnotes._support.checks import unknown
-from rlnotes._support.kernels import copy_cache
-from rlnotes._support.progress import Progress, Stopped, tell
+from rlnotes._compile.kernels import copy_cache
+from rlnotes._util.progress import Progress, Stopped, tell
+from rlnotes._util.validation import unknown
 from rlnotes.classroom import own_checks
 from rlnotes.classroom.assignments import answered_by, assignments, lecture
 from rlnotes.classroom.downloads import Notebook, Student, handed_in

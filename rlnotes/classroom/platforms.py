@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import yaml
 
-from rlnotes._support.checks import listed
-from rlnotes._support.progress import tell
+from rlnotes._util.progress import tell
+from rlnotes._util.validation import listed
 from rlnotes.classroom.archives import (
     NOTEBOOK,
     OTHER_ARCHIVE,

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import rlnotes
-from rlnotes._support.files import bundled
-from rlnotes._support.functions import is_installed
+from rlnotes._util.files import bundled
+from rlnotes._util.functions import is_installed
 
 _WRITABLE_BYTES = 500_000_000
 _PACKAGE = Path(rlnotes.__file__).resolve().parent

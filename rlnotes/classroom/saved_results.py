@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 import rlnotes
-from rlnotes._support.files import checksum, write_atomically
+from rlnotes._util.files import checksum, write_atomically
 from rlnotes.classroom.messages import Job
 from rlnotes.classroom.sandbox import libraries
 from rlnotes.classroom.supervisor import Result, Supervisor

@@ -10,7 +10,7 @@ from types import CodeType
 from IPython.core.compilerop import CachingCompiler
 from IPython.core.inputtransformer2 import TransformerManager
 
-from rlnotes._support.files import checksum
+from rlnotes._util.files import checksum
 
 # Such as `%pip install`, `!python -m pip -q install` or, in a shell cell, `apt-get install`.
 _INSTALL = re.compile(

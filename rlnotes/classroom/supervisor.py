@@ -16,7 +16,7 @@ from pathlib import Path
 import psutil
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from rlnotes._support.progress import Progress
+from rlnotes._util.progress import Progress
 from rlnotes.classroom import sandbox
 from rlnotes.classroom.messages import Finished, Job, Step, Verdict
 

@@ -11,9 +11,9 @@ from typing import Annotated, Any, cast
 import numpy as np
 import pandas as pd
 
-from rlnotes._support.checks import check, unknown, whole
-from rlnotes._support.kept import Keeper
-from rlnotes._support.progress import Progress, spread
+from rlnotes._util.cache import Keeper
+from rlnotes._util.progress import Progress, spread
+from rlnotes._util.validation import check, unknown, whole
 from rlnotes.designer import findings
 from rlnotes.designer.rule_search import TURNS
 from rlnotes.designer.trials import BEST, TEST_BATTLES, Training, Trial, run_trial

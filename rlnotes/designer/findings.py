@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from rlnotes._support.checks import listed
+from rlnotes._util.validation import listed
 from rlnotes.designer.trials import BEST, HOPELESS, MASHER, SCRIPT
 from rlnotes.rpg.roster import Roster
 

@@ -6,11 +6,11 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from rlnotes._support.checks import Settings, whole
-from rlnotes._support.dice import Rng, dice_of, state_of
-from rlnotes._support.jit import helper, is_compiled
-from rlnotes._support.kernels import Kernel
-from rlnotes._support.rows import Flags, Floats, Ints, Rows
+from rlnotes._compile.jit import helper, is_compiled
+from rlnotes._compile.kernels import Kernel
+from rlnotes._compile.rng import Rng, dice_of, state_of
+from rlnotes._util.rows import Flags, Floats, Ints, Rows
+from rlnotes._util.validation import Settings, whole
 from rlnotes.designer.playouts import Goal, lead, play_out
 from rlnotes.designer.rule_search import TURNS, Search
 from rlnotes.designer.rules import RuleBook, battle_in

@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from rlnotes._support.dice import Rng
-from rlnotes._support.jit import helper
-from rlnotes._support.rows import Floats
+from rlnotes._compile.jit import helper
+from rlnotes._compile.rng import Rng
+from rlnotes._util.rows import Floats
 from rlnotes.learning.game import Core, Outcome
 from rlnotes.rpg.rules.rows import Fact, Term
 

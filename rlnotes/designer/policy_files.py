@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from rlnotes._support.checks import Flag, check
-from rlnotes._support.files import checksum, write_own
-from rlnotes._support.versions import read_document
+from rlnotes._util.files import checksum, write_own
+from rlnotes._util.validation import Flag, check
+from rlnotes._util.versions import read_document
 from rlnotes.designer import rule_files
 from rlnotes.designer.rules import RuleBook
 from rlnotes.learning.adapters import spec_of

@@ -11,8 +11,8 @@ import pandas as pd
 
 import rlnotes
 from rlnotes import plots
-from rlnotes._support.folders import Folder
-from rlnotes._support.pages import Plot, Section, Table, files_of, inline, page
+from rlnotes._util.folders import Folder
+from rlnotes._util.pages import Plot, Section, Table, files_of, inline, page
 from rlnotes.designer.findings import PLAYERS, percent
 from rlnotes.designer.policy_files import as_json
 from rlnotes.designer.trials import BEST, RULES, SCRIPT, TEST_BATTLES

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from rlnotes._support.checks import check, number, unknown
+from rlnotes._util.validation import check, number, unknown
 from rlnotes.designer.rules import MAX_CONDITIONS, MAX_RULES, Condition, Rule, RuleBook
 from rlnotes.learning.adapters import spec_of
 from rlnotes.learning.game import Outcome

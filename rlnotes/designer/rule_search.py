@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from rlnotes._support.checks import Seed, check
-from rlnotes._support.dice import Rng, dice_of, state_of
-from rlnotes._support.kernels import Kernel
-from rlnotes._support.progress import Progress
-from rlnotes._support.rows import Floats, Ints
+from rlnotes._compile.kernels import Kernel
+from rlnotes._compile.rng import Rng, dice_of, state_of
+from rlnotes._util.progress import Progress
+from rlnotes._util.rows import Floats, Ints
+from rlnotes._util.validation import Seed, check
 from rlnotes.designer.guesses import Guesser, Jobs, simpler
 from rlnotes.designer.playouts import Goal, lead, play_out
 from rlnotes.designer.rules import RuleBook, battle_in, write_rules

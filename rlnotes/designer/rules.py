@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from rlnotes._support.checks import listed
-from rlnotes._support.rows import Rows, rows
+from rlnotes._util.rows import Rows, rows
+from rlnotes._util.validation import listed
 from rlnotes.learning.game import Spec
 from rlnotes.learning.policy import Strategist
 from rlnotes.rpg.roster import ATTACK

@@ -4,7 +4,7 @@ import codecs
 import os
 from pathlib import Path
 
-from rlnotes._support.files import bundled, write_atomically
+from rlnotes._util.files import bundled, write_atomically
 
 
 def write_template(folder: str | os.PathLike[str], *, example: bool = False) -> Path:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from rlnotes import stats
-from rlnotes._support.progress import Progress
+from rlnotes._util.progress import Progress
 from rlnotes.designer.planner import Planner
 from rlnotes.designer.rule_search import TURNS, Search
 from rlnotes.designer.rules import Rule, RuleBook

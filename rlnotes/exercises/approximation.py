@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import softmax
 
 from rlnotes import Step, TableGame
-from rlnotes._support.dice import Rng
-from rlnotes._support.rows import Floats, Ints
+from rlnotes._compile.rng import Rng
+from rlnotes._util.rows import Floats, Ints
 from rlnotes.exercises.cases import Watched, random_transitions, repeatable, seeded
 from rlnotes.exercises.checker import Wrong, exercise, expect
 from rlnotes.learning.own_learners import first_of

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from rlnotes import Policy, evaluate
-from rlnotes._support.dice import Rng
+from rlnotes._compile.rng import Rng
 from rlnotes.exercises.cases import real_moves, seeded
 from rlnotes.exercises.checker import Wrong, exercise, expect
 from rlnotes.rpg import Battle

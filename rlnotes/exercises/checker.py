@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from rlnotes._support.checks import unknown
-from rlnotes._support.functions import is_installed
+from rlnotes._util.functions import is_installed
+from rlnotes._util.validation import unknown
 from rlnotes.exercises.limit import TooLong, time_limit
 
 Check = Callable[[Any], str]

@@ -5,7 +5,7 @@ from collections import defaultdict
 from typing import Any
 
 from rlnotes import evaluate
-from rlnotes._support.files import bundled
+from rlnotes._util.files import bundled
 from rlnotes.designer.trials import one_move_players
 from rlnotes.exercises.cases import seeded
 from rlnotes.exercises.checker import Wrong, exercise

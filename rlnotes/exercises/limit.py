@@ -15,7 +15,7 @@ _TICK = 0.05  # seconds
 _IDLE = 0.15  # waiting uses up the limit too, but this much more slowly than working
 # The modules in which a thread waits for its workers, and those in which it compiles or waits for
 # another process to.
-_WAITING = "rlnotes._support.progress", "joblib", "threading"
+_WAITING = "rlnotes._util.progress", "joblib", "threading"
 _COMPILING = "numba", "filelock"
 
 

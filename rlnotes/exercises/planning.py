@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from rlnotes._support.dice import Rng
-from rlnotes._support.rows import Floats
+from rlnotes._compile.rng import Rng
+from rlnotes._util.rows import Floats
 from rlnotes.exercises.cases import seeded
 from rlnotes.exercises.checker import Wrong, exercise, expect
 from rlnotes.exercises.shortcuts import unaided

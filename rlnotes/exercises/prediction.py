@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from rlnotes import Step, TableGame
-from rlnotes._support.dice import Rng
-from rlnotes._support.rows import Floats
+from rlnotes._compile.rng import Rng
+from rlnotes._util.rows import Floats
 from rlnotes.exercises.cases import (
     Watched,
     action_shares,

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rlnotes import Outcome, Step
-from rlnotes._support.dice import Rng
-from rlnotes._support.rows import Floats
+from rlnotes._compile.rng import Rng
+from rlnotes._util.rows import Floats
 from rlnotes.exercises.cases import (
     Transitions,
     Watched,

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from rlnotes import PerVisit, QLearning, TableGame, customise, evaluate_many, solve, train_many
-from rlnotes._support.dice import Rng
+from rlnotes._compile.rng import Rng
 from rlnotes.exercises.cases import Transitions, seeded
 from rlnotes.exercises.checker import Wrong, exercise
 

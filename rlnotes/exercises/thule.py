@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from rlnotes import evaluate
-from rlnotes._support.dice import Rng
+from rlnotes._compile.rng import Rng
 from rlnotes.exercises.cases import seeded
 from rlnotes.exercises.checker import Wrong, exercise, expect
 from rlnotes.exercises.shortcuts import unaided

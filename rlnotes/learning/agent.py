@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rlnotes._support.dice import Rng
-from rlnotes._support.jit import compiled, place
-from rlnotes._support.rows import Flags, Floats, Ints
+from rlnotes._compile.jit import compiled, place
+from rlnotes._compile.rng import Rng
+from rlnotes._util.rows import Flags, Floats, Ints
 from rlnotes.learning.choices import best_action, best_value, epsilon_greedy
 from rlnotes.learning.game import MAX_STEPS, Outcome, Spec, has_ended
 from rlnotes.learning.learners import (

@@ -8,8 +8,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph, linalg
 
-from rlnotes._support.kernels import Kernel
-from rlnotes._support.rows import Flags, Floats, Ints
+from rlnotes._compile.kernels import Kernel
+from rlnotes._util.rows import Flags, Floats, Ints
 from rlnotes.learning.adapters.model import Model
 
 # A difference counts if it is this share of the terms that were added up in that very state.

@@ -5,9 +5,9 @@
 
 import numpy as np
 
-from rlnotes._support.dice import Rng
-from rlnotes._support.jit import helper, place
-from rlnotes._support.rows import Flags, Floats
+from rlnotes._compile.jit import helper, place
+from rlnotes._compile.rng import Rng
+from rlnotes._util.rows import Flags, Floats
 
 
 @helper

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rlnotes._support import own_code
-from rlnotes._support.dice import Rng
-from rlnotes._support.jit import helper
-from rlnotes._support.kernels import address_of
-from rlnotes._support.pointers import Pinned
-from rlnotes._support.rows import Flags, Floats, Ints
-from rlnotes._support.subset.kinds import as_tuple
+from rlnotes._compile import own_code
+from rlnotes._compile.jit import helper
+from rlnotes._compile.kernels import address_of
+from rlnotes._compile.pointers import Pinned
+from rlnotes._compile.rng import Rng
+from rlnotes._compile.subset.kinds import as_tuple
+from rlnotes._util.rows import Flags, Floats, Ints
 from rlnotes.learning.choices import random_action
 from rlnotes.learning.game import MAX_REWARD, Outcome, Spec, Step, has_ended, is_win, judged
 from rlnotes.learning.links import ANSWER, FOLLOW, REQUEST, STEP, Answer, Link

@@ -11,10 +11,10 @@ from typing import Annotated, Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
-from rlnotes._support.checks import check, whole
-from rlnotes._support.dice import Rng
-from rlnotes._support.jit import helper
-from rlnotes._support.rows import Flags, Floats
+from rlnotes._compile.jit import helper
+from rlnotes._compile.rng import Rng
+from rlnotes._util.rows import Flags, Floats
+from rlnotes._util.validation import check, whole
 
 S = TypeVar("S", bound="State")
 DEFAULT_MAX_STEPS = 10_000

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from rlnotes._support.checks import listed
-from rlnotes._support.dice import Rng
-from rlnotes._support.rows import Floats, Ints
+from rlnotes._compile.rng import Rng
+from rlnotes._util.rows import Floats, Ints
+from rlnotes._util.validation import listed
 from rlnotes.learning.choices import random_action
 from rlnotes.learning.compiled_hooks import CompiledHooks
 from rlnotes.learning.game import (

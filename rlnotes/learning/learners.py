@@ -11,9 +11,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from rlnotes._support.checks import Amount, Settings, Share, whole
-from rlnotes._support.jit import helper
-from rlnotes._support.rows import Flags, Floats
+from rlnotes._compile.jit import helper
+from rlnotes._util.rows import Flags, Floats
+from rlnotes._util.validation import Amount, Settings, Share, whole
 from rlnotes.learning.choices import best_value, mean_value
 from rlnotes.learning.game import MAX_STEPS
 from rlnotes.learning.schedules import Decay, PerVisit

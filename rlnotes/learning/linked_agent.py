@@ -4,10 +4,10 @@ from typing import Any
 
 from numba import types
 
-from rlnotes._support.dice import Dice, Rng, dice_of
-from rlnotes._support.kernels import Kernel
-from rlnotes._support.pointers import Pinned
-from rlnotes._support.rows import Flags
+from rlnotes._compile.kernels import Kernel
+from rlnotes._compile.pointers import Pinned
+from rlnotes._compile.rng import Dice, Rng, dice_of
+from rlnotes._util.rows import Flags
 from rlnotes.learning.agent import NO_LEARNING, UNDECIDED, Agent, Transition
 from rlnotes.learning.game import Outcome
 

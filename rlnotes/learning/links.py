@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 from numba import types
 
-from rlnotes._support.dice import Dice, Rng, dice_of, is_default
-from rlnotes._support.jit import compiled, helper, is_compiled
-from rlnotes._support.kernels import Kernel, address_of
-from rlnotes._support.pointers import Pinned, caller
-from rlnotes._support.rows import Flags, Floats
+from rlnotes._compile.jit import compiled, helper, is_compiled
+from rlnotes._compile.kernels import Kernel, address_of
+from rlnotes._compile.pointers import Pinned, caller
+from rlnotes._compile.rng import Dice, Rng, dice_of, is_default
+from rlnotes._util.rows import Flags, Floats
 from rlnotes.learning.game import Core, Outcome
 
 RESET, STEP, FOLLOW = range(3)  # the methods of a `Core`; a game may serve more

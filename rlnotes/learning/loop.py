@@ -10,11 +10,11 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 import pandas as pd
 
-from rlnotes._support.dice import Rng, dice_of
-from rlnotes._support.jit import compiled, is_compiled
-from rlnotes._support.kernels import Kernel
-from rlnotes._support.progress import Progress
-from rlnotes._support.rows import Flags, Floats, Ints
+from rlnotes._compile.jit import compiled, is_compiled
+from rlnotes._compile.kernels import Kernel
+from rlnotes._compile.rng import Rng, dice_of
+from rlnotes._util.progress import Progress
+from rlnotes._util.rows import Flags, Floats, Ints
 from rlnotes.learning.agent import NO_MOVE, UNDECIDED, Agent, Transition
 from rlnotes.learning.game import LASTING, Core, Outcome, Spec, has_ended, is_win
 from rlnotes.learning.linked_agent import LinkedAgent

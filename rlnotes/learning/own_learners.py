@@ -9,8 +9,8 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field
 
-from rlnotes._support.checks import Amount, Settings, Share
-from rlnotes._support.rows import Floats
+from rlnotes._util.rows import Floats
+from rlnotes._util.validation import Amount, Settings, Share
 from rlnotes.learning.game import Step
 from rlnotes.learning.learners import DEFAULT_EPSILON, Schedule
 

@@ -5,7 +5,7 @@ import copy
 import functools
 from typing import Any, Self
 
-from rlnotes._support.dice import Rng
+from rlnotes._compile.rng import Rng
 from rlnotes.learning.game import Outcome, Spec, State, allowing, as_scalar, is_index
 from rlnotes.learning.hooks import wrap
 

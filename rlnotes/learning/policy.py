@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from rlnotes._support.checks import unknown
-from rlnotes._support.progress import Progress
-from rlnotes._support.rows import Flags, Floats, Ints
+from rlnotes._util.progress import Progress
+from rlnotes._util.rows import Flags, Floats, Ints
+from rlnotes._util.validation import unknown
 from rlnotes.learning.game import Spec, as_scalar, flags_of
 
 

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 import pandas as pd
 
-from rlnotes._support import own_code
-from rlnotes._support.dice import Rng, dice_for
-from rlnotes._support.jit import allocating, compiled, helper
-from rlnotes._support.pointers import Pinned
-from rlnotes._support.progress import Progress
-from rlnotes._support.rows import Floats, Ints, Row, Rows, rows
-from rlnotes._support.subset.kinds import as_list
-from rlnotes._support.subset.registry import Unsupported
+from rlnotes._compile import own_code
+from rlnotes._compile.jit import allocating, compiled, helper
+from rlnotes._compile.pointers import Pinned
+from rlnotes._compile.rng import Rng, dice_for
+from rlnotes._compile.subset.kinds import as_list
+from rlnotes._compile.subset.registry import Unsupported
+from rlnotes._util.progress import Progress
+from rlnotes._util.rows import Floats, Ints, Row, Rows, rows
 from rlnotes.learning.compiled_hooks import list_legal
 from rlnotes.learning.game import Outcome, Spec, has_ended
 from rlnotes.learning.hooks import own_functions, wrap

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rlnotes._support.rows import Flags, Floats, Ints
+from rlnotes._util.rows import Flags, Floats, Ints
 from rlnotes.learning.adapters.model import Model
 
 

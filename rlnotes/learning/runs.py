@@ -8,12 +8,12 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from rlnotes._support import own_code
-from rlnotes._support.copies import Snapshot
-from rlnotes._support.jit import is_compiled
-from rlnotes._support.progress import Progress, Stopped, postponing
-from rlnotes._support.rows import Floats, Ints
-from rlnotes._support.subset.registry import Unsupported
+from rlnotes._compile import own_code
+from rlnotes._compile.jit import is_compiled
+from rlnotes._compile.subset.registry import Unsupported
+from rlnotes._util.copies import Snapshot
+from rlnotes._util.progress import Progress, Stopped, postponing
+from rlnotes._util.rows import Floats, Ints
 from rlnotes.learning import recorder
 from rlnotes.learning.agent import Agent, BasicAgent, new_agent
 from rlnotes.learning.compiled_hooks import CompiledHooks

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from rlnotes._support.checks import Settings, Share, check, number, whole
-from rlnotes._support.rows import Floats
+from rlnotes._util.rows import Floats
+from rlnotes._util.validation import Settings, Share, check, number, whole
 from rlnotes.learning.game import as_scalar
 
 

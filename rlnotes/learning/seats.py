@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rlnotes._support.dice import Rng
-from rlnotes._support.rows import Flags, Floats, Ints
+from rlnotes._compile.rng import Rng
+from rlnotes._util.rows import Flags, Floats, Ints
 from rlnotes.learning.choices import epsilon_greedy
 from rlnotes.learning.game import Spec
 from rlnotes.learning.hooks import OWN_POLICY, Hooked, hooked

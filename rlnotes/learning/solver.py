@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 
-from rlnotes._support.checks import Share, check, whole
-from rlnotes._support.rows import Flags, Floats, Ints
+from rlnotes._util.rows import Flags, Floats, Ints
+from rlnotes._util.validation import Share, check, whole
 from rlnotes.learning.adapters import model_of
 from rlnotes.learning.adapters.model import Axis, Model
 from rlnotes.learning.routes import any_transition, lasting, stuck, way_out

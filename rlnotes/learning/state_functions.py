@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from rlnotes._support.copies import Snapshot
-from rlnotes._support.functions import closure_of, fingerprint, globals_of, is_readers, names_in
+from rlnotes._util.copies import Snapshot
+from rlnotes._util.functions import closure_of, fingerprint, globals_of, is_readers, names_in
 
 _CODE = "__code__"
 

@@ -8,10 +8,10 @@ from typing import Annotated, Any, TypeVar
 
 import pandas as pd
 
-from rlnotes._support.checks import Flag, Seed, Share, check, whole
-from rlnotes._support.copies import Snapshot, with_own_classes
-from rlnotes._support.own_code import users_errors_first
-from rlnotes._support.progress import Progress, check_workers, spread
+from rlnotes._compile.own_code import users_errors_first
+from rlnotes._util.copies import Snapshot, with_own_classes
+from rlnotes._util.progress import Progress, check_workers, spread
+from rlnotes._util.validation import Flag, Seed, Share, check, whole
 from rlnotes.learning.adapters import spec_of
 from rlnotes.learning.game import Spec
 from rlnotes.learning.loop import as_frame, means_of

@@ -10,7 +10,7 @@ from matplotlib.colors import LinearSegmentedColormap, SymLogNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator
 
-from rlnotes._support.checks import check
+from rlnotes._util.validation import check
 from rlnotes.plots.style import (
     BLUE,
     GREY,

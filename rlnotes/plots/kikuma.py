@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from rlnotes._support.checks import check
+from rlnotes._util.validation import check
 from rlnotes.plots.style import BLUE, INK, PAGE, colour_of, figure, for_paper, percent, plain
 
 _REBUILT = " Rebuilt from the study's description, with our own battles."

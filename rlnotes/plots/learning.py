@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from rlnotes._support.checks import unknown
+from rlnotes._util.validation import unknown
 from rlnotes.plots.style import canvas, colour_of, ink_on, legend, percent, plain
 
 _YLABELS = {"won": "win rate", "reward": "reward an episode", "length": "length of an episode"}

@@ -5,7 +5,7 @@ The experiments and the designer's tools are offered here too, from the folders 
 
 from typing import TYPE_CHECKING
 
-from rlnotes._support.lazy import on_first_use
+from rlnotes._util.lazy import on_first_use
 from rlnotes.rpg.battle import Battle
 from rlnotes.rpg.fight import Fight, replay
 from rlnotes.rpg.job_roles import roles, uniqueness

@@ -7,8 +7,8 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from rlnotes._support.checks import check
-from rlnotes._support.rows import Flags
+from rlnotes._util.rows import Flags
+from rlnotes._util.validation import check
 from rlnotes.learning.game import Outcome
 from rlnotes.learning.links import playing
 from rlnotes.rpg.battle import Battle

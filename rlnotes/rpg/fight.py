@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from rlnotes._support.cells import lookup
-from rlnotes._support.checks import Seed, check, unknown
-from rlnotes._support.rows import Rows
+from rlnotes._util.cells import lookup
+from rlnotes._util.rows import Rows
+from rlnotes._util.validation import Seed, check, unknown
 from rlnotes.learning.adapters import spec_of
 from rlnotes.learning.game import Outcome
 from rlnotes.learning.loop import testing_rng

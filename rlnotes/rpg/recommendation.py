@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from rlnotes._support.checks import settings_of
+from rlnotes._util.validation import settings_of
 from rlnotes.learning.learners import QLearning
 from rlnotes.learning.schedules import Decay, PerVisit
 from rlnotes.rpg.battle import Battle

@@ -8,10 +8,10 @@ import typing
 from pathlib import Path
 from typing import Annotated, Any
 
-from rlnotes._support.books import Book, open_book, sheets_of
-from rlnotes._support.cells import Names, Row, folded, lookup
-from rlnotes._support.checks import number, whole
-from rlnotes._support.files import bundled
+from rlnotes._util.cells import Names, Row, folded, lookup
+from rlnotes._util.files import bundled
+from rlnotes._util.spreadsheet import Book, open_book, sheets_of
+from rlnotes._util.validation import number, whole
 from rlnotes.rpg.roster import (
     ATTACK,
     MAX_PARTY,

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import Field, dataclass, field
 from typing import Annotated, Any, Literal, Self
 
-from rlnotes._support.cells import lookup
-from rlnotes._support.checks import Amount, Flag, Settings, Share, check, number, unknown, whole
+from rlnotes._util.cells import lookup
+from rlnotes._util.validation import Amount, Flag, Settings, Share, check, number, unknown, whole
 from rlnotes.rpg.roster import ATTACK, MAX_PARTY, Profile, Roster, Target
 from rlnotes.rpg.roster_sheets import load_roster
 from rlnotes.rpg.rules.senses import BINS

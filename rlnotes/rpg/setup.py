@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rlnotes._support.progress import tell
-from rlnotes._support.rows import rows
+from rlnotes._util.progress import tell
+from rlnotes._util.rows import rows
 from rlnotes.rpg.roster import ATTACK, Profile, Skill
 from rlnotes.rpg.rules.damage import base_damage
 from rlnotes.rpg.rules.rounds import BattleCore

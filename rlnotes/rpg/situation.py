@@ -5,9 +5,9 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any, cast
 
-from rlnotes._support.jit import helper
-from rlnotes._support.numbered import numbered
-from rlnotes._support.rows import Ints
+from rlnotes._compile.jit import helper
+from rlnotes._compile.numbered import numbered
+from rlnotes._util.rows import Ints
 from rlnotes.learning.game import State, allowing
 from rlnotes.rpg.rules.rows import Combat, boss_of
 

@@ -8,7 +8,7 @@ import bisect
 import sys
 from typing import Any, NamedTuple, cast
 
-from rlnotes._support.rows import Ints, Rows, rows
+from rlnotes._util.rows import Ints, Rows, rows
 from rlnotes.learning.game import Outcome
 from rlnotes.learning.loop import testing_rng
 from rlnotes.rpg.fight import Fight, _line

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import pandas as pd
 
 from rlnotes import evaluate, stats, thule
-from rlnotes._support.pages import Section, Table
+from rlnotes._util.pages import Section, Table
 from rlnotes.studies.hyrkas import study as hyrkas
 from rlnotes.studies.hyrkas.search import search
 from rlnotes.studies.kikuma import ablation, sweep

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rlnotes._support.results import from_csv, reference
+from rlnotes._util.results import from_csv, reference
 
 
 def differences(name: str, content: bytes) -> list[str]:

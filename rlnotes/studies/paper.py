@@ -7,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from rlnotes._support.files import bundled
-from rlnotes._support.pages import Plot, Section, Table, files_of
+from rlnotes._util.files import bundled
+from rlnotes._util.pages import Plot, Section, Table, files_of
 from rlnotes.plots.style import without_caption
 
 DPI = 300

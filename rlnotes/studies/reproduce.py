@@ -12,9 +12,9 @@ from typing import Any
 from tqdm import tqdm
 
 import rlnotes
-from rlnotes._support.checks import unknown
-from rlnotes._support.folders import Folder
-from rlnotes._support.pages import page
+from rlnotes._util.folders import Folder
+from rlnotes._util.pages import page
+from rlnotes._util.validation import unknown
 from rlnotes.studies import beyond, comparison, paper
 from rlnotes.studies.hyrkas import parts as hyrkas
 from rlnotes.studies.hyrkas.records import arithmetic

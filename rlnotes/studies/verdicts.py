@@ -8,8 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from rlnotes._support.checks import listed, unknown
-from rlnotes._support.versions import check_version
+from rlnotes._util.validation import listed, unknown
+from rlnotes._util.versions import check_version
 from rlnotes.stats import Estimate
 
 REPRODUCED, NOT_REPRODUCED, CANNOT_BE_TOLD = "reproduced", "not reproduced", "cannot be told"

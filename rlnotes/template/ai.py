@@ -9,7 +9,12 @@ from typing import Annotated, Any, Literal, Self, cast
 import numpy as np
 import pandas as pd
 
-from rlnotes._support.checks import (
+from rlnotes._compile.jit import is_compiled
+from rlnotes._compile.rng import Rng, dice_of
+from rlnotes._util.files import write_own
+from rlnotes._util.progress import Progress
+from rlnotes._util.rows import Flags, Ints, rows
+from rlnotes._util.validation import (
     Amount,
     Flag,
     Seed,
@@ -20,11 +25,6 @@ from rlnotes._support.checks import (
     settings_of,
     whole,
 )
-from rlnotes._support.dice import Rng, dice_of
-from rlnotes._support.files import write_own
-from rlnotes._support.jit import is_compiled
-from rlnotes._support.progress import Progress
-from rlnotes._support.rows import Flags, Ints, rows
 from rlnotes.learning.links import Linked
 from rlnotes.learning.loop import testing_rng
 from rlnotes.learning.policy import Contestant

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from rlnotes._support.rows import rows as new_rows
+from rlnotes._util.rows import rows as new_rows
 from rlnotes.template.mind import NONE, Backlink, Edge, Mind, Node, Now, Pair, consult, rehash
 from rlnotes.template.seats import Seating
 

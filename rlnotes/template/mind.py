@@ -7,10 +7,10 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rlnotes._support.dice import Rng
-from rlnotes._support.jit import compiled, helper
-from rlnotes._support.kernels import Kernel
-from rlnotes._support.rows import Flags, Floats, Ints, Row, Rows
+from rlnotes._compile.jit import compiled, helper
+from rlnotes._compile.kernels import Kernel
+from rlnotes._compile.rng import Rng
+from rlnotes._util.rows import Flags, Floats, Ints, Row, Rows
 
 NONE = -1
 FARTHEST, NEGLIGIBLE = 1000, 8  # steps between states, and steps beyond the nearest

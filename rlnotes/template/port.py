@@ -8,8 +8,8 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from rlnotes._support.checks import check, listed, whole
-from rlnotes._support.dice import Rng
+from rlnotes._compile.rng import Rng
+from rlnotes._util.validation import check, listed, whole
 from rlnotes.learning.adapters.plain import UncompiledCore
 from rlnotes.learning.game import MAX_CELLS, Outcome, Spec, check_size
 from rlnotes.learning.playable import Playable

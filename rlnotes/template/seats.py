@@ -5,9 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
-from rlnotes._support.dice import Dice, Rng
-from rlnotes._support.jit import compiled, helper
-from rlnotes._support.rows import Flags, Ints
+from rlnotes._compile.jit import compiled, helper
+from rlnotes._compile.rng import Dice, Rng
+from rlnotes._util.rows import Flags, Ints
 from rlnotes.learning.game import Outcome
 from rlnotes.learning.links import FOLLOW, Answer, Link
 

@@ -5,10 +5,10 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rlnotes._support.dice import Rng
-from rlnotes._support.jit import helper
-from rlnotes._support.kernels import Kernel
-from rlnotes._support.rows import Row, Rows
+from rlnotes._compile.jit import helper
+from rlnotes._compile.kernels import Kernel
+from rlnotes._compile.rng import Rng
+from rlnotes._util.rows import Row, Rows
 from rlnotes.template.mind import NONE, End, Mind
 from rlnotes.template.seats import Seats
 

@@ -15,7 +15,7 @@ import numpy as np
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import iterparse
 
-from rlnotes._support.versions import check_version
+from rlnotes._util.versions import check_version
 from rlnotes.template.memory import new_mind
 from rlnotes.template.mind import NONE, End, Mind, rehash
 from rlnotes.template.seats import Seating

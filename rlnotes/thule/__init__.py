@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from rlnotes._support.lazy import on_first_use
+from rlnotes._util.lazy import on_first_use
 from rlnotes.thule.game import KingOfThule
 from rlnotes.thule.interfaces import env
 from rlnotes.thule.match import Match, replay

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlnotes._support.rows import Floats, Ints
+from rlnotes._util.rows import Floats, Ints
 from rlnotes.thule.rules.basics import CASTLE, FAR, NONE
 
 RADIUS, VILLAGE_RING = 4, 3

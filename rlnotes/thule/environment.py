@@ -6,7 +6,7 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from rlnotes._support.checks import check
+from rlnotes._util.validation import check
 from rlnotes.learning.links import playing
 from rlnotes.template.seats import OFFER, PERFORM, SENSE
 from rlnotes.thule import story

@@ -6,9 +6,9 @@ from typing import Annotated, Any, cast
 import numpy as np
 import pandas as pd
 
-from rlnotes._support.checks import Flag, Seed, check, unknown, whole
-from rlnotes._support.results import reference
-from rlnotes._support.rows import Rows
+from rlnotes._util.results import reference
+from rlnotes._util.rows import Rows
+from rlnotes._util.validation import Flag, Seed, check, unknown, whole
 from rlnotes.learning.policy import Policy, learned_by
 from rlnotes.template import AI, Period
 from rlnotes.template.ai import choice_of, fitting, opinion_of, stakes_of

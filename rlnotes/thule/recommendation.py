@@ -4,7 +4,7 @@ from typing import Annotated
 
 import numpy as np
 
-from rlnotes._support.checks import Seed, check, whole
+from rlnotes._util.validation import Seed, check, whole
 from rlnotes.learning.learners import Sarsa
 from rlnotes.learning.policy import Policy
 from rlnotes.learning.schedules import Decay, PerVisit

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal, Self
 
-from rlnotes._support.checks import Flag, Settings, Share, check, unknown, whole
-from rlnotes._support.files import bundled
+from rlnotes._util.files import bundled
+from rlnotes._util.validation import Flag, Settings, Share, check, unknown, whole
 from rlnotes.learning.policy import Policy, learned_by
 from rlnotes.thule.rules.basics import Ending, Order
 from rlnotes.thule.rules.rows import FREE_HEXES, NO_ACTION, ORDERS

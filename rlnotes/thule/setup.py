@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rlnotes._support.rows import rows
+from rlnotes._util.rows import rows
 from rlnotes.learning.policy import learned_by
 from rlnotes.thule.board import CORNERS, board
 from rlnotes.thule.rules.basics import NONE, SURRENDER

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from rlnotes._support.lazy import on_first_use
+from rlnotes._util.lazy import on_first_use
 from rlnotes.widgets.battle import fight, step_through
 from rlnotes.widgets.lab import RewardLab, reward_lab
 from rlnotes.widgets.text import say

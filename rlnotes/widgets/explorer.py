@@ -10,8 +10,8 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from rlnotes._support.checks import unknown
-from rlnotes._support.progress import Stopped, watched
+from rlnotes._util.progress import Stopped, watched
+from rlnotes._util.validation import unknown
 from rlnotes.plots.style import DRAWING, png
 from rlnotes.widgets.markup import exact, render
 from rlnotes.widgets.panel import Panel, explained

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlnotes._support.rows import Floats
+from rlnotes._util.rows import Floats
 from rlnotes.learning.adapters.grid import MOVES, Grid
 from rlnotes.widgets.grid_maps import KINDS, STANDING, GridMap
 from rlnotes.widgets.grid_training import Training, Update, differ

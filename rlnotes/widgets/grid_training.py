@@ -6,10 +6,10 @@ from typing import Any, Self, cast
 
 import numpy as np
 
-from rlnotes._support import jit
-from rlnotes._support.dice import Rng, dice_of
-from rlnotes._support.kernels import Kernel
-from rlnotes._support.rows import Floats, Ints, Row, Rows, rows
+from rlnotes._compile import jit
+from rlnotes._compile.kernels import Kernel
+from rlnotes._compile.rng import Rng, dice_of
+from rlnotes._util.rows import Floats, Ints, Row, Rows, rows
 from rlnotes.learning.adapters import spec_of
 from rlnotes.learning.adapters.grid import Grid
 from rlnotes.learning.adapters.table import TableCore

@@ -16,7 +16,7 @@ import platformdirs
 import vl_convert
 from markupsafe import Markup, escape
 
-from rlnotes._support.files import write_atomically
+from rlnotes._util.files import write_atomically
 
 WEB = Path(__file__).parent / "web"
 CSS = "\n".join(path.read_text("utf-8") for path in sorted(WEB.glob("*.css")))

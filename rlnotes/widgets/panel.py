@@ -16,7 +16,7 @@ import ipywidgets
 import traitlets
 from IPython.display import display
 
-from rlnotes._support.progress import Stopped
+from rlnotes._util.progress import Stopped
 from rlnotes.widgets.jobs import Latest
 from rlnotes.widgets.markup import CSS, WEB, render
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import numpy as np
 
-from rlnotes._support.checks import Seed, check, whole
+from rlnotes._util.validation import Seed, check, whole
 from rlnotes.learning.adapters.grid import Grid
 from rlnotes.learning.learners import QLearning
 from rlnotes.widgets.grid_maps import KINDS, GridMap

@@ -6,8 +6,8 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from rlnotes._support.checks import Flag, check
-from rlnotes._support.functions import is_altered
+from rlnotes._util.functions import is_altered
+from rlnotes._util.validation import Flag, check
 from rlnotes.learning.adapters.gym import gym_model, gym_spec
 from rlnotes.learning.adapters.model import (
     Axis,

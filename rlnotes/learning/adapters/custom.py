@@ -6,7 +6,7 @@ import weakref
 from collections.abc import Callable
 from typing import Any
 
-from rlnotes._support.checks import check
+from rlnotes._util.validation import check
 from rlnotes.learning.adapters import spec_of
 from rlnotes.learning.game import Size, Spec, Step
 from rlnotes.learning.hooks import hooked

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from rlnotes._support.checks import Amount, Share, check, unknown
+from rlnotes._util.validation import Amount, Share, check, unknown
 from rlnotes.learning.adapters.table import TableGame
 
 MAX_CELLS = 250_000

@@ -13,9 +13,9 @@ import numpy as np
 from gymnasium import spaces, wrappers
 from gymnasium.envs.toy_text import CliffWalkingEnv, FrozenLakeEnv, TaxiEnv, blackjack
 
-from rlnotes._support.dice import Rng
-from rlnotes._support.functions import is_altered
-from rlnotes._support.rows import Flags
+from rlnotes._compile.rng import Rng
+from rlnotes._util.functions import is_altered
+from rlnotes._util.rows import Flags
 from rlnotes.learning.adapters.model import (
     Axis,
     Model,

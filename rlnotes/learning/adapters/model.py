@@ -7,9 +7,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from rlnotes._support.checks import check
-from rlnotes._support.functions import is_altered
-from rlnotes._support.rows import Flags, Floats, Ints
+from rlnotes._util.functions import is_altered
+from rlnotes._util.rows import Flags, Floats, Ints
+from rlnotes._util.validation import check
 from rlnotes.learning.game import MAX_REWARD, check_size
 
 Axis = Literal["state", "action"]

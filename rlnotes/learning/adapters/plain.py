@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from rlnotes._support.checks import check, listed
-from rlnotes._support.dice import Rng
-from rlnotes._support.functions import closure_of, globals_of, is_readers, names_in
-from rlnotes._support.rows import Flags
+from rlnotes._compile.rng import Rng
+from rlnotes._util.functions import closure_of, globals_of, is_readers, names_in
+from rlnotes._util.rows import Flags
+from rlnotes._util.validation import check, listed
 from rlnotes.learning.game import (
     DEFAULT_MAX_STEPS,
     Outcome,

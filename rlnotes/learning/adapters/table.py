@@ -6,10 +6,10 @@ from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from rlnotes._support.checks import Share, check, whole
-from rlnotes._support.dice import Rng
-from rlnotes._support.jit import compiled, place
-from rlnotes._support.rows import Flags, Floats, Ints, Row, Rows, rows
+from rlnotes._compile.jit import compiled, place
+from rlnotes._compile.rng import Rng
+from rlnotes._util.rows import Flags, Floats, Ints, Row, Rows, rows
+from rlnotes._util.validation import Share, check, whole
 from rlnotes.learning.adapters.model import Axis, Model, as_transitions, read_model
 from rlnotes.learning.game import (
     DEFAULT_MAX_STEPS,

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from rlnotes._support.dice import Rng
-from rlnotes._support.jit import helper
+from rlnotes._compile.jit import helper
+from rlnotes._compile.rng import Rng
 from rlnotes.rpg.rules.rewards import earn, pay_for_blow
 from rlnotes.rpg.rules.rows import (
     NOBODY,

@@ -2,8 +2,8 @@
 
 import math
 
-from rlnotes._support.dice import Rng
-from rlnotes._support.jit import helper
+from rlnotes._compile.jit import helper
+from rlnotes._compile.rng import Rng
 from rlnotes.rpg.rules.damage import count_healing, hit_chance, strike
 from rlnotes.rpg.rules.rewards import LOW_HP, earn, pay_for_heal
 from rlnotes.rpg.rules.rows import (

@@ -1,6 +1,6 @@
 """What the party is paid for. `Rewards` holds the weight of each term."""
 
-from rlnotes._support.jit import helper
+from rlnotes._compile.jit import helper
 from rlnotes.rpg.rules.rows import (
     Combat,
     Term,

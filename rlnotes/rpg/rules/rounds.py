@@ -2,9 +2,9 @@
 
 import math
 
-from rlnotes._support.dice import Rng
-from rlnotes._support.jit import compiled, helper, place, routine
-from rlnotes._support.rows import Ints, Rows
+from rlnotes._compile.jit import compiled, helper, place, routine
+from rlnotes._compile.rng import Rng
+from rlnotes._util.rows import Ints, Rows
 from rlnotes.learning.game import Outcome, has_ended
 from rlnotes.learning.links import FOLLOW, RESET, Answer
 from rlnotes.rpg.rules.damage import count_damage, count_healing

@@ -3,8 +3,8 @@
 from enum import IntEnum
 from typing import NamedTuple
 
-from rlnotes._support.jit import helper, place
-from rlnotes._support.rows import Flags, Floats, Ints, Row, Rows
+from rlnotes._compile.jit import helper, place
+from rlnotes._util.rows import Flags, Floats, Ints, Row, Rows
 
 NOBODY = -1
 

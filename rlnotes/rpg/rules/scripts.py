@@ -2,8 +2,8 @@
 
 import math
 
-from rlnotes._support.dice import Rng
-from rlnotes._support.jit import helper
+from rlnotes._compile.jit import helper
+from rlnotes._compile.rng import Rng
 from rlnotes.rpg.rules.damage import base_damage, hit_chance
 from rlnotes.rpg.rules.moves import portion
 from rlnotes.rpg.rules.rows import NOBODY, Combat, Effect, boss_of, is_usable

@@ -1,6 +1,6 @@
 """What the learner sees, and what it may do."""
 
-from rlnotes._support.jit import helper
+from rlnotes._compile.jit import helper
 from rlnotes.rpg.rules.rows import (
     Coding,
     Combat,

@@ -1,8 +1,8 @@
 """Timed statuses, such as poison."""
 
-from rlnotes._support.dice import Rng
-from rlnotes._support.jit import helper, routine
-from rlnotes._support.rows import Ints, Rows
+from rlnotes._compile.jit import helper, routine
+from rlnotes._compile.rng import Rng
+from rlnotes._util.rows import Ints, Rows
 from rlnotes.rpg.rules.rows import (
     NOBODY,
     Combat,

@@ -2,7 +2,7 @@
 
 from enum import IntEnum
 
-from rlnotes._support.jit import helper
+from rlnotes._compile.jit import helper
 from rlnotes.rpg.rules.rows import Combat, Test, boss_of, health, is_usable
 from rlnotes.rpg.rules.scripts import SCRIPTS
 from rlnotes.rpg.rules.senses import lowest_share

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from rlnotes import stats
-from rlnotes._support.checks import unknown
+from rlnotes._util.validation import unknown
 from rlnotes.studies.hyrkas.records import reported
 from rlnotes.studies.hyrkas.repeats import COMMANDS, GAMES
 

@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 
 from rlnotes import plots
-from rlnotes._support.checks import settings_of, unknown
-from rlnotes._support.pages import Origin, Plot, Section, Table
+from rlnotes._util.pages import Origin, Plot, Section, Table
+from rlnotes._util.validation import settings_of, unknown
 from rlnotes.studies.hyrkas.drawings import DRAWINGS
 from rlnotes.studies.hyrkas.search import fitted_setting
 from rlnotes.studies.hyrkas.study import Study

@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from rlnotes._support.checks import Amount
-from rlnotes._support.files import bundled
-from rlnotes._support.results import from_csv
-from rlnotes._support.sheets import read_bytes, read_rows
+from rlnotes._util.files import bundled
+from rlnotes._util.results import from_csv
+from rlnotes._util.sheets import read_bytes, read_rows
+from rlnotes._util.validation import Amount
 
 
 def reported(table: int) -> pd.DataFrame:

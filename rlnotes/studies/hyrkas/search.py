@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rlnotes._support.progress import Progress, spread
-from rlnotes._support.results import reference
+from rlnotes._util.progress import Progress, spread
+from rlnotes._util.results import reference
 from rlnotes.studies.hyrkas.records import reported
 from rlnotes.studies.hyrkas.repeats import Account, repeat, share_gap, shares, sizes
 from rlnotes.studies.sweeps import Point, climb, neighbours, value_of

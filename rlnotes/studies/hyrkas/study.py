@@ -9,10 +9,10 @@ from typing import Annotated, Any, Literal
 import pandas as pd
 from matplotlib.figure import Figure
 
-from rlnotes._support.checks import check, unknown, whole
-from rlnotes._support.files import bundled
-from rlnotes._support.kept import Keeper
-from rlnotes._support.progress import Progress, spread
+from rlnotes._util.cache import Keeper
+from rlnotes._util.files import bundled
+from rlnotes._util.progress import Progress, spread
+from rlnotes._util.validation import check, unknown, whole
 from rlnotes.learning.training import check_seeds
 from rlnotes.studies.hyrkas.drawings import DRAWINGS, drawing
 from rlnotes.studies.hyrkas.measures import mean_of, measure, with_measures

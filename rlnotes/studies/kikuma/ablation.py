@@ -8,8 +8,8 @@ from typing import Any
 import pandas as pd
 
 from rlnotes import stats
-from rlnotes._support.files import bundled
-from rlnotes._support.progress import Progress
+from rlnotes._util.files import bundled
+from rlnotes._util.progress import Progress
 from rlnotes.learning.training import evaluate, evaluate_many, train_many
 from rlnotes.rpg.battle import Battle
 from rlnotes.rpg.job_roles import uniqueness

@@ -8,8 +8,8 @@ import pandas as pd
 from scipy.stats import spearmanr
 
 from rlnotes import stats
-from rlnotes._support.checks import unknown
-from rlnotes._support.rows import Floats
+from rlnotes._util.rows import Floats
+from rlnotes._util.validation import unknown
 from rlnotes.rpg.battle import Battle, setup_of
 from rlnotes.rpg.settings import Rewards
 from rlnotes.stats import Estimate, resampled

@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 
 from rlnotes import plots, stats
-from rlnotes._support.checks import settings_of
-from rlnotes._support.pages import Origin, Plot, Section, Table
+from rlnotes._util.pages import Origin, Plot, Section, Table
+from rlnotes._util.validation import settings_of
 from rlnotes.studies.kikuma.readings import FROZEN, OF_STUDY
 from rlnotes.studies.kikuma.study import Study
 from rlnotes.studies.kikuma.trials import TEST_BATTLES, TRAINING_BATTLES, reported

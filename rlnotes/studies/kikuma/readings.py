@@ -4,9 +4,9 @@ import tomllib
 from collections.abc import Mapping
 from typing import Any
 
-from rlnotes._support.checks import Share, check, settings_of, unknown
-from rlnotes._support.files import bundled
-from rlnotes._support.results import reference
+from rlnotes._util.files import bundled
+from rlnotes._util.results import reference
+from rlnotes._util.validation import Share, check, settings_of, unknown
 from rlnotes.learning.learners import QLearning
 from rlnotes.learning.schedules import Decay
 from rlnotes.rpg.battle import Battle

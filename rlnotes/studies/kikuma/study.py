@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 import pandas as pd
 
 from rlnotes import stats
-from rlnotes._support.checks import check, whole
+from rlnotes._util.validation import check, whole
 from rlnotes.studies.kikuma.ablation import ablation
 from rlnotes.studies.kikuma.cast import described
 from rlnotes.studies.kikuma.measures import chances_of_trials, measure

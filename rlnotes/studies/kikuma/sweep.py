@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rlnotes._support.progress import Progress, spread
+from rlnotes._util.progress import Progress, spread
 from rlnotes.learning.training import evaluate, train
 from rlnotes.rpg.battle import Battle
 from rlnotes.studies.kikuma.measures import chances_of_rank

@@ -7,10 +7,10 @@ from typing import Annotated, Any, Literal
 import numpy as np
 import pandas as pd
 
-from rlnotes._support.checks import Share, check, whole
-from rlnotes._support.files import bundled
-from rlnotes._support.kept import Keeper
-from rlnotes._support.sheets import read_rows
+from rlnotes._util.cache import Keeper
+from rlnotes._util.files import bundled
+from rlnotes._util.sheets import read_rows
+from rlnotes._util.validation import Share, check, whole
 from rlnotes.learning.adapters import spec_of
 from rlnotes.learning.learners import Learner, QLearning
 from rlnotes.learning.policy import Policy, learned_by

@@ -2,8 +2,8 @@
 
 from enum import IntEnum
 
-from rlnotes._support.dice import Rng
-from rlnotes._support.jit import helper, routine
+from rlnotes._compile.jit import helper, routine
+from rlnotes._compile.rng import Rng
 from rlnotes.thule.rules.rows import KINDS, NO_ACTION, Village, World
 from rlnotes.thule.rules.witness import witness
 

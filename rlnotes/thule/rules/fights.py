@@ -1,6 +1,6 @@
 """Battles: between leaders, for a village, and for the castle."""
 
-from rlnotes._support.jit import routine
+from rlnotes._compile.jit import routine
 from rlnotes.thule.rules.basics import (
     FAR,
     HUNTER,

@@ -1,6 +1,6 @@
 """What a leader does in a round: its reflexes, its path, and its standing order."""
 
-from rlnotes._support.jit import helper, routine
+from rlnotes._compile.jit import helper, routine
 from rlnotes.thule.rules.basics import (
     CASTLE,
     FAR,

@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rlnotes._support.dice import Rng
-from rlnotes._support.jit import compiled
-from rlnotes._support.rows import Flags, Floats, Ints, Rows
+from rlnotes._compile.jit import compiled
+from rlnotes._compile.rng import Rng
+from rlnotes._util.rows import Flags, Floats, Ints, Rows
 from rlnotes.learning.game import Outcome
 from rlnotes.learning.links import FOLLOW, Answer, serve
 from rlnotes.template.seats import serve_seats

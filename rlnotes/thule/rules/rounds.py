@@ -1,6 +1,6 @@
 """Setting up, taking commands, and the course of a round."""
 
-from rlnotes._support.jit import helper, routine
+from rlnotes._compile.jit import helper, routine
 from rlnotes.thule.rules.basics import (
     CASTLE,
     HUNTER,

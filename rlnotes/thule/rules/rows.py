@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from rlnotes._support.rows import Byte, Flags, Ints, Row, Rows
+from rlnotes._util.rows import Byte, Flags, Ints, Row, Rows
 
 KINDS = 3  # a player's leaders are numbered player * KINDS + kind
 ORDERS = 8  # that can be given; a command is kind * ORDERS + order

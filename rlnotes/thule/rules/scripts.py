@@ -2,9 +2,9 @@
 
 from enum import IntEnum
 
-from rlnotes._support.dice import Rng
-from rlnotes._support.jit import helper, routine
-from rlnotes._support.rows import Floats
+from rlnotes._compile.jit import helper, routine
+from rlnotes._compile.rng import Rng
+from rlnotes._util.rows import Floats
 from rlnotes.learning.choices import best_action, random_action
 from rlnotes.thule.rules.basics import (
     CAPTAIN,

@@ -2,7 +2,7 @@
 
 import math
 
-from rlnotes._support.jit import helper, routine
+from rlnotes._compile.jit import helper, routine
 from rlnotes.thule.rules.basics import (
     CASTLE,
     HUNTER,

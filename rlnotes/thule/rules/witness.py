@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 from numba.extending import overload
 
-from rlnotes._support.jit import INLINED
+from rlnotes._compile.jit import INLINED
 from rlnotes.thule.rules.rows import World
 
 

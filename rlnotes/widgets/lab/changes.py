@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
-from rlnotes._support.checks import Share, check, settings_of, unknown
+from rlnotes._util.validation import Share, check, settings_of, unknown
 from rlnotes.learning.learners import Learner
 from rlnotes.learning.schedules import Decay, PerVisit
 from rlnotes.rpg import Battle, Rewards

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from rlnotes._support.checks import settings_of
-from rlnotes._support.files import bundled
+from rlnotes._util.files import bundled
+from rlnotes._util.validation import settings_of
 from rlnotes.rpg import Battle
 from rlnotes.rpg.battle import setup_of
 from rlnotes.rpg.roster import ATTACK

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from rlnotes._support.progress import Progress, watched
+from rlnotes._util.progress import Progress, watched
 from rlnotes.designer.playouts import Goal
 from rlnotes.designer.rule_search import TURNS, Search
 from rlnotes.designer.rules import RuleBook

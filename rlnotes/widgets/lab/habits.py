@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rlnotes._support.rows import Flags, Ints
+from rlnotes._util.rows import Flags, Ints
 from rlnotes.learning.game import Outcome
 from rlnotes.learning.links import playing
 from rlnotes.learning.policy import Policy, learned_by

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rlnotes._support.checks import unknown
+from rlnotes._util.validation import unknown
 from rlnotes.learning.adapters.custom import customise
 from rlnotes.learning.game import Outcome, Step, check_reward
 from rlnotes.learning.learners import Learner, QLearning

@@ -6,8 +6,8 @@ import json
 import tomllib
 from typing import Any
 
-from rlnotes._support.checks import unknown
-from rlnotes._support.files import bundled
+from rlnotes._util.files import bundled
+from rlnotes._util.validation import unknown
 from rlnotes.rpg import Battle, recommended
 from rlnotes.rpg.battle import setup_of
 from rlnotes.rpg.roster import Roster

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from rlnotes._support.checks import Amount, Settings, Share, check, unknown, whole
-from rlnotes._support.versions import read_document
+from rlnotes._util.validation import Amount, Settings, Share, check, unknown, whole
+from rlnotes._util.versions import read_document
 from rlnotes.learning.adapters import spec_of
 from rlnotes.learning.game import Spec, Step
 from rlnotes.learning.hooks import hooked

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from rlnotes import stats
-from rlnotes._support.files import checksum, write_own
+from rlnotes._util.files import checksum, write_own
 from rlnotes.rpg.battle import setup_of
 from rlnotes.rpg.roster import MAX_PARTY
 from rlnotes.widgets.battle import watching

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from rlnotes._support.progress import Stopped
+from rlnotes._util.progress import Stopped
 from rlnotes.designer.rules import RuleBook
 from rlnotes.learning.policy import Policy
 from rlnotes.rpg.battle import setup_of

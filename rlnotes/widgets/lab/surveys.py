@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from rlnotes import stats
-from rlnotes._support.progress import Progress, spread
+from rlnotes._util.progress import Progress, spread
 from rlnotes.learning.runs import runs_compiled
 from rlnotes.rpg.battle import setup_of
 from rlnotes.widgets.lab.controls import Control

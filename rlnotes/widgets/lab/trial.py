@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from rlnotes import stats
-from rlnotes._support.progress import Progress, Stopped, spread, watched
-from rlnotes._support.rows import Floats
+from rlnotes._util.progress import Progress, Stopped, spread, watched
+from rlnotes._util.rows import Floats
 from rlnotes.learning.game import Spec
 from rlnotes.learning.loop import means_of
 from rlnotes.learning.policy import Policy

@@ -1,0 +1,173 @@
+"""Compiles a function once for each kind of argument, and keeps the machine code on disk."""
+
+import atexit
+import contextlib
+import pickle
+import shutil
+import threading
+import zlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from types import FunctionType, ModuleType
+from typing import Any, cast
+
+import numba
+from numba.core import event
+from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.compiler_lock import global_compiler_lock
+
+from rlnotes._compile import jit, pointers
+from rlnotes._util.functions import fingerprint, is_readers
+from rlnotes._util.progress import attend, tell
+
+_PATIENCE = 120  # seconds to wait for another process that is compiling the same code
+_compiling = threading.RLock()
+_cache_folders: dict[str, Path] = {}  # those in use, by their names under NUMBA_CACHE_DIR
+
+
+class Kernel:
+    """A function that Python can call as machine code. `plain` is the function itself.
+
+    title: what to call it in the notice about compiling, if the wait is long enough for one.
+    """
+
+    def __init__(self, function: Callable[..., Any], title: str = "") -> None:
+        self.plain, self._title = function, title
+        self._made: dict[tuple[Any, ...], Any] = {}
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.bound(*arguments)(*arguments)
+
+    def bound(self, *example: Any) -> Callable[..., Any]:
+        """The function for arguments of the example's types, which it does not check again."""
+        if not jit.is_compiled():
+            return self.plain
+        return cast(Callable[..., Any], self.made(*map(pointers.type_of, example)).entry_point)
+
+    def made(self, *kinds: Any, title: str = "") -> Any:
+        """numba's result for arguments of these types."""
+        if kinds not in self._made:
+            attend(lambda: self._make(kinds, title or self._title))
+        return self._made[kinds]
+
+    def _make(self, kinds: tuple[Any, ...], title: str) -> None:
+        with _compiling:
+            if kinds in self._made:
+                return
+            # numba misses edits to whatever the function calls, so all that goes into its name.
+            classes = [getattr(kind, "instance_class", None) for kind in kinds]
+            layouts = [str(getattr(kind, "target", kind)) for kind in kinds]
+            plumbing = (
+                jit.helper,
+                jit.routine,
+                jit.Compiler.define_pipelines,
+                pointers._read,
+                pointers._words,
+            )
+            key = fingerprint(self.plain, *classes, layouts, *plumbing, follow=_is_ours)
+            named = FunctionType(self.plain.__code__, self.plain.__globals__)
+            named.__qualname__ = f"{self.plain.__name__}_{key}"
+            dispatcher = numba.njit(nogil=True, **jit.OPTIONS)(named)
+            with _cached(dispatcher, title):
+                dispatcher.compile(kinds)
+            self._made[kinds] = dispatcher.overloads[kinds]
+
+
+def address_of(made: Any) -> int:
+    """Where the machine code of one of numba's results is."""
+    return int(made.library.get_pointer_to_function(made.fndesc.llvm_func_name))
+
+
+def _is_ours(thing: Any) -> bool:
+    name = thing.__name__ if isinstance(thing, ModuleType) else getattr(thing, "__module__", "")
+    return str(name).partition(".")[0] == "rlnotes" or is_readers(thing)  # the latter is a patch
+
+
+class _CheckedFile(IndexDataCacheFile):  # type: ignore[misc]
+    """Damaged machine code would crash Python. zlib's checksum notices the damage first."""
+
+    def _save_data(self, name: str, data: Any) -> None:
+        super()._save_data(name, zlib.compress(self._dump(data), level=1))
+
+    def _load_data(self, name: str) -> Any:
+        return pickle.loads(zlib.decompress(super()._load_data(name)))
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """Passes over files that are damaged, or cannot be read or written."""
+
+    title = ""
+
+    def __init__(self, function: Any) -> None:
+        super().__init__(function)
+        self._cache_file.__class__ = _CheckedFile
+        name = self._impl.locator.get_suitable_cache_subpath(function.__code__.co_filename)
+        _cache_folders[name] = Path(self.cache_path)
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            found = super().load_overload(signature, context)
+        except Exception:  # a cut file can fail to unpickle in any way
+            found = None
+            with contextlib.suppress(OSError):
+                self.flush()
+        if found is None:
+            _explain(self.title)
+        return found
+
+    def save_overload(self, signature: Any, made: Any) -> None:
+        with contextlib.suppress(Exception):
+            super().save_overload(signature, made)
+
+
+def copy_cache(destination: Path) -> None:
+    """Copy the machine code from the folders that this process has used, to serve as another's
+    NUMBA_CACHE_DIR. numba reads no cache that it cannot write to."""
+    for name, folder in _cache_folders.items():
+        (destination / name).mkdir()
+        for file in folder.glob("*.nb[ic]"):
+            shutil.copyfile(file, destination / name / file.name)
+
+
+def _explain(title: str) -> None:
+    if title:
+        tell(f"Compiling {title}. This takes some seconds, and happens once.")
+
+
+@contextlib.contextmanager
+def _cached(dispatcher: Any, title: str) -> Iterator[None]:
+    """Give the dispatcher a cache, which one process at a time may use. So a notebook waits for
+    the compiling that `rlnotes lab` began, and does not start it again."""
+    from filelock import FileLock, Timeout
+
+    with contextlib.ExitStack() as held:
+        try:
+            cache = dispatcher._cache = _Cache(dispatcher.py_func)
+        except (RuntimeError, OSError):  # no folder can be written, so every process compiles
+            _explain(title)
+        else:
+            lock = FileLock(Path(cache.cache_path) / f"{dispatcher.py_func.__qualname__}.lock")
+            cache.title = title
+            with contextlib.suppress(OSError, NotImplementedError):
+                try:
+                    held.enter_context(lock.acquire(timeout=1.5))
+                except Timeout:
+                    _explain(title)
+                    cache.title = ""
+                    held.enter_context(lock.acquire(timeout=_PATIENCE))
+        yield
+
+
+class _GiveUp(event.Listener):  # type: ignore[misc]
+    def on_start(self, step: Any) -> None:
+        raise SystemExit
+
+    def on_end(self, step: Any) -> None:
+        pass
+
+
+@atexit.register
+def _leave() -> None:
+    """End any compiling that an interrupt left running: Python crashes if it exits meanwhile."""
+    with event.install_listener("numba:run_pass", _GiveUp()), global_compiler_lock:
+        pass

@@ -1,1 +1,0 @@
-"""Plumbing: compiling, checking input, progress and files. Nothing here knows of a game."""

@@ -1,0 +1,1 @@
+"""Validation, files, progress and report pages. Nothing here knows of a game."""
