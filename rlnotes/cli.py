@@ -2,7 +2,6 @@
 
 import argparse
 import contextlib
-import dis
 import io
 import re
 import sys
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import rlnotes
+from rlnotes._util.validation import InputError
 
 _MOST_SEEDS = 100_000
 
@@ -86,7 +86,7 @@ def _balance(options: argparse.Namespace) -> int:
         print(f"Wrote a roster to {folder}. Its notes.txt explains each sheet.")
         return 0
     if options.template or options.example or not (options.roster and options.out):
-        raise ValueError(
+        raise InputError(
             "Write: rlnotes balance ROSTER --out DIR, or rlnotes balance --template DIR"
         )
     settings = {name: getattr(options, name) for name in ("battles", "seeds", "max_rounds")}
@@ -240,17 +240,6 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _is_refusal(error: Exception) -> bool:
-    """Whether a `raise` of ours made the error. Any other has surprised us."""
-    last: Any = error.__traceback__
-    while last.tb_next:
-        last = last.tb_next
-    step = dis.opname[last.tb_frame.f_code.co_code[last.tb_lasti]]
-    return step == "RAISE_VARARGS" and str(last.tb_frame.f_globals["__name__"]).startswith(
-        "rlnotes."
-    )
-
-
 def main(arguments: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if arguments is None else arguments)
     cut = words.index("--") if "--" in words and words[0] == "lab" else len(words)
@@ -259,12 +248,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return int(options.run(options))
-    except (ValueError, TypeError, OSError) as error:
-        if not (isinstance(error, OSError) or _is_refusal(error)):
-            print("rlnotes: this is a fault in rlnotes, and not in your input.", file=sys.stderr)
-            raise
+    except (InputError, OSError) as error:
         print(f"rlnotes: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         print("rlnotes: interrupted.", file=sys.stderr)
         return 130
+    except Exception:
+        print("rlnotes: this is a fault in rlnotes, and not in your input.", file=sys.stderr)
+        raise

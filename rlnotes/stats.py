@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from rlnotes._util.validation import InputError
+
 __all__ = ["Estimate", "difference", "mean", "share"]
 
 Range = tuple[float, float]
@@ -40,7 +42,7 @@ _UNKNOWN = Estimate(np.nan, np.nan, np.nan)
 def _column(values: ArrayLike) -> Any:
     column = np.asarray(values, np.float64)
     if column.ndim != 1 or not np.isfinite(column).all():
-        raise ValueError("The values must be one list or column of finite numbers.")
+        raise InputError("The values must be one list or column of finite numbers.")
     return column
 
 
@@ -50,7 +52,7 @@ def share(flags: ArrayLike) -> Estimate:
 
     column = _column(flags)
     if not np.isin(column, (0, 1)).all():
-        raise ValueError("share counts True and False. For other numbers, use mean.")
+        raise InputError("share counts True and False. For other numbers, use mean.")
     if not len(column):
         return _UNKNOWN
     low, high = binomtest(int(column.sum()), len(column)).proportion_ci(method="wilson")
@@ -67,7 +69,7 @@ def mean(values: ArrayLike, *, within: Range = ANYWHERE) -> Estimate:
 
     column, (least, most) = _column(values), within
     if not ((least <= column) & (column <= most)).all():
-        raise ValueError(f"Some of the values are not within {least} to {most}.")
+        raise InputError(f"Some of the values are not within {least} to {most}.")
     if len(column) < 2:
         return Estimate(float(column[0]), np.nan, np.nan) if len(column) else _UNKNOWN
     centre = float(column.mean())
@@ -83,7 +85,7 @@ def difference(first: ArrayLike, second: ArrayLike, *, within: Range = ANYWHERE)
     """
     a, b = _column(first), _column(second)
     if len(a) != len(b):
-        raise ValueError(f"A paired difference needs equal lengths, not {len(a)} and {len(b)}.")
+        raise InputError(f"A paired difference needs equal lengths, not {len(a)} and {len(b)}.")
     return mean(a - b, within=within)
 
 

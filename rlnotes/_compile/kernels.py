@@ -18,7 +18,7 @@ from numba.core.compiler_lock import global_compiler_lock
 
 from rlnotes._compile import jit, pointers
 from rlnotes._util.functions import fingerprint, is_readers
-from rlnotes._util.progress import attend, tell
+from rlnotes._util.progress import notify, run_interruptibly
 
 _PATIENCE = 120  # seconds to wait for another process that is compiling the same code
 _compiling = threading.RLock()
@@ -47,7 +47,7 @@ class Kernel:
     def made(self, *kinds: Any, title: str = "") -> Any:
         """numba's result for arguments of these types."""
         if kinds not in self._made:
-            attend(lambda: self._make(kinds, title or self._title))
+            run_interruptibly(lambda: self._make(kinds, title or self._title))
         return self._made[kinds]
 
     def _make(self, kinds: tuple[Any, ...], title: str) -> None:
@@ -131,7 +131,7 @@ def copy_cache(destination: Path) -> None:
 
 def _explain(title: str) -> None:
     if title:
-        tell(f"Compiling {title}. This takes some seconds, and happens once.")
+        notify(f"Compiling {title}. This takes some seconds, and happens once.")
 
 
 @contextlib.contextmanager

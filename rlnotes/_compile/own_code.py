@@ -22,7 +22,7 @@ from rlnotes._compile.subset.outside import constant, detached
 from rlnotes._compile.subset.registry import Uncertain, Unsupported
 from rlnotes._util import global_random
 from rlnotes._util.functions import fingerprint, is_installed, is_readers
-from rlnotes._util.progress import attend, postponing, tell_unless_failing
+from rlnotes._util.progress import notify_unless_failing, postponing, run_interruptibly
 from rlnotes._util.validation import listed
 
 P = ParamSpec("P")
@@ -68,7 +68,7 @@ def made(dispatcher: Any, kinds: tuple[Any, ...], result: Any = None) -> Any:
             refused[kinds] = "it takes or returns values of other types than it should"
 
     if kinds not in dispatcher.overloads and kinds not in refused:
-        attend(make)
+        run_interruptibly(make)
     if kinds in refused:
         raise Unsupported(refused[kinds])
     return dispatcher.overloads[kinds]
@@ -141,7 +141,7 @@ def explain(functions: Sequence[Any], reason: str) -> None:
         if _told.get(functions[0]) == reason:
             return
         _told[functions[0]] = reason
-    tell_unless_failing(f"Running {which} as Python, which is slower: {reason}.")
+    notify_unless_failing(f"Running {which} as Python, which is slower: {reason}.")
 
 
 def users_errors_first(function: Callable[P, R]) -> Callable[P, R]:

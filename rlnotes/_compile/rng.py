@@ -20,7 +20,7 @@ _TIMES_HIGH, _TIMES_LOW = np.uint64(0x2360ED051FC65DA4), np.uint64(0x4385DF649FC
 
 
 @compiled
-class Dice(NamedTuple):
+class NativeRng(NamedTuple):
     """For compiled code only."""
 
     address: int  # of four words: the two halves of the state, then those of the increment
@@ -41,20 +41,20 @@ def is_default(rng: Any) -> bool:
     return type(rng) is Rng and type(rng.bit_generator) is np.random.PCG64
 
 
-def dice_of(rng: Rng) -> Dice:
+def native_rng(rng: Rng) -> NativeRng:
     """For a generator that `is_default`. They are good for as long as it lives."""
-    return Dice(ctypes.c_size_t.from_address(rng.bit_generator.ctypes.state_address).value)
+    return NativeRng(ctypes.c_size_t.from_address(rng.bit_generator.ctypes.state_address).value)
 
 
 def state_of(rng: Rng) -> Ints:
     """The generator's own state, as two numbers. Writing to them seeds it, compiled or not."""
-    return np.ctypeslib.as_array((ctypes.c_int64 * 2).from_address(dice_of(rng).address))
+    return np.ctypeslib.as_array((ctypes.c_int64 * 2).from_address(native_rng(rng).address))
 
 
 @intrinsic  # type: ignore[untyped-decorator]
 def dice_for(context: Any, rng: Any) -> Any:
-    """`dice_of`, in compiled code."""
-    dice = types.NamedUniTuple(types.int64, 1, Dice)
+    """`native_rng`, in compiled code."""
+    dice = types.NamedUniTuple(types.int64, 1, NativeRng)
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         inner = context.make_helper(builder, rng, arguments[0]).bit_generator
@@ -87,7 +87,7 @@ def _high_product(context: Any, first: Any, second: Any) -> Any:
 def _halves() -> tuple[int, int]:
     """Where the high half of a number is kept, and the low. That differs between platforms."""
     rng: Any = np.random.default_rng(0)
-    words = list((ctypes.c_uint64 * 2).from_address(dice_of(rng).address))
+    words = list((ctypes.c_uint64 * 2).from_address(native_rng(rng).address))
     high, low = divmod(rng.bit_generator.state["state"]["state"], 2**64)
     return words.index(high), words.index(low)
 

@@ -10,7 +10,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from rlnotes._util.progress import Stopped, attend
+from rlnotes._util.progress import Stopped, run_interruptibly
 
 R = TypeVar("R")
 
@@ -21,7 +21,7 @@ _is_unwanted = ctypes.CFUNCTYPE(ctypes.c_int64)(lambda: threading.get_ident() in
 
 
 def stoppably(work: Callable[[], R], tick: Callable[[], object], compiled: bool) -> R:
-    """As `attend`, but an interrupt, or an exception from `tick`, also ends the work."""
+    """As `run_interruptibly`, but an interrupt, or an exception from `tick`, also ends the work."""
     running: list[int] = []
     wanted = True
 
@@ -39,7 +39,7 @@ def stoppably(work: Callable[[], R], tick: Callable[[], object], compiled: bool)
                 _count.value = len(_unwanted)
 
     try:
-        return attend(run, tick)
+        return run_interruptibly(run, tick)
     finally:
         with _lock:
             wanted = False

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from rlnotes._util.validation import check, unknown
+from rlnotes._util.validation import InputError, check, unknown
 
 
 def folded(text: str) -> str:
@@ -35,8 +35,8 @@ class Row:
     separator: str  # of a CSV file
     exact: set[str]  # the columns in which a workbook holds a number, and not text
 
-    def error(self, column: str, problem: str) -> ValueError:
-        return ValueError(f"{self.sheet}, row {self.line}, column {column}: {problem}")
+    def error(self, column: str, problem: str) -> InputError:
+        return InputError(f"{self.sheet}, row {self.line}, column {column}: {problem}")
 
     def text(self, column: str) -> str:
         if not self.cells[column]:

@@ -18,6 +18,7 @@ from typing import Any
 from filelock import FileLock
 
 from rlnotes._util.files import checksum, write_atomically
+from rlnotes._util.validation import InputError
 from rlnotes._util.versions import check_version
 
 FORMAT_VERSION = 1
@@ -55,7 +56,7 @@ class Folder:
     def __init__(self, path: Path, record: str) -> None:
         self.path = path.expanduser()
         if self.path.exists() and not self.path.is_dir():
-            raise ValueError(f"{path} is a file. Name a folder, new or existing.")
+            raise InputError(f"{path} is a file. Name a folder, new or existing.")
         self.path.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=self.path).close()
         self.diverted: dict[str, str] = {}  # the user's file, and the name that ours took

@@ -88,14 +88,14 @@ def watched(watcher: Callable[[str], None]) -> Iterator[None]:
         _watcher.reset(token)
 
 
-def tell(line: str) -> None:
+def notify(line: str) -> None:
     print(line, file=_aside(), flush=True)
 
 
-def tell_unless_failing(line: str) -> None:
+def notify_unless_failing(line: str) -> None:
     """Inside `postponing`, wait a moment: a notice would only hide an error that follows it."""
     if (lines := _postponed.get(None)) is None:
-        tell(line)
+        notify(line)
     else:
         lines.append(line)
         timer = threading.Timer(_QUIET_SECONDS, contextvars.copy_context().run, [_flush, lines])
@@ -118,7 +118,7 @@ def postponing() -> Iterator[None]:
 def _flush(lines: list[str]) -> None:
     with contextlib.suppress(IndexError):  # the timer and the block may both come here
         while True:
-            tell(lines.pop(0))
+            notify(lines.pop(0))
 
 
 def _aside() -> Any:
@@ -126,7 +126,7 @@ def _aside() -> Any:
     return sys.stdout if type(sys.stdout).__module__.startswith("ipykernel") else sys.stderr
 
 
-def attend(work: Callable[[], R], tick: Callable[[], object] = bool) -> R:
+def run_interruptibly(work: Callable[[], R], tick: Callable[[], object] = bool) -> R:
     """Do work that cannot be interrupted on a thread of its own, and wait for it here, where an
     interrupt can arrive. `tick` is called while waiting."""
     result: Future[R] = Future()
@@ -152,7 +152,7 @@ def check_workers(workers: int | None) -> int | None:
     return checked
 
 
-def spread(
+def parallel_map(
     work: Callable[[T, Progress], R],
     items: Sequence[T],
     progress: Progress,

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from rlnotes._util.files import bundled
-from rlnotes._util.validation import unknown
+from rlnotes._util.validation import InputError, unknown
 
 _RISKY = "=", "+", "-", "@", "\t", "\r"  # how a formula can begin
 
@@ -15,7 +15,7 @@ def reference(name: str) -> pd.DataFrame:
     """A table that `rlnotes reproduce` wrote with its default seeds, such as "rpg-ablation"."""
     files = {path.stem: path for path in sorted((bundled("data") / "reference").glob("*.csv"))}
     if name not in files:
-        raise ValueError(unknown("table", name, files))
+        raise InputError(unknown("table", name, files))
     return from_csv(files[name].read_bytes())
 
 

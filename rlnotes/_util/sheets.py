@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from rlnotes._util.cells import Row, folded
-from rlnotes._util.validation import listed, unknown
+from rlnotes._util.validation import InputError, listed, unknown
 
 MAX_BYTES = 1_000_000
 NOTES = "notes"  # any table may have this column, for people to read
@@ -29,7 +29,7 @@ def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
     with path.open("rb") as file:
         content = file.read(limit + 1)
     if len(content) > limit:
-        raise ValueError(f"{path.name} is larger than the limit of {limit:,} bytes.")
+        raise InputError(f"{path.name} is larger than the limit of {limit:,} bytes.")
     return content
 
 
@@ -41,7 +41,7 @@ def read_rows(
     try:
         readings = {mark: list(_reader(lines, mark)) for mark in ",;\t|"}
     except csv.Error as error:
-        raise ValueError(f"{sheet} cannot be read as CSV: {error}.") from None
+        raise InputError(f"{sheet} cannot be read as CSV: {error}.") from None
     separator = max(readings, key=lambda mark: _header(readings[mark], columns)[0])
     _check_quotes(sheet, lines, separator)
     return under_header(sheet, readings[separator], columns, optional, separator)
@@ -59,7 +59,7 @@ def _check_quotes(sheet: str, lines: Sequence[str], separator: str) -> None:
             try:
                 list(_reader(lines[first : reader.line_num], separator, strict=True))
             except csv.Error:
-                raise ValueError(
+                raise InputError(
                     f"{sheet}, row {number}, column {long[0]}: A quote is opened and not closed."
                 ) from None
         first = reader.line_num
@@ -97,18 +97,18 @@ def under_header(
     known = [*columns, *optional]
     for name in filter(None, header):
         if name not in (*known, NOTES):
-            raise ValueError(f"{sheet}, row {top + 1}: {unknown('column', name, [*known, NOTES])}")
+            raise InputError(f"{sheet}, row {top + 1}: {unknown('column', name, [*known, NOTES])}")
         if header.count(name) > 1:
-            raise ValueError(f"{sheet}, row {top + 1}: The column {name} is there twice.")
+            raise InputError(f"{sheet}, row {top + 1}: The column {name} is there twice.")
     if missing := [name for name in columns if name not in header]:
-        raise ValueError(f"{sheet} needs a header row that names {listed(missing, 'and')}.")
+        raise InputError(f"{sheet} needs a header row that names {listed(missing, 'and')}.")
 
     rows = []
     for number, line in enumerate(lines[top + 1 :], top + 2):
         for place, cell in enumerate(map(_text, line)):
             if cell and (place >= len(header) or not header[place]):
                 advice = f" If a cell holds {separator!r}, put it in quotes." if separator else ""
-                raise ValueError(f"{sheet}, row {number}: {cell!r} is under no heading.{advice}")
+                raise InputError(f"{sheet}, row {number}: {cell!r} is under no heading.{advice}")
         given = dict(zip(header, line, strict=False))
         cells = {name: _text(given.get(name)) for name in known}
         exact = {name for name, cell in given.items() if isinstance(cell, Number)}

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from rlnotes._util.cells import Row, folded
 from rlnotes._util.files import as_unicode
-from rlnotes._util.progress import tell
+from rlnotes._util.progress import notify
 from rlnotes._util.sheets import NOTES, read_bytes, read_rows, under_header
-from rlnotes._util.validation import listed, unknown
+from rlnotes._util.validation import InputError, listed, unknown
 from rlnotes._util.workbooks import MAX_COLUMNS, MAX_UNPACKED, worksheets
 
 MAX_ROWS, MAX_SHEETS = 1000, 100
@@ -29,14 +29,14 @@ def open_book(path: Path) -> Book:
     if path.is_dir():
         files = [f for f in path.iterdir() if f.suffix.lower() == ".csv" and f.name[0] not in ".~"]
         if len(files) > MAX_SHEETS:
-            raise ValueError(f"{path} holds more than the limit of {MAX_SHEETS} CSV files.")
+            raise InputError(f"{path} holds more than the limit of {MAX_SHEETS} CSV files.")
         return Book(str(path), tuple((f.name, read_bytes(f)) for f in sorted(files)), False)
     if not path.exists():
-        raise ValueError(f"There is no {path}. Name an .xlsx workbook or a folder of CSV files.")
+        raise InputError(f"There is no {path}. Name an .xlsx workbook or a folder of CSV files.")
     if path.name.startswith("~$"):
-        raise ValueError(f"{path.name} is Excel's lock file. Name the workbook itself.")
+        raise InputError(f"{path.name} is Excel's lock file. Name the workbook itself.")
     if path.suffix.lower() not in (".xlsx", ".xlsm"):
-        raise ValueError(
+        raise InputError(
             f"{path.name} is not an .xlsx workbook. Save it as one; or, for CSV files, name the "
             "folder that holds them."
         )
@@ -61,14 +61,14 @@ def sheets_of(
         if book.is_workbook:
             title = f"{book.name}, sheet {title}"
             if any(cell is not None for line in part.lines for cell in line[MAX_COLUMNS:]):
-                raise ValueError(f"{title} has more than the limit of {MAX_COLUMNS} columns.")
+                raise InputError(f"{title} has more than the limit of {MAX_COLUMNS} columns.")
             sheets[name] = under_header(title, part.lines, must, may)
         else:
             sheets[name] = read_rows(title, part, must, may)
         if name in needed and not sheets[name]:
-            raise ValueError(f"{title} has no rows under its header. Add at least one.")
+            raise InputError(f"{title} has no rows under its header. Add at least one.")
         if len(sheets[name]) > MAX_ROWS:
-            raise ValueError(f"{title} has more than the limit of {MAX_ROWS:,} rows.")
+            raise InputError(f"{title} has more than the limit of {MAX_ROWS:,} rows.")
     return sheets
 
 
@@ -81,13 +81,13 @@ def _titles(
         # Google Sheets downloads a sheet as "workbook - sheet.csv".
         name = folded(title if book.is_workbook else Path(title).stem.split(" - ")[-1])
         if found.setdefault(name, title) != title:
-            raise ValueError(f"{book.name} has both {found[name]} and {title}. Keep one of them.")
+            raise InputError(f"{book.name} has both {found[name]} and {title}. Keep one of them.")
     suffix = "" if book.is_workbook else ".csv"
     if missing := [name + suffix for name in needed if name not in found]:
-        raise ValueError(f"{book.name} has no {listed(missing)}. Start from the template.")
+        raise InputError(f"{book.name} has no {listed(missing)}. Start from the template.")
     for name, title in found.items():
         if name not in known and not name.startswith(NOTES):
-            raise ValueError(
+            raise InputError(
                 f"In {book.name}: {unknown('sheet', title, [n + suffix for n in known])} "
                 f'To keep a sheet of your own, begin its name with "{NOTES}".'
             )
@@ -115,13 +115,13 @@ def _decoded(files: dict[str, bytes], settings: str) -> dict[str, str]:
     mend = f'Add the setting encoding to {settings} ({listed(ENCODINGS)}), or save as "CSV UTF-8".'
     for title in legacy:
         if encoding is None:
-            raise ValueError(f"{title} is not in UTF-8, and its encoding cannot be told. {mend}")
+            raise InputError(f"{title} is not in UTF-8, and its encoding cannot be told. {mend}")
         try:
             texts[title] = files[title].decode(encoding)
         except UnicodeDecodeError:
             name = named[0] if named else encoding
-            raise ValueError(f'{title} is not in {name}. Save it as "CSV UTF-8".') from None
+            raise InputError(f'{title} is not in {name}. Save it as "CSV UTF-8".') from None
     if encoding and not named:
         example = max(cells[:5], key=len).decode(encoding).strip()[:40]
-        tell(f"The roster was read as {encoding}, which gives {example!r}. Is that wrong? {mend}")
+        notify(f"The roster was read as {encoding}, which gives {example!r}. Is that wrong? {mend}")
     return {title: text or "" for title, text in texts.items()}

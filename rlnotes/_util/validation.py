@@ -13,6 +13,10 @@ from pydantic import Field, TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
 
 
+class InputError(ValueError):
+    """Input that rlnotes refuses. The message names the cause, so it needs no traceback."""
+
+
 def number(low: float, high: float, *, above: bool = False, note: str = "") -> Any:
     """The constraint for a number in a range, for use in `Annotated`."""
     bound: dict[str, Any] = {"gt" if above else "ge": low}
@@ -61,7 +65,7 @@ def check(name: str, value: Any, kind: Any) -> Any:
     try:
         return _adapter(kind).validate_python(value, strict=True)
     except ValidationError:
-        raise ValueError(f"{name} must be {describe(kind)}, not {reprlib.repr(value)}.") from None
+        raise InputError(f"{name} must be {describe(kind)}, not {reprlib.repr(value)}.") from None
 
 
 def unknown(what: str, name: object, known: Iterable[str]) -> str:

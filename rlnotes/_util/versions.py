@@ -7,18 +7,19 @@ from pathlib import Path
 from typing import Any
 
 from rlnotes._util.sheets import MAX_BYTES, read_bytes
+from rlnotes._util.validation import InputError
 
 
 def check_version(file: str, found: Any, newest: int) -> None:
     """The version is a whole number, in quotes or not."""
     if found is None:
-        raise ValueError(f"{file} has no format_version. This rlnotes writes {newest}.")
+        raise InputError(f"{file} has no format_version. This rlnotes writes {newest}.")
     if not (digits := re.fullmatch(r"\s*([1-9][0-9]{0,8})(\.0+)?\s*", str(found))):
-        raise ValueError(
+        raise InputError(
             f"In {file}, format_version must be a whole number from 1, not {reprlib.repr(found)}."
         )
     if int(digits[1]) > newest:
-        raise ValueError(
+        raise InputError(
             f"{file} has format {digits[1]}, and this rlnotes reads {newest}. Upgrade rlnotes."
         )
 
@@ -32,10 +33,10 @@ def read_document(
     try:
         document = json.loads(content)
     except UnicodeDecodeError:
-        raise ValueError(f"{path.name} is not in UTF-8. Save it as that.") from None
+        raise InputError(f"{path.name} is not in UTF-8. Save it as that.") from None
     except (json.JSONDecodeError, RecursionError) as error:
-        raise ValueError(f"{path.name} is cut off, damaged or is not JSON: {error}.") from None
+        raise InputError(f"{path.name} is cut off, damaged or is not JSON: {error}.") from None
     if not isinstance(document, dict) or (kind := str(document.pop("format", ""))) not in newest:
-        raise ValueError(f"{path.name} does not hold {what}.")
+        raise InputError(f"{path.name} does not hold {what}.")
     check_version(path.name, document.pop("format_version", None), newest[kind])
     return kind, document, content

@@ -7,6 +7,7 @@ import zipfile
 from typing import Any, NamedTuple
 
 from rlnotes._util.sheets import Number, Unreadable
+from rlnotes._util.validation import InputError
 
 MAX_COLUMNS = 100
 MAX_UNPACKED = 20_000_000  # bytes
@@ -50,12 +51,12 @@ def worksheets(name: str, content: bytes) -> dict[str, Worksheet]:
                     lines = _lines(shown, typed, stale)
                     sheets[shown.title] = Worksheet(lines, shown.sheet_state != "visible")
     except Exception as error:  # openpyxl raises many kinds for a damaged file
-        raise ValueError(
+        raise InputError(
             f"{name} is damaged, is locked by a password, or is not a workbook ({error}). "
             "Open it and save it again as .xlsx."
         ) from None
     if too_large:
-        raise ValueError(f"{name} unpacks to more than the limit of {MAX_UNPACKED:,} bytes.")
+        raise InputError(f"{name} unpacks to more than the limit of {MAX_UNPACKED:,} bytes.")
     return {title: sheet for title, sheet in sheets.items() if any(sheet.lines)}
 
 
@@ -90,7 +91,7 @@ def _lines(shown: Any, typed: Any, stale: bool) -> list[list[Any]]:
             line += [None] * (width - len(line))
             line[left - 1 : width] = [*first, *[_MERGED] * (width - left)]
             if (filled := filled + 1) > MAX_COLUMNS * len(lines):
-                raise ValueError("its merged cells overlap")
+                raise InputError("its merged cells overlap")
     return lines
 
 

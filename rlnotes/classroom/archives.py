@@ -12,6 +12,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from rlnotes._util.validation import InputError
 from rlnotes.classroom.copies import RECORD
 
 NOTEBOOK = re.compile(r"(?i)\.ipynb(\.txt|\.json)?$")
@@ -29,7 +30,7 @@ _ENCRYPTED, _UTF8 = 0x1, 0x800  # flags of a zip's member
 _DAMAGE = zipfile.BadZipFile, zlib.error, struct.error, EOFError, ValueError, OverflowError
 
 
-class BadFile(ValueError):
+class BadFile(InputError):
     """A fault of the file, and not of this machine. The message is a sentence that names it."""
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from rlnotes._util.cells import folded
 from rlnotes._util.files import as_unicode
 from rlnotes._util.sheets import read_bytes
+from rlnotes._util.validation import InputError
 from rlnotes.classroom.archives import composed
 from rlnotes.classroom.platforms import Person, some
 
@@ -46,11 +47,11 @@ Index = dict[tuple[str, str], set[Entry]]  # by a kind of key, such as "name", a
 def read_class_list(path: Path) -> list[Entry]:
     text = as_unicode(read_bytes(path, _MAX_BYTES))
     if text is None or "\0" in text:
-        raise ValueError(f'{path.name} is not a CSV file in UTF-8. Save it as "CSV UTF-8".')
+        raise InputError(f'{path.name} is not a CSV file in UTF-8. Save it as "CSV UTF-8".')
     try:
         tables = [_rows(text, separator) for separator in ",;\t|"]
     except csv.Error as error:
-        raise ValueError(f"{path.name} cannot be read as CSV: {error}.") from None
+        raise InputError(f"{path.name} cannot be read as CSV: {error}.") from None
     tails = [table[top:] for table in tables for top in range(min(len(table), 20))]
     header, *rows = max(tails, key=lambda t: len(_HEADINGS & {*map(folded, t[0])}), default=[[]])
     headings = [*map(folded, header)]
@@ -63,13 +64,13 @@ def read_class_list(path: Path) -> list[Entry]:
         header = [lines[top] if top >= 0 else "id" if are_ids else "name"]
         headings, rows = [folded(header[0])], [[line] for line in lines[top + 1 :]]
     elif not known:
-        raise ValueError(f"{path.name} needs a header row, with a column called name or id.")
+        raise InputError(f"{path.name} needs a header row, with a column called name or id.")
     cells = [dict(zip(headings, row, strict=False)) for row in rows if row != header]
     if any("\n" in row[heading] for row in cells for heading in _HEADINGS & row.keys()):
-        raise ValueError(f"{path.name} has a quote that is opened and not closed.")
+        raise InputError(f"{path.name} has a quote that is opened and not closed.")
     entries = [*filter(None, (_entry(row, headings) for row in cells))]
     if not entries:
-        raise ValueError(f"{path.name} names no student.")
+        raise InputError(f"{path.name} names no student.")
     # One who is in two sections is listed twice. Without an id, it may be two people.
     return [*{(e.person, e.ids) if e.ids else e: e for e in entries}.values()]
 
@@ -113,7 +114,7 @@ def match(people: Collection[Person], entries: Sequence[Entry]) -> list[Pair]:
         for entry in _entries_of(person, found, index, ids_agree or person.platform == export):
             if owners.setdefault(entry, person) != person:
                 both = some(f"{one.name} {one.id}".strip() for one in (owners[entry], person))
-                raise ValueError(f"{both} both fit {entry.person.name!r} on the class list.")
+                raise InputError(f"{both} both fit {entry.person.name!r} on the class list.")
     matched = {*owners.values()}
     unlisted = [person for person in people if person not in matched]
     absent = [entry.person for entry in entries if entry not in owners]
@@ -123,7 +124,7 @@ def match(people: Collection[Person], entries: Sequence[Entry]) -> list[Pair]:
     if not (ids_agree and all(person.id for person in unlisted + absent)):
         doubtful += unlisted
     if doubtful and absent:
-        raise ValueError(
+        raise InputError(
             f"Work was handed in by {some(person.name for person in doubtful)}, whom the class "
             f"list does not name. It may be the work of {some(person.name for person in absent)}. "
             "Correct the list, or mark without it."
@@ -181,7 +182,7 @@ def _entries_of(person: Person, by_id: set[Entry], index: Index, same_ids: bool)
     else:  # the same name with another id is another person
         found = {entry for entry in named if not (same_ids and person.id and entry.person.id)}
     if len(found) > 1:
-        raise ValueError(
+        raise InputError(
             f"{person.name!r} fits several students on the class list. "
             "Use the platform's own export as the list, or mark without it."
         )

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from rlnotes._util.validation import InputError
 from rlnotes.classroom.archives import File
 from rlnotes.classroom.assignments import answered_by
 from rlnotes.classroom.class_list import match, read_class_list
@@ -33,7 +34,7 @@ def handed_in(
     """The students, by name. Their files are copied into `scratch`, except for those that
     `ignore` names. Raises a ValueError where whose a file is cannot be told."""
     if not source.exists():
-        raise ValueError(f"There is no {source}. Name the zip or folder of the submissions.")
+        raise InputError(f"There is no {source}. Name the zip or folder of the submissions.")
     entries = read_class_list(class_list) if class_list else []
     theirs = {path.resolve() for path in [*ignore, scratch, class_list] if path}
     listed = {key for entry in entries for key in entry.ids | entry.names}
@@ -46,7 +47,7 @@ def handed_in(
     names = {notebook.name for notebooks, _ in work.values() for notebook in notebooks}
     for person, (notebooks, _) in work.items():
         if not person.platform and _is_download({notebook.name for notebook in notebooks}, names):
-            raise ValueError(
+            raise InputError(
                 f"{person.name!r} holds the work of several students: "
                 f"{some(notebook.name for notebook in notebooks)}. Mark that by itself, or move "
                 f"it out. {ADVICE}"
@@ -54,7 +55,7 @@ def handed_in(
     handing = {person: notebooks for person, (notebooks, _) in work.items() if notebooks}
     is_plain = not entries and not any(person.platform for person in handing)
     if is_plain and len(handing) > 1 and all(map(_may_be_several, handing.values())):
-        raise ValueError(
+        raise InputError(
             f"Each of {some(person.name for person in handing)} holds several copies of one "
             "notebook. If they are sections of the class, mark each by itself. If they are "
             "students, give a class list that names them."
@@ -94,5 +95,5 @@ def _told_apart(students: list[Student]) -> list[Student]:
         if uses[student.name] > 1 and (key := student.id or student.email):
             students[place] = replace(student, name=f"{student.name} ({key})")
     if twice := [name for name, n in Counter(s.name for s in students).items() if n > 1]:
-        raise ValueError(f"Several students are called {some(twice)}, and no id tells them apart.")
+        raise InputError(f"Several students are called {some(twice)}, and no id tells them apart.")
     return students

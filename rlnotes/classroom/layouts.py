@@ -8,6 +8,7 @@ from pathlib import Path
 
 from rlnotes._util.cells import folded
 from rlnotes._util.files import bundled
+from rlnotes._util.validation import InputError
 from rlnotes.classroom.archives import (
     NOTEBOOK,
     OTHER_ARCHIVE,
@@ -50,7 +51,7 @@ def claims_in(source: Path, ignore: Collection[Path], listed: Collection[str]) -
     elif NOTEBOOK.search(whole.path) or SCRIPT.search(whole.path):
         return [Claim(Person([*names_in(whole.path), _stem(whole.path)][0]), "", whole)]
     else:
-        raise ValueError(f"{source} is not a folder, a zip or a notebook.")
+        raise InputError(f"{source} is not a folder, a zip or a notebook.")
     if _is_lab(top):
         return [Claim(Person(_stem(whole.path)), "", file) for file in top]
 
@@ -67,7 +68,7 @@ def claims_in(source: Path, ignore: Collection[Path], listed: Collection[str]) -
         if len(holders) == 1 and not wrappers and folded(_stem(holders[0])) in listed:
             break
         if len(holders) == 2 and len({*map(_stem, holders)}) == 1 and any(map(ZIP.search, holders)):
-            raise ValueError(f"{some(holders)} may hold the same class. Mark one of them.")
+            raise InputError(f"{some(holders)} may hold the same class. Mark one of them.")
         if len(holders) != 1 or not (holders[0].endswith("/") or ZIP.search(holders[0])):
             break
         alone &= not any(name.endswith("/") for name in entries.keys() - holders)

@@ -15,6 +15,7 @@ from rlnotes._util.files import checksum
 from rlnotes._util.folders import Folder
 from rlnotes._util.results import as_csv
 from rlnotes._util.templates import render
+from rlnotes._util.validation import InputError
 from rlnotes.classroom.downloads import Student
 from rlnotes.classroom.gradebook import gradebook
 from rlnotes.classroom.platforms import some
@@ -52,7 +53,7 @@ class Report:
 class MarkFiles:
     def __init__(self, out: Path) -> None:
         if out.is_dir():
-            raise ValueError(f"{out} is a folder. Name a file, such as marks.csv.")
+            raise InputError(f"{out} is a folder. Name a file, such as marks.csv.")
         self.out = out
         self.gradebook, self.feedback = f"{out.stem}-gradebook", f"{out.stem}-feedback"
 

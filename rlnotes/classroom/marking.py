@@ -11,8 +11,8 @@ import joblib
 import psutil
 
 from rlnotes._compile.kernels import copy_cache
-from rlnotes._util.progress import Progress, Stopped, tell
-from rlnotes._util.validation import unknown
+from rlnotes._util.progress import Progress, Stopped, notify
+from rlnotes._util.validation import InputError, unknown
 from rlnotes.classroom import own_checks
 from rlnotes.classroom.assignments import answered_by, assignments, lecture
 from rlnotes.classroom.downloads import Notebook, Student, handed_in
@@ -52,11 +52,11 @@ def mark(
 ) -> bool:
     """Write the marks, the gradebook and the feedback. Return whether everything was marked."""
     if seconds < 1:
-        raise ValueError(f"--timeout must be at least 1 second, not {seconds}.")
+        raise InputError(f"--timeout must be at least 1 second, not {seconds}.")
     if not gigabytes >= 0.5:
-        raise ValueError(f"--memory must be at least 0.5 GB, not {gigabytes:g}.")
+        raise InputError(f"--memory must be at least 0.5 GB, not {gigabytes:g}.")
     if workers is not None and workers < 1:
-        raise ValueError(f"--workers must be at least 1, not {workers}.")
+        raise InputError(f"--workers must be at least 1, not {workers}.")
     files = MarkFiles(out)
     private = [source, out, *files.earlier(), *filter(None, [class_list])]
     if sandboxed:
@@ -73,7 +73,7 @@ def mark(
             listed = {name for names in tasks.values() for name in names}
             tasks[OWN_EXERCISES] = [name for name in own if name not in listed]
         if not (students and any(tasks.values())):
-            raise ValueError(f"{source} holds no notebook with our exercises.")
+            raise InputError(f"{source} holds no notebook with our exercises.")
         work = {student.name: _submissions(student, tasks, job) for student in students}
         files.open()
         compile_everything()  # so that nobody's time limit pays for it
@@ -93,7 +93,7 @@ def _tasks(students: Sequence[Student], notebooks: Sequence[str]) -> Tasks:
     known = {stem[:2]: stem for stem in assignments()}
     numbers = [Path(name).name.partition("-")[0].zfill(2) for name in notebooks]
     if wrong := [number for number in numbers if number not in known]:
-        raise ValueError(unknown("notebook", wrong[0], known))
+        raise InputError(unknown("notebook", wrong[0], known))
     stems = {known[number] for number in numbers} or {
         stem
         for student in students
@@ -107,12 +107,12 @@ def _own_exercises(supervisor: Supervisor, empty: Job) -> list[str]:
     """Load the teacher's checks just as each notebook will, and return their names."""
     result, file = supervisor.mark(empty), empty.checks[0].name
     if result.fault:
-        raise ValueError(
+        raise InputError(
             f"{file} could not be run. {result.fault}\n"
             "It can read only the files and folders beside it whose names it spells out."
         )
     if not result.own_exercises:
-        raise ValueError(f"{file} defines no check. Put @exercises.exercise(hint) on each.")
+        raise InputError(f"{file} defines no check. Put @exercises.exercise(hint) on each.")
     return result.own_exercises
 
 
@@ -148,7 +148,7 @@ def _run(
     """Give each submission its result. Leaving `progress` early stops the workers."""
     count = sum(map(len, work.values()))
     where = "in a sandbox" if sandboxed else "with no sandbox, and with your rights on this machine"
-    tell(f"Students: {len(work)}. Notebooks: {count}. Each runs {where}.")
+    notify(f"Students: {len(work)}. Notebooks: {count}. Each runs {where}.")
     with ThreadPoolExecutor(workers) as pool, Progress(count, "notebooks", show=True) as progress:
         supervisor = Supervisor(compiled, sandboxed, progress)
 

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from rlnotes._util.validation import InputError
+
 
 def files_of(checks: Path, private: Sequence[Path]) -> list[Path]:
     """The checks, and what they name beside them. The folder itself may hold students' work."""
@@ -13,7 +15,7 @@ def files_of(checks: Path, private: Sequence[Path]) -> list[Path]:
         try:
             names = set(_names_in(file)) if file == found[0] or file.suffix == ".py" else set()
         except (OSError, SyntaxError, ValueError) as error:
-            raise ValueError(f"{file} could not be run. {type(error).__name__}: {error}") from None
+            raise InputError(f"{file} could not be run. {type(error).__name__}: {error}") from None
         found += [
             path
             for path in sorted(found[0].parent.iterdir())

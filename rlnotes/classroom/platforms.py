@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import yaml
 
-from rlnotes._util.progress import tell
-from rlnotes._util.validation import listed
+from rlnotes._util.progress import notify
+from rlnotes._util.validation import InputError, listed
 from rlnotes.classroom.archives import (
     NOTEBOOK,
     OTHER_ARCHIVE,
@@ -92,12 +92,12 @@ def pass_over(files: list[File], claims: list[Claim], advice: str) -> None:
     if work := [*filter(is_work, strays)]:
         raise unowned(work, advice)
     if strays:
-        tell(f"Passed over, as no student's work: {some(file.name for file in strays)}.")
+        notify(f"Passed over, as no student's work: {some(file.name for file in strays)}.")
 
 
-def unowned(files: Iterable[File], advice: str) -> ValueError:
+def unowned(files: Iterable[File], advice: str) -> InputError:
     names = some(file.name for file in files)
-    return ValueError(f"It cannot be told whose work this is: {names}. {advice}")
+    return InputError(f"It cannot be told whose work this is: {names}. {advice}")
 
 
 def some(names: Iterable[str], most: int = 20) -> str:
@@ -184,7 +184,7 @@ def _gradescope(files: list[File]) -> Iterator[Claim]:
             for folder, submission in submissions.items()
         }
     except (yaml.YAMLError, AttributeError, KeyError, TypeError):
-        raise ValueError(f"{metadata.name} is damaged. Export the submissions again.") from None
+        raise InputError(f"{metadata.name} is damaged. Export the submissions again.") from None
     for folder, people in submitters.items():
         yield from (Claim(person, folder, _as(metadata, "")) for person in people)
     for file in files:

@@ -10,6 +10,7 @@ from pathlib import Path
 import rlnotes
 from rlnotes._util.files import bundled
 from rlnotes._util.functions import is_installed
+from rlnotes._util.validation import InputError
 
 _WRITABLE_BYTES = 500_000_000
 _PACKAGE = Path(rlnotes.__file__).resolve().parent
@@ -75,7 +76,7 @@ def check_sandbox(private: Sequence[Path]) -> None:
     except FileNotFoundError:
         cause = "It is not installed."
     if cause:
-        raise ValueError(
+        raise InputError(
             f"Notebooks run in a sandbox, which needs Linux and bubblewrap 0.8 or newer. {cause}\n"
             "Install it with `apt install bubblewrap` or `conda install -c conda-forge "
             "bubblewrap`. Or, if you trust the code with all your files, pass --no-sandbox."
@@ -83,7 +84,7 @@ def check_sandbox(private: Sequence[Path]) -> None:
     for folder in _readable():
         for path in private:
             if path.resolve().is_relative_to(folder.resolve()):
-                raise ValueError(f"Every notebook can read {folder}. Move {path} out of it.")
+                raise InputError(f"Every notebook can read {folder}. Move {path} out of it.")
 
 
 def start(

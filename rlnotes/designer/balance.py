@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 
 from rlnotes._util.cache import Keeper
-from rlnotes._util.progress import Progress, spread
-from rlnotes._util.validation import check, unknown, whole
+from rlnotes._util.progress import Progress, parallel_map
+from rlnotes._util.validation import InputError, check, unknown, whole
 from rlnotes.designer import findings
 from rlnotes.designer.rule_search import TURNS
 from rlnotes.designer.trials import BEST, TEST_BATTLES, Training, Trial, run_trial
@@ -55,7 +55,7 @@ class Balance(Keeper):
         self.seeds = check_seeds(seeds, MAX_SEEDS)
         self._parties = self._roster.parties or _every_party(self._roster)
         if (fights := len(self._parties) * len(self._roster.bosses)) > MAX_FIGHTS:
-            raise ValueError(
+            raise InputError(
                 f"Every party against every boss makes {fights:,} fights, and the limit is "
                 f"{MAX_FIGHTS}. Split the bosses over several rosters."
             )
@@ -198,16 +198,16 @@ class Balance(Keeper):
     def _fight(self, party: str, boss: str | None) -> tuple[Battle, Trial]:
         boss = next(iter(self._roster.bosses)) if boss is None else boss
         if party not in self._parties:
-            raise ValueError(unknown("party", party, self._parties))
+            raise InputError(unknown("party", party, self._parties))
         if boss not in self._roster.bosses:
-            raise ValueError(unknown("boss", boss, self._roster.bosses))
+            raise InputError(unknown("boss", boss, self._roster.bosses))
         return self._fights[boss, party], self._real[boss, party, 1.0]
 
     def _need_shared(self, other: "Balance") -> None:
         if not isinstance(other, Balance):
             raise TypeError(f"Compare with another Balance(...), not {other!r}.")
         if not self._fights.keys() & other._fights.keys():
-            raise ValueError(
+            raise InputError(
                 "The two rosters share no fight. Give a boss and a party the same names."
             )
 
@@ -240,7 +240,9 @@ class Balance(Keeper):
 
         jobs = list(itertools.product(walks, self._fights))
         with Progress(sum(len(scales) for scales, _ in jobs), "fights", self._progress) as bar:
-            return {k: t for found in spread(work, jobs, bar, each=1) for k, t in found.items()}
+            return {
+                k: t for found in parallel_map(work, jobs, bar, each=1) for k, t in found.items()
+            }
 
 
 def _results(trials: dict[Key, Trial]) -> pd.DataFrame:
@@ -253,5 +255,5 @@ def _labels(key: Key, trial: Trial) -> dict[str, Any]:
 
 def _every_party(roster: Roster) -> dict[str, tuple[str, ...]]:
     if math.comb(len(roster.jobs) + 2, 3) > MAX_GUESSED:
-        raise ValueError("With over five jobs, list the parties to test in a parties sheet.")
+        raise InputError("With over five jobs, list the parties to test in a parties sheet.")
     return {"-".join(p): p for p in itertools.combinations_with_replacement(roster.jobs, 3)}

@@ -8,9 +8,9 @@ import numpy as np
 
 from rlnotes._compile.jit import helper, is_compiled
 from rlnotes._compile.kernels import Kernel
-from rlnotes._compile.rng import Rng, dice_of, state_of
+from rlnotes._compile.rng import Rng, native_rng, state_of
 from rlnotes._util.rows import Flags, Floats, Ints, Rows
-from rlnotes._util.validation import Settings, whole
+from rlnotes._util.validation import InputError, Settings, whole
 from rlnotes.designer.playouts import Goal, lead, play_out
 from rlnotes.designer.rule_search import TURNS, Search
 from rlnotes.designer.rules import RuleBook, battle_in
@@ -22,7 +22,7 @@ from rlnotes.rpg.rules.rows import Fighter
 from rlnotes.rpg.rules.scripts import SCRIPTS
 from rlnotes.rpg.setup import Setup
 
-_CHANGING = ("fighters", "moves", "now", "stocks", "timers", "order", "tally")
+_CHANGING = ("fighters", "moves", "now", "stocks", "timers", "order", "episode_stats")
 _GLANCE = 8  # rollouts after which a move that is plainly worse is given up
 _SURE = 1.5  # standard errors by which a move must beat the base's
 _found: WeakKeyDictionary[Setup, dict[str, RuleBook]] = WeakKeyDictionary()  # by battle and goal
@@ -54,7 +54,7 @@ class Planner(Settings, Strategist):
         if not (
             isinstance(value, RuleBook | None) or (isinstance(value, str) and value in SCRIPTS)
         ):
-            raise ValueError(f"base must be 'cautious', 'aggressive' or rules, not {value!r}.")
+            raise InputError(f"base must be 'cautious', 'aggressive' or rules, not {value!r}.")
         return value
 
     def _seated(self, spec: Spec, core: Any) -> tuple[Any, int]:
@@ -76,17 +76,17 @@ class _Lookahead:
 
     def __init__(self, planner: Planner, real: BattleCore, twin: BattleCore) -> None:
         game = playing(real)
-        self.reset, self.step, self.legal, self.tally = (
+        self.reset, self.step, self.legal, self.episode_stats = (
             game.reset,
             game.step,
             real.legal,
-            real.tally,
+            real.episode_stats,
         )
         self.twin, self.imagined = twin, playing(twin)
         self.live, self.copy = _words(real), _words(twin)
         self.results, self.to_win = np.zeros((2, planner.rollouts)), planner.goal == "win"
         self.dice = np.random.default_rng(0)
-        self.fixed = state_of(self.dice), dice_of(self.dice) if is_compiled() else self.dice
+        self.fixed = state_of(self.dice), native_rng(self.dice) if is_compiled() else self.dice
         self.choose: Any = None
 
     def follow(self, script: int, rng: Rng) -> int:

@@ -20,18 +20,23 @@ def play_out(game: Core, action: int, script: int, to_win: bool, rng: Rng) -> fl
         _, reward, outcome = game.step(action, rng)
         total += reward
         if outcome != Outcome.PLAYING:
-            return merit(game.tally) if to_win else total
+            return merit(game.episode_stats) if to_win else total
         action = game.follow(script, rng)
 
 
 @helper
-def merit(tally: Floats) -> float:
+def merit(episode_stats: Floats) -> float:
     """Mostly whether the party won. A nearer loss and a safer, thriftier, quicker win count for a
     little, so that a search has a slope to climb where every player loses, or every player wins."""
-    if tally[Fact.BOSS_HP_LOWEST.value] > 0:
-        return float(-tally[Fact.BOSS_HP_LOWEST.value])
-    haste = _ROUND * min(tally[Term.LENGTH.value], 200)
-    return float(_WIN + _HP * tally[Fact.HP_LEFT.value] + _MP * tally[Fact.MP_LEFT.value] - haste)
+    if episode_stats[Fact.BOSS_HP_LOWEST.value] > 0:
+        return float(-episode_stats[Fact.BOSS_HP_LOWEST.value])
+    haste = _ROUND * min(episode_stats[Term.LENGTH.value], 200)
+    return float(
+        _WIN
+        + _HP * episode_stats[Fact.HP_LEFT.value]
+        + _MP * episode_stats[Fact.MP_LEFT.value]
+        - haste
+    )
 
 
 @helper

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from rlnotes._util.files import checksum, write_own
-from rlnotes._util.validation import Flag, check
+from rlnotes._util.validation import Flag, InputError, check
 from rlnotes._util.versions import read_document
 from rlnotes.designer import rule_files
 from rlnotes.designer.rules import RuleBook
@@ -49,7 +49,7 @@ def _described(battle: Battle) -> dict[str, Any]:
     """All that gives states and moves their meaning."""
     setup = setup_of(battle)
     if battle.actions != "each":
-        raise ValueError('A policy file is for a battle with actions="each", the default.')
+        raise InputError('A policy file is for a battle with actions="each", the default.')
     heroes = [
         {"job": job, "moves": [{"name": s.name, "mp": s.mp} for s in setup.moves_of(who)]}
         for who, job in enumerate(battle.party)
@@ -146,7 +146,7 @@ def load_policy(path: str | os.PathLike[str], battle: Battle) -> Any:
         with _blamed(f"{file.name} is damaged"):
             theirs = _meaning(document)
         if theirs != wanted:
-            raise ValueError(
+            raise InputError(
                 f"{file.name} is from another battle. It was saved for {theirs}, and this is "
                 f"{wanted}. For a balance report's policy, make the battle with rpg.recommended."
             )
@@ -156,7 +156,7 @@ def load_policy(path: str | os.PathLike[str], battle: Battle) -> Any:
             random_ties = {"random": True, "first": False}[document["ties"]]
         if needs_mp != (battle.without_mp == "forbidden"):
             rule, may = ("forbidden", "cannot") if needs_mp else ("lose_turn", "can")
-            raise ValueError(
+            raise InputError(
                 f"{file.name} is from a battle in which a hero {may} choose a skill without the "
                 f'MP, and would play differently in this one. Give it without_mp="{rule}".'
             )
@@ -170,9 +170,9 @@ def _blamed(lead: str) -> Iterator[None]:
     try:
         yield
     except KeyError as error:
-        raise ValueError(f"{lead}: {error} is missing or unknown.") from None
+        raise InputError(f"{lead}: {error} is missing or unknown.") from None
     except (TypeError, ValueError, AttributeError, OverflowError) as error:
-        raise ValueError(f"{lead}: {error}") from None
+        raise InputError(f"{lead}: {error}") from None
 
 
 def _meaning(described: dict[str, Any]) -> str:
@@ -191,8 +191,8 @@ def _table(document: dict[str, Any], n_states: int, n_actions: int) -> Any:
     q = np.full((n_states, n_actions), float(document["default_value"]))
     for state, values in document["values"].items():
         if not (0 <= int(state) < n_states and np.shape(values) == (n_actions,)):
-            raise ValueError(f"state {state} must be under {n_states}, with {n_actions} values.")
+            raise InputError(f"state {state} must be under {n_states}, with {n_actions} values.")
         q[int(state)] = values
     if not np.isfinite(q).all():
-        raise ValueError("every value must be a finite number.")
+        raise InputError("every value must be a finite number.")
     return q

@@ -13,6 +13,7 @@ import rlnotes
 from rlnotes import plots
 from rlnotes._util.folders import Folder
 from rlnotes._util.pages import Plot, Section, Table, files_of, inline, page
+from rlnotes._util.validation import InputError
 from rlnotes.designer.findings import PLAYERS, percent
 from rlnotes.designer.policy_files import as_json
 from rlnotes.designer.trials import BEST, RULES, SCRIPT, TEST_BATTLES
@@ -39,7 +40,7 @@ def open_folder(folder: str | os.PathLike[str], balance: Balance, other: Balance
     if other is not None:
         balance._need_shared(other)
     if (Path(folder).expanduser() / "boss_moves.csv").exists():
-        raise ValueError(f"{folder} holds a roster. Write the report to a folder of its own.")
+        raise InputError(f"{folder} holds a roster. Write the report to a folder of its own.")
     return Folder(Path(folder), "record.json")
 
 

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from rlnotes._util.validation import check, number, unknown
+from rlnotes._util.validation import InputError, check, number, unknown
 from rlnotes.designer.rules import MAX_CONDITIONS, MAX_RULES, Condition, Rule, RuleBook
 from rlnotes.learning.adapters import spec_of
 from rlnotes.learning.game import Outcome
@@ -109,10 +109,10 @@ def rules_from(document: dict[str, Any], battle: Battle) -> RuleBook:
         try:
             conditions = tuple(_condition(given, battle) for given in entry["if"])
         except ValueError as error:
-            raise ValueError(f"in rule {place}, {error}") from None
+            raise InputError(f"in rule {place}, {error}") from None
         jobs[entry["job"]] += (Rule(entry["move"], conditions),)
         if len(conditions) > MAX_CONDITIONS or len(jobs[entry["job"]]) > MAX_RULES:
-            raise ValueError(
+            raise InputError(
                 f"a job may have {MAX_RULES} rules, and a rule {MAX_CONDITIONS} conditions."
             )
     rules = RuleBook(jobs)
@@ -122,13 +122,13 @@ def rules_from(document: dict[str, Any], battle: Battle) -> RuleBook:
 
 def _condition(given: dict[str, Any], battle: Battle) -> Condition:
     if given["fact"] not in _FACTS:
-        raise ValueError(unknown("fact", given["fact"], _FACTS))
+        raise InputError(unknown("fact", given["fact"], _FACTS))
     sign, under = Sign[given["fact"].upper()], "under" in given
     keys = ["fact", "under" if under else "at_least", *["status"] * (sign >= Sign.BOSS_STATUS)]
     if set(given) != set(keys):
-        raise ValueError(f"a condition on {given['fact']} must have just {', '.join(keys)}.")
+        raise InputError(f"a condition on {given['fact']} must have just {', '.join(keys)}.")
     statuses, is_share = setup_of(battle).roster.statuses, sign < Sign.ROUND
     if "status" in given and given["status"] not in statuses:
-        raise ValueError(f"this battle's roster has no status {given['status']!r}.")
+        raise InputError(f"this battle's roster has no status {given['status']!r}.")
     level = check(keys[1], given[keys[1]], _SHARE if is_share else _COUNT)
     return Condition(sign, under, level, given.get("status", ""))

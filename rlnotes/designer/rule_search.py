@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from rlnotes._compile.kernels import Kernel
-from rlnotes._compile.rng import Rng, dice_of, state_of
+from rlnotes._compile.rng import Rng, native_rng, state_of
 from rlnotes._util.progress import Progress
 from rlnotes._util.rows import Floats, Ints
 from rlnotes._util.validation import Seed, check
@@ -49,7 +49,7 @@ def _race(
         state[0] = state[1] = seeds[number]
         game.reset(rng)
         ours[number] = play_out(game, game.follow(TACTICS, rng), TACTICS, to_win, rng)
-        rounds += game.tally[Term.LENGTH.value]
+        rounds += game.episode_stats[Term.LENGTH.value]
         if number + 1 == check_at and check_at < len(seeds):
             ahead, error = lead(ours, rival, check_at)
             if ahead + _DOUBT * error + handicap <= 0:
@@ -76,7 +76,7 @@ class Search:
         # A stream of its own, so that no test meets these battles.
         self.rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[3]))
         self.dice: Any = np.random.default_rng(0)
-        self.fixed = state_of(self.dice), dice_of(self.dice) if fast else self.dice
+        self.fixed = state_of(self.dice), native_rng(self.dice) if fast else self.dice
         self.game = self.core.link if fast else self.core
         example = self.seeds(1), np.zeros(1), np.zeros(1), 0.0, True
         self.race = race.bound(self.game, *example, *self.fixed) if fast else race.plain

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from rlnotes._util.rows import Rows, rows
-from rlnotes._util.validation import listed
+from rlnotes._util.validation import InputError, listed
 from rlnotes.learning.game import Spec
 from rlnotes.learning.policy import Strategist
 from rlnotes.rpg.roster import ATTACK
@@ -94,7 +94,7 @@ class RuleBook(Strategist):
         tactics = rows(Tactic, len(setup.party) * MAX_RULES)
         for job in dict.fromkeys(setup.party):
             if job not in self.jobs:
-                raise ValueError(
+                raise InputError(
                     f"These rules are for {listed(self.jobs, 'and')}, and say nothing of {job}. "
                     "Search for rules on this battle."
                 )
@@ -114,7 +114,7 @@ def write_rules(tactics: Rows[Tactic], setup: Setup, job: str, rules: Sequence[R
     written = []
     for rule in rules:
         if rule.move not in moves:
-            raise ValueError(f"These rules use {rule.move}, which this battle's {job} lacks.")
+            raise InputError(f"These rules use {rule.move}, which this battle's {job} lacks.")
         tests = [_test(setup, condition) for condition in rule.conditions]
         written.append((moves.index(rule.move), *[*tests, _NO_TEST, _NO_TEST][:MAX_CONDITIONS]))
     written += [(0, _NO_TEST, _NO_TEST)] * (MAX_RULES - len(written))

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from rlnotes._util.functions import is_installed
-from rlnotes._util.validation import unknown
+from rlnotes._util.validation import InputError, unknown
 from rlnotes.exercises.limit import TooLong, time_limit
 
 Check = Callable[[Any], str]
@@ -68,7 +68,7 @@ def check(name: str, answer: Any) -> Feedback:
     """Try an answer to the named exercise. A fault in the answer is explained, never raised."""
     if name not in CHECKS:
         renew = "If your notebook is from an earlier release, run `rlnotes lab` to renew it."
-        raise ValueError(f"{unknown('exercise', name, CHECKS)} {renew}")
+        raise InputError(f"{unknown('exercise', name, CHECKS)} {renew}")
     function, hint, seconds = CHECKS[name]
     if answer is ... or answer is None or _is_empty(answer):
         return Feedback(False, f"{NOT_STARTED} Hint: {hint}")
@@ -130,7 +130,7 @@ def numbers_in(got: Any) -> Any:
     if isinstance(got, Mapping):
         shape = np.max(list(got), axis=0) + 1
         if len(got) != np.prod(shape):
-            raise ValueError("some values are missing")
+            raise InputError("some values are missing")
         values = np.array([numbers_in(got[key]) for key in sorted(got)])
         return values.reshape(*np.atleast_1d(shape), *values.shape[1:])
     return np.asarray(list(got) if isinstance(got, Iterator) else got, np.float64)

@@ -14,7 +14,7 @@ import numpy as np
 from rlnotes._compile.jit import helper
 from rlnotes._compile.rng import Rng
 from rlnotes._util.rows import Flags, Floats
-from rlnotes._util.validation import check, whole
+from rlnotes._util.validation import InputError, check, whole
 
 S = TypeVar("S", bound="State")
 DEFAULT_MAX_STEPS = 10_000
@@ -116,7 +116,7 @@ class Core(Protocol):
         """For each action, whether it is allowed now."""
 
     @property
-    def tally(self) -> Floats:
+    def episode_stats(self) -> Floats:
         """The episode's running counts, which `Spec.columns` names."""
 
     def reset(self, rng: Rng) -> int: ...
@@ -184,7 +184,7 @@ class Spec:
 
 def check_size(name: str, n_states: int, n_actions: int) -> None:
     if n_states * n_actions > MAX_CELLS:
-        raise ValueError(
+        raise InputError(
             f"{name} has {n_states:,} states and {n_actions:,} actions, but a table holds at most "
             f"{MAX_CELLS:,} values. Use a coarser state."
         )
@@ -225,7 +225,7 @@ def check_reward(reward: Any, source: str) -> float:
         number = as_scalar(reward)
         number = float(number) if isinstance(number, numbers.Real | Decimal) else math.nan
     if not abs(number) <= MAX_REWARD:
-        raise ValueError(f"{source} gave the reward {reward!r}. A reward must be a finite number.")
+        raise InputError(f"{source} gave the reward {reward!r}. A reward must be a finite number.")
     return float(number)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from rlnotes._compile.rng import Rng
 from rlnotes._util.rows import Floats, Ints
-from rlnotes._util.validation import listed
+from rlnotes._util.validation import InputError, listed
 from rlnotes.learning.choices import random_action
 from rlnotes.learning.compiled_hooks import CompiledHooks
 from rlnotes.learning.game import (
@@ -80,8 +80,8 @@ class Hooked:
         return self.inner.legal
 
     @property
-    def tally(self) -> Any:
-        return self.inner.tally
+    def episode_stats(self) -> Any:
+        return self.inner.episode_stats
 
     def reset(self, rng: Rng) -> int:
         self.time = 0
@@ -121,7 +121,7 @@ class Hooked:
         if is_index(action, len(self.legal)) and self.legal[int(action)]:
             return int(action)
         allowed = listed(str(actions.decode(a) if actions else a) for a in self.legal.nonzero()[0])
-        raise ValueError(
+        raise InputError(
             f"The policy returned {answer!r} for {self.seen!r}. It must return {allowed}."
         )
 
@@ -145,7 +145,7 @@ class Hooked:
         if hooks.q is not None:
             self.seen = int(state)
             if outcome == Outcome.PLAYING and np.isnan(hooks.q[state].sum()):
-                raise ValueError(
+                raise InputError(
                     f"The update rule left NaN in row {state} of the table. Values that grow "
                     "without limit end this way: check the sign of the error and the step size."
                 )
@@ -153,7 +153,7 @@ class Hooked:
         self.seen = hooks.base.observation(self.core, state)
         own = hooks.state(self.seen) if hooks.state else state
         if not is_index(number := as_scalar(own), self.n_states):
-            raise ValueError(
+            raise InputError(
                 f"The state function returned {own!r} for {self.seen!r}. With n_states = "
                 f"{self.n_states}, it must return a whole number from 0 to {self.n_states - 1}."
             )

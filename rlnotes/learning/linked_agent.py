@@ -6,7 +6,7 @@ from numba import types
 
 from rlnotes._compile.kernels import Kernel
 from rlnotes._compile.pointers import Pinned
-from rlnotes._compile.rng import Dice, Rng, dice_of
+from rlnotes._compile.rng import NativeRng, Rng, native_rng
 from rlnotes._util.rows import Flags
 from rlnotes.learning.agent import NO_LEARNING, UNDECIDED, Agent, Transition
 from rlnotes.learning.game import Outcome
@@ -17,7 +17,7 @@ _INT, _FLAGS = types.int64, types.boolean[::1]
 
 # These take plain numbers, which Python hands over far faster than it does tuples and enums.
 def _choose(agent: Any, dice: int, legal: Flags, episode: int, state: int) -> Any:
-    return agent.choose(episode, state, legal, Dice(dice))
+    return agent.choose(episode, state, legal, NativeRng(dice))
 
 
 def _learn(
@@ -33,7 +33,7 @@ def _learn(
     outcome: int,
 ) -> Any:
     step = Transition(episode, time, state, action, reward, next_state, _OUTCOMES[outcome])
-    return agent.learn(step, legal, Dice(dice))
+    return agent.learn(step, legal, NativeRng(dice))
 
 
 _choosing, _learning = Kernel(_choose), Kernel(_learn, "the learner")
@@ -44,7 +44,7 @@ class LinkedAgent:
 
     def __init__(self, agent: Agent, rng: Rng) -> None:
         self._alive = pinned, _ = Pinned(agent), rng
-        self._agent, self._dice = pinned.address, dice_of(rng).address
+        self._agent, self._dice = pinned.address, native_rng(rng).address
         first, self._learn = (pinned.type, _INT, _FLAGS), None
         if agent.rule != NO_LEARNING:
             self._learn = _learning.made(*first, *[_INT] * 4, types.float64, _INT, _INT).entry_point

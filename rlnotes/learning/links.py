@@ -8,14 +8,14 @@ from numba import types
 from rlnotes._compile.jit import compiled, helper, is_compiled
 from rlnotes._compile.kernels import Kernel, address_of
 from rlnotes._compile.pointers import Pinned, caller
-from rlnotes._compile.rng import Dice, Rng, dice_of, is_default
+from rlnotes._compile.rng import NativeRng, Rng, is_default, native_rng
 from rlnotes._util.rows import Flags, Floats
 from rlnotes.learning.game import Core, Outcome
 
 RESET, STEP, FOLLOW = range(3)  # the methods of a `Core`; a game may serve more
 Answer = tuple[int, float, Outcome]
 ANSWER = types.Tuple([types.int64, types.float64, types.IntEnumMember(Outcome, types.int64)])
-REQUEST = types.int64, types.int64, types.NamedUniTuple(types.int64, 1, Dice)
+REQUEST = types.int64, types.int64, types.NamedUniTuple(types.int64, 1, NativeRng)
 _OUTCOMES = tuple(Outcome)
 _call = caller(ANSWER)
 
@@ -34,7 +34,7 @@ def _enter(game: Any, method: int, argument: int, rng: Rng) -> Any:
 
 
 def _ask(code: int, data: int, method: int, argument: int, dice: int) -> tuple[int, float, int]:
-    number, reward, outcome = _call(code, (data, method, argument, Dice(dice)))
+    number, reward, outcome = _call(code, (data, method, argument, NativeRng(dice)))
     return number, reward, outcome.value
 
 
@@ -49,7 +49,7 @@ class Link(NamedTuple):
     code: int
     data: int
     legal: Flags
-    tally: Floats
+    episode_stats: Floats
 
     def serve(self, method: int, argument: int, rng: Any) -> Answer:
         answer: Answer = _call(self.code, (self.data, method, argument, rng))
@@ -70,10 +70,12 @@ class Linked:
     all that its `link` points to."""
 
     def __init__(self, core: Any) -> None:
-        self.core, self.legal, self.tally = core, core.legal, core.tally
+        self.core, self.legal, self.episode_stats = core, core.legal, core.episode_stats
         self._pinned = Pinned(core)
         self._made = enter.made(self._pinned.type, *REQUEST, title=core.title())
-        self.link = Link(address_of(self._made), self._pinned.address, core.legal, core.tally)
+        self.link = Link(
+            address_of(self._made), self._pinned.address, core.legal, core.episode_stats
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Linked, (self.core,)
@@ -82,7 +84,7 @@ class Linked:
         if not is_default(rng):  # compiled code draws from no other kind
             answer: Answer = self.core.serve(method, argument, rng)
             return answer
-        code, data, dice = self.link.code, self.link.data, dice_of(rng).address
+        code, data, dice = self.link.code, self.link.data, native_rng(rng).address
         number, reward, outcome = _asking()(code, data, method, argument, dice)
         return number, reward, _OUTCOMES[outcome]
 

@@ -12,7 +12,7 @@ import pandas as pd
 
 from rlnotes._compile.jit import compiled, is_compiled
 from rlnotes._compile.kernels import Kernel
-from rlnotes._compile.rng import Rng, dice_of
+from rlnotes._compile.rng import Rng, native_rng
 from rlnotes._util.progress import Progress
 from rlnotes._util.rows import Flags, Floats, Ints
 from rlnotes.learning.agent import NO_MOVE, UNDECIDED, Agent, Transition
@@ -32,15 +32,15 @@ class History(NamedTuple):
     steps: Ints
     won: Flags
     cut: Flags
-    tallies: Floats  # as many of the game's counts as are wanted
+    episode_stats: Floats  # as many of the game's counts as are wanted
 
     def enter(
-        self, episode: int, total: float, steps: int, outcome: Outcome, tally: Floats
+        self, episode: int, total: float, steps: int, outcome: Outcome, episode_stats: Floats
     ) -> None:
         self.rewards[episode], self.steps[episode] = total, steps
         self.won[episode], self.cut[episode] = is_win(outcome), not has_ended(outcome)
-        for column in range(self.tallies.shape[1]):
-            self.tallies[episode, column] = tally[column]
+        for column in range(self.episode_stats.shape[1]):
+            self.episode_stats[episode, column] = episode_stats[column]
 
 
 def _play(
@@ -74,7 +74,7 @@ def _play(
             state = next_state
             total += reward
             time += 1
-        history.enter(episode, total, time, outcome, game.tally)
+        history.enter(episode, total, time, outcome, game.episode_stats)
         episode += 1
         budget -= time
     return episode
@@ -98,7 +98,7 @@ def play_episodes(
     loop, dice, done, budget = play.plain, cast(Any, rng), 0, 1
     fixed = getattr(core, "link", core), agent, script, spec.max_steps, history
     if is_compiled(fixed[0], agent):  # the same loop as machine code
-        loop = play.bound(*fixed, 0, 0, dice := dice_of(rng))
+        loop = play.bound(*fixed, 0, 0, dice := native_rng(rng))
         budget += 50_000 // spec.n_actions
     elif is_compiled(agent):  # only the game is Python
         fixed = fixed[0], LinkedAgent(agent, rng), *fixed[2:]
@@ -130,7 +130,7 @@ def as_columns(spec: Spec, history: History, details: bool) -> dict[str, Any]:
     frame |= {"reward": history.rewards, "length": history.steps}
     if details:
         frame["cut"] = history.cut
-    for (name, kind), counts in zip(spec.columns, history.tallies.T, strict=False):
+    for (name, kind), counts in zip(spec.columns, history.episode_stats.T, strict=False):
         if isinstance(kind, tuple):
             frame[name] = np.array(kind)[counts.astype(int)]
         elif name:

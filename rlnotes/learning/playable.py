@@ -6,6 +6,7 @@ import functools
 from typing import Any, Self
 
 from rlnotes._compile.rng import Rng
+from rlnotes._util.validation import InputError
 from rlnotes.learning.game import Outcome, Spec, State, allowing, as_scalar, is_index
 from rlnotes.learning.hooks import wrap
 
@@ -29,7 +30,7 @@ class Hand:
 
     def step(self, action: int, rng: Rng) -> tuple[int, float, bool]:
         if self.outcome != Outcome.PLAYING:
-            raise ValueError("No game is going on. Call reset(rng) to start one.")
+            raise InputError("No game is going on. Call reset(rng) to start one.")
         state, reward, self.outcome = self._core.step(self._checked(action), rng)
         return self._shown(state), float(reward), self.outcome != Outcome.PLAYING
 
@@ -38,7 +39,7 @@ class Hand:
         if is_index(number, self.n_actions) and self._core.legal[int(number)]:
             return int(number)
         allowed = self._core.legal.nonzero()[0].tolist()
-        raise ValueError(
+        raise InputError(
             f"The action must be one of {allowed}, not {number!r}. "
             "Choose from game.legal_actions()."
         )

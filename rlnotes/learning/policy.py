@@ -11,7 +11,7 @@ import pandas as pd
 
 from rlnotes._util.progress import Progress
 from rlnotes._util.rows import Flags, Floats, Ints
-from rlnotes._util.validation import unknown
+from rlnotes._util.validation import InputError, unknown
 from rlnotes.learning.game import Spec, as_scalar, flags_of
 
 
@@ -58,7 +58,7 @@ class Policy:
         if legal is not None:
             usable = flags_of(q.shape[1], *legal)
             if usable is None:
-                raise ValueError(
+                raise InputError(
                     f"legal must list at least one action, by its number from 0 to "
                     f"{q.shape[1] - 1}; not {legal!r}."
                 )
@@ -77,7 +77,7 @@ class Policy:
             listing = "game.legal_actions()"
             if self._action_mask:
                 listing = 'np.flatnonzero(info["action_mask"])'
-            raise ValueError(
+            raise InputError(
                 f"Training did not settle which actions are legal in state {observation!r}. "
                 f"Say which are, as in policy(state, legal={listing})."
             )
@@ -111,7 +111,7 @@ class Strategist(abc.ABC):
 
 def learned_by(policy: Policy) -> Learned:
     if policy._learned.q.ndim == 1:
-        raise ValueError("This run learned a value for each state, which does not say what to do.")
+        raise InputError("This run learned a value for each state, which does not say what to do.")
     return policy._learned
 
 
@@ -121,9 +121,9 @@ def needs_mask(policy: Any, spec: Spec) -> bool:
     return is_own and policy._action_mask and not spec.action_mask
 
 
-def no_move(state: int, spec: Spec, legal: Flags) -> ValueError:
+def no_move(state: int, spec: Spec, legal: Flags) -> InputError:
     actions = [spec.actions.decode(a) if spec.actions else a for a in legal.nonzero()[0].tolist()]
-    return ValueError(
+    return InputError(
         f"The policy's action for state {state} is not allowed now. The legal actions are "
         f"{reprlib.repr(actions)}. Give a table of values, or a function, which can choose among "
         "those."
@@ -137,7 +137,7 @@ def _size(name: str, shape: tuple[int, ...]) -> str:
 
 def check_script(name: str, spec: Spec) -> str:
     if name not in ("random", *spec.scripts):
-        raise ValueError(unknown("script", name, ["random", *spec.scripts]))
+        raise InputError(unknown("script", name, ["random", *spec.scripts]))
     return name
 
 
@@ -148,13 +148,13 @@ def table_for(policy: Any, spec: Spec) -> tuple[Floats, bool]:
     (q, _, random_ties, game), shape = learned_by(policy), (spec.n_states, spec.n_actions)
     if (game, q.shape) != (spec.name, shape):
         anyway = " To try its table here all the same, pass run.q." if q.shape == shape else ""
-        raise ValueError(
+        raise InputError(
             f"This policy is from another game: it was trained on {_size(game, q.shape)}, "
             f"not {_size(spec.name, shape)}. Train one on this game.{anyway}"
         )
     for function, meaning in zip(spec.state_functions, policy._meanings, strict=False):
         if cause := function.restore(meaning):
-            raise ValueError(
+            raise InputError(
                 f"This policy is from another game: the state function is not as it was in "
                 f"training, since {cause}. Put that back, or train again. To try its table here "
                 "all the same, pass run.q."
@@ -177,19 +177,19 @@ def _as_table(policy: Any, spec: Spec) -> Floats:
         )
     shape = (spec.n_states, spec.n_actions)
     if array.shape not in (shape, shape[:1]):
-        raise ValueError(
+        raise InputError(
             f"This policy has shape {array.shape}, so it is from another game. {spec.name} needs "
             f"{shape[:1]}, an action for each state, or {shape}, a table of values."
         )
     if np.isnan(array).any():
-        raise ValueError("This policy holds NaN. Every entry must be a number.")
+        raise InputError("This policy holds NaN. Every entry must be a number.")
     if array.ndim == 2:
         return array.astype(np.float64)
     actions = (spec.actions.first if spec.actions else 0) + np.arange(spec.n_actions)
     chosen = array[:, None] == actions
     if not chosen.any(axis=1).all():
         state = int(chosen.any(axis=1).argmin())
-        raise ValueError(
+        raise InputError(
             f"This policy takes action {array[state]} in state {state}, but the actions of "
             f"{spec.name} are {actions[0]} to {actions[-1]}. Is it from another game?"
         )

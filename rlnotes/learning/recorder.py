@@ -15,6 +15,7 @@ from rlnotes._compile.subset.kinds import as_list
 from rlnotes._compile.subset.registry import Unsupported
 from rlnotes._util.progress import Progress
 from rlnotes._util.rows import Floats, Ints, Row, Rows, rows
+from rlnotes._util.validation import InputError
 from rlnotes.learning.compiled_hooks import list_legal
 from rlnotes.learning.game import Outcome, Spec, has_ended
 from rlnotes.learning.hooks import own_functions, wrap
@@ -86,7 +87,7 @@ class _PlainRecorder(Hand):
 
     def step(self, action: int, rng: Rng) -> tuple[int, float, bool]:
         if self._steps == self.max_steps and not has_ended(self.outcome or Outcome.CUT):
-            raise ValueError(_OVERTIME.format(self.max_steps))
+            raise InputError(_OVERTIME.format(self.max_steps))
         state, reward, _ = super().step(action, rng)
         self._visits[self._state, int(action)] += 1
         self._state, self._steps, self._total = state, self._steps + 1, self._total + reward
@@ -102,7 +103,7 @@ class _PlainRecorder(Hand):
                 longer: Any = (np.concatenate([column, column]) for column in self._history)
                 self._history = History(*longer)
             facts = self._total, self._steps, self.outcome or Outcome.CUT
-            self._history.enter(self._played, *facts, self._core.tally)
+            self._history.enter(self._played, *facts, self._core.episode_stats)
             self._played, self._steps, self._total = self._played + 1, 0, 0.0
             self._bar.advance(1)
 
@@ -164,8 +165,8 @@ class _Recorder(NamedTuple):
                 outcome = Outcome.CUT
                 for known in (Outcome.ENDED, Outcome.WON, Outcome.LOST, Outcome.SURVIVED):
                     outcome = known if now.outcome == known else outcome
-                tally = self.inner.tally
-                self.history.enter(now.played, now.total, now.steps, outcome, tally)
+                episode_stats = self.inner.episode_stats
+                self.history.enter(now.played, now.total, now.steps, outcome, episode_stats)
             now.played, now.steps, now.total = now.played + 1, 0, 0.0
 
 

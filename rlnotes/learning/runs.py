@@ -14,6 +14,7 @@ from rlnotes._compile.subset.registry import Unsupported
 from rlnotes._util.copies import Snapshot
 from rlnotes._util.progress import Progress, Stopped, postponing
 from rlnotes._util.rows import Floats, Ints
+from rlnotes._util.validation import InputError
 from rlnotes.learning import recorder
 from rlnotes.learning.agent import Agent, BasicAgent, new_agent
 from rlnotes.learning.compiled_hooks import CompiledHooks
@@ -169,7 +170,7 @@ def _test(
         table, epsilon = np.zeros((spec.n_states, spec.n_actions)), 1.0
     elif (name or isinstance(policy, Strategist)) and epsilon:
         who = f"The script {name!r}" if name else "This player"
-        raise ValueError(f"{who} does not explore. Leave epsilon at 0.")
+        raise InputError(f"{who} does not explore. Leave epsilon at 0.")
     elif isinstance(policy, Strategist):
         core, script = policy._seated(spec, core)
     elif name:

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from rlnotes._util.rows import Floats
-from rlnotes._util.validation import Settings, Share, check, number, whole
+from rlnotes._util.validation import InputError, Settings, Share, check, number, whole
 from rlnotes.learning.game import as_scalar
 
 
@@ -22,7 +22,7 @@ class Decay(Settings):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.floor > self.start:
-            raise ValueError(f"floor ({self.floor}) must be at most start ({self.start}).")
+            raise InputError(f"floor ({self.floor}) must be at most start ({self.start}).")
 
     def __call__(self, episode: Any) -> Any:
         return np.maximum(self.start * self.rate ** np.asarray(episode), self.floor)

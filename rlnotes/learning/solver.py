@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import numpy as np
 
 from rlnotes._util.rows import Flags, Floats, Ints
-from rlnotes._util.validation import Share, check, whole
+from rlnotes._util.validation import InputError, Share, check, whole
 from rlnotes.learning.adapters import model_of
 from rlnotes.learning.adapters.model import Axis, Model
 from rlnotes.learning.routes import any_transition, lasting, stuck, way_out
@@ -81,7 +81,7 @@ def solve(
             q.max(axis=1), q[:, :-1].copy(), np.where(over, 0, policy) + model.first_action
         )
     if gamma == 1 and (endless := stuck(model, policy)).any():
-        raise ValueError(
+        raise InputError(
             f"From state {endless.argmax()} the game never ends, so with gamma=1 its rewards "
             f"have no finite total. {_USE_A_DISCOUNT}"
         )
@@ -114,7 +114,7 @@ def _improve(
             if not alone:
                 continue
             if (pays := endless & (bellman.reward[bellman.rows(policy)] > 0)).any():
-                raise ValueError(
+                raise InputError(
                     f"From state {pays.argmax()} a loop pays for ever, so with gamma=1 the "
                     f"best total is infinite. {_USE_A_DISCOUNT}"
                 )
@@ -122,7 +122,7 @@ def _improve(
         if (mark := hash(policy.tobytes())) not in solved:  # two players could go round in circles
             solved.add(mark)
             values[:] = bellman.values_of(policy)
-    raise ValueError(f"The values never settle: this game need not end. {_USE_A_DISCOUNT}")
+    raise InputError(f"The values never settle: this game need not end. {_USE_A_DISCOUNT}")
 
 
 def _solution(bellman: "Bellman", model: Model, values: Floats, idle: Flags) -> Solution:

@@ -10,8 +10,8 @@ import pandas as pd
 
 from rlnotes._compile.own_code import users_errors_first
 from rlnotes._util.copies import Snapshot, with_own_classes
-from rlnotes._util.progress import Progress, check_workers, spread
-from rlnotes._util.validation import Flag, Seed, Share, check, whole
+from rlnotes._util.progress import Progress, check_workers, parallel_map
+from rlnotes._util.validation import Flag, InputError, Seed, Share, check, whole
 from rlnotes.learning.adapters import spec_of
 from rlnotes.learning.game import Spec
 from rlnotes.learning.loop import as_frame, means_of
@@ -133,7 +133,7 @@ def evaluate(
     with Progress(episodes, "episodes", progress) as bar:
         if isinstance(policy, Contestant):
             if epsilon or max_steps or details:
-                raise ValueError("epsilon, max_steps and details do not apply to a template AI.")
+                raise InputError("epsilon, max_steps and details do not apply to a template AI.")
             return policy._tested(game, episodes, seed, bar)
         fast = runs_compiled(spec, policy)
         played = evaluate_once(spec, policy, episodes, seed, epsilon, details, bar, fast)
@@ -204,7 +204,7 @@ def _each(
     fast: bool,
 ) -> list[R]:
     with Progress(episodes * len(items), "episodes", progress) as bar:
-        return spread(work, items, bar, each=episodes, workers=workers, threads=fast)
+        return parallel_map(work, items, bar, each=episodes, workers=workers, threads=fast)
 
 
 def _check_played(runs: list[Run], episodes: int) -> None:
@@ -231,7 +231,7 @@ def _check_episodes(spec: Spec, episodes: int, details: bool, runs: int = 1) -> 
     episodes = int(check("episodes", episodes, Episodes))
     columns = 4 + (len(spec.columns) if check("details", details, Flag) else 0)
     if (size := bytes_for(spec, episodes, runs, columns)) > MAX_BYTES:
-        raise ValueError(
+        raise InputError(
             f"The results would take {size / 1e9:,.0f} GB, and the limit is "
             f"{MAX_BYTES / 1e9:.0f} GB. Ask for fewer episodes or seeds at a time."
         )
@@ -248,5 +248,5 @@ def check_seeds(seeds: Iterable[int], limit: int = MAX_SEEDS) -> list[int]:
         raise TypeError(f"seeds must list the seeds, as range(100) does; not {seeds!r}.")
     seeds = list(itertools.islice(seeds, limit + 1))
     if not 0 < len(seeds) <= limit:
-        raise ValueError(f"seeds must hold from 1 to {limit:,} seeds, as range(100) does.")
+        raise InputError(f"seeds must hold from 1 to {limit:,} seeds, as range(100) does.")
     return [check("each seed", seed, Seed) for seed in seeds]

@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from rlnotes._util.validation import InputError
 from rlnotes.plots.style import (
     BLUE,
     FAINT,
@@ -32,7 +33,7 @@ _MOVE_COLOURS = ("#CFCFCF", SKY, ORANGE, GREEN, PINK, YELLOW)
 def _columns(frame: pd.DataFrame, pattern: str) -> "pd.Series[float]":
     means = frame.filter(regex=pattern).mean()
     if means.empty:
-        raise ValueError("This needs a battle's details: call evaluate with details=True.")
+        raise InputError("This needs a battle's details: call evaluate with details=True.")
     return means
 
 

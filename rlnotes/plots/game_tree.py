@@ -6,6 +6,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
+from rlnotes._util.validation import InputError
 from rlnotes.plots.style import BLUE, GREY, ORANGE, figure, plain
 
 _MOST_NODES = 200
@@ -27,7 +28,7 @@ def tree(
 
     def place(state: Any, depth: int) -> float:
         if next(nodes) == _MOST_NODES:
-            raise ValueError(f"This tree has over {_MOST_NODES} nodes. Start nearer the end.")
+            raise InputError(f"This tree has over {_MOST_NODES} nodes. Start nearer the end.")
         below = {action: place(after, depth + 1) for action, after in moves(state).items()}
         x = sum(below.values()) / len(below) if below else next(leaves)
         for action, child in below.items():

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from numpy.typing import ArrayLike
 
+from rlnotes._util.validation import InputError
 from rlnotes.learning.adapters.grid import MOVES, Grid
 from rlnotes.plots.style import GREEN, GREY, INK, ORANGE, RED, SKY, canvas
 
@@ -48,7 +49,7 @@ def grid(
     numbers = np.asarray(q if q is not None else values if values is not None else [], np.float64)
     for given in (numbers if numbers.size else None, policy):
         if given is not None and len(np.asarray(given)) != world.n_states:
-            raise ValueError(f"This grid needs an entry for each of its {world.n_states} states.")
+            raise InputError(f"This grid needs an entry for each of its {world.n_states} states.")
     limit = limit or (abs(numbers[world.floor]).max() if numbers.size else 0) or 1
     digits = 2 if limit < 10 else 0
     shapes, shades = [], []

@@ -10,7 +10,7 @@ from matplotlib.colors import LinearSegmentedColormap, SymLogNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator
 
-from rlnotes._util.validation import check
+from rlnotes._util.validation import InputError, check
 from rlnotes.plots.style import (
     BLUE,
     GREY,
@@ -40,7 +40,7 @@ def sweep(updates: pd.DataFrame, *, layers: int | None = None, caption: str = ""
     colours, and as a bar for the mean size of those in each layer.
     """
     if updates.empty:
-        raise ValueError("There has been no sweep. Train the AI for a game first.")
+        raise InputError("There has been no sweep. Train the AI for a game first.")
     first = updates.drop_duplicates("taker").head(_MOST_DRAWN)
     nodes = pd.concat(
         [

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from rlnotes._util.validation import unknown
+from rlnotes._util.validation import InputError, unknown
 from rlnotes.plots.style import canvas, colour_of, ink_on, legend, percent, plain
 
 _YLABELS = {"won": "win rate", "reward": "reward an episode", "length": "length of an episode"}
@@ -32,7 +32,7 @@ def learning_curves(
     """
     if column == "won" and not all("won" in group[0].history for group in runs.values()):
         if baselines:
-            raise ValueError(
+            raise InputError(
                 "This game does not say what a win is, so it has no win rate to set beside the "
                 'baselines. Plot "reward", or say what a win is: customise(game, won=...).'
             )
@@ -40,7 +40,7 @@ def learning_curves(
     fig, ax = canvas(ax, caption, (8, 3.8))
     for place, (label, group) in enumerate(runs.items()):
         if column not in group[0].history:
-            raise ValueError(unknown("column", column, group[0].history.columns))
+            raise InputError(unknown("column", column, group[0].history.columns))
         values = np.array([run.history[column] for run in group], np.float64)
         edges = np.unique(np.linspace(0, values.shape[1], points + 1).astype(int))
         blocks = np.add.reduceat(values, edges[:-1], axis=1) / np.diff(edges)

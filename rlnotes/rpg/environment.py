@@ -8,7 +8,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from rlnotes._util.rows import Flags
-from rlnotes._util.validation import check
+from rlnotes._util.validation import InputError, check
 from rlnotes.learning.game import Outcome
 from rlnotes.learning.links import playing
 from rlnotes.rpg.battle import Battle
@@ -58,7 +58,7 @@ class BattleEnv(gymnasium.Env[Any, Any]):
         if self._outcome != Outcome.PLAYING:
             raise gymnasium.error.ResetNeeded("No battle is going on. Call reset first.")
         if action not in range(self.battle.n_actions):
-            raise ValueError(
+            raise InputError(
                 f"action must be from 0 to {self.battle.n_actions - 1}, not {action!r}."
             )
         played = int(action) if self._combat.legal[int(action)] else 0

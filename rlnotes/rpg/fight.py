@@ -7,7 +7,7 @@ import pandas as pd
 
 from rlnotes._util.cells import lookup
 from rlnotes._util.rows import Rows
-from rlnotes._util.validation import Seed, check, unknown
+from rlnotes._util.validation import InputError, Seed, check, unknown
 from rlnotes.learning.adapters import spec_of
 from rlnotes.learning.game import Outcome
 from rlnotes.learning.loop import testing_rng
@@ -69,17 +69,17 @@ class Fight:
     def act(self, move: str) -> float:
         """Make the hero's move, and the boss's if it is next. Return the reward."""
         if self.outcome:
-            raise ValueError("This battle is over. Start another with Fight(battle).")
+            raise InputError("This battle is over. Start another with Fight(battle).")
         name = lookup(move, self.moves) if isinstance(move, str) else None
         called = self._setup.called(self._combat.now[0].hero)
         if name is None:
-            raise ValueError(unknown(f"move for {called}", move, self.moves))
+            raise InputError(unknown(f"move for {called}", move, self.moves))
         action = list(self.moves).index(name)
         if not self._combat.legal[action]:
             hero = self._combat.fighters[self._combat.now[0].hero]
             poor = self.moves[name] > hero.mp
             why = "lacks the MP for" if poor else "has none left of, or nobody to revive with,"
-            raise ValueError(f"{called[0].upper()}{called[1:]} {why} {name}. Choose another move.")
+            raise InputError(f"{called[0].upper()}{called[1:]} {why} {name}. Choose another move.")
         before = Position.of(self._combat, self._rng)
         self._choices.append(Choice(before, before.dice, action))
         _, reward, self.outcome = self._combat.step(action, self._rng)

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from rlnotes._util.validation import InputError
 from rlnotes.rpg.battle import Battle, setup_of
 
 
@@ -30,7 +31,7 @@ def _own_shares(battle: Battle, battles: pd.DataFrame) -> pd.DataFrame:
         others = {s for name, f in setup.roster.jobs.items() if name != job for s in f.skills}
         columns = {f"{hero}: {skill.name}": skill for skill in setup.moves_of(who)}
         if not set(columns) <= set(battles.columns):
-            raise ValueError("This needs the same party's battles, evaluated with details=True.")
+            raise InputError("This needs the same party's battles, evaluated with details=True.")
         turns = battles[list(columns)].sum(axis=1)
         if battle.without_mp == "lose_turn":
             turns = turns + battles[f"{hero}: no MP"]

@@ -11,7 +11,7 @@ from rlnotes.learning.policy import Strategist
 from rlnotes.rpg.rules.rounds import BattleCore
 from rlnotes.rpg.rules.rows import Combat
 
-_CHANGING = ("fighters", "now", "stocks", "timers", "order", "tally")
+_CHANGING = ("fighters", "now", "stocks", "timers", "order", "episode_stats")
 
 
 class Position(NamedTuple):

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 from rlnotes._util.cells import Names, Row, folded, lookup
 from rlnotes._util.files import bundled
 from rlnotes._util.spreadsheet import Book, open_book, sheets_of
-from rlnotes._util.validation import number, whole
+from rlnotes._util.validation import InputError, number, whole
 from rlnotes.rpg.roster import (
     ATTACK,
     MAX_PARTY,
@@ -279,7 +279,7 @@ def _check_covered(sheet: str, boss: str, moves: list[BossMove]) -> None:
         if not move.once and move.hp_from <= covered:
             covered = max(covered, move.hp_to)
     if covered < 1:
-        raise ValueError(
+        raise InputError(
             f"{sheet} gives {boss!r} nothing to do just above {covered:.0%} HP. "
             "Cover 0% to 100% with moves that are not marked once."
         )

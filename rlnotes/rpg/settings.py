@@ -6,7 +6,17 @@ from dataclasses import Field, dataclass, field
 from typing import Annotated, Any, Literal, Self
 
 from rlnotes._util.cells import lookup
-from rlnotes._util.validation import Amount, Flag, Settings, Share, check, number, unknown, whole
+from rlnotes._util.validation import (
+    Amount,
+    Flag,
+    InputError,
+    Settings,
+    Share,
+    check,
+    number,
+    unknown,
+    whole,
+)
 from rlnotes.rpg.roster import ATTACK, MAX_PARTY, Profile, Roster, Target
 from rlnotes.rpg.roster_sheets import load_roster
 from rlnotes.rpg.rules.senses import BINS
@@ -133,14 +143,14 @@ class BattleSettings(Settings):
             raise TypeError(f"party must be a list of jobs, such as {example}; not {party!r}.")
         party = list(party)
         if not 1 <= len(party) <= MAX_PARTY:
-            raise ValueError(
+            raise InputError(
                 f"A party has 1 to {MAX_PARTY} heroes, such as {example}; "
                 f"this one {f'has {len(party)}' if party else 'is empty'}."
             )
         if tuple(party) == BattleSettings.party and not all(
             lookup(j, self._roster.jobs) for j in party
         ):
-            raise ValueError(f"This roster has other jobs. Name some, as in party={example}.")
+            raise InputError(f"This roster has other jobs. Name some, as in party={example}.")
         return tuple(_known("job", job, self._roster.jobs) for job in party)
 
     @property
@@ -151,5 +161,5 @@ class BattleSettings(Settings):
 def _known(what: str, name: Any, known: Iterable[str]) -> str:
     found = lookup(name, known) if isinstance(name, str) else None
     if found is None:
-        raise ValueError(unknown(what, name, known))
+        raise InputError(unknown(what, name, known))
     return found

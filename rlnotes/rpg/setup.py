@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rlnotes._util.progress import tell
+from rlnotes._util.progress import notify
 from rlnotes._util.rows import rows
 from rlnotes.rpg.roster import ATTACK, Profile, Skill
 from rlnotes.rpg.rules.damage import base_damage
@@ -52,7 +52,7 @@ _CHANGED = (
     "rlnotes 0.1 dealt that amount in full, so results may differ from those it gave. In the "
     "skills sheet's column flat_amount, write yes to deal it in full, or no to keep the formula."
 )
-_tell_once = functools.cache(tell)
+_tell_once = functools.cache(notify)
 
 
 class Setup:
@@ -230,7 +230,7 @@ class Setup:
             rules=rules,
             pay=self.pay,
             legal=np.ones(self._n_actions(rules.coding), np.bool_),
-            tally=np.zeros(len(self.columns)),
+            episode_stats=np.zeros(len(self.columns)),
         )
 
 

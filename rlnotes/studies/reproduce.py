@@ -14,7 +14,7 @@ from tqdm import tqdm
 import rlnotes
 from rlnotes._util.folders import Folder
 from rlnotes._util.pages import page
-from rlnotes._util.validation import unknown
+from rlnotes._util.validation import InputError, unknown
 from rlnotes.studies import beyond, comparison, paper
 from rlnotes.studies.hyrkas import parts as hyrkas
 from rlnotes.studies.hyrkas.records import arithmetic
@@ -50,8 +50,10 @@ def reproduce(
     readings = (preset_readings(preset) if preset else {}) | readings
     of_thule = {name: value for name, value in readings.items() if name.startswith(hyrkas.PREFIX)}
     of_rpg = {name: value for name, value in readings.items() if name not in of_thule}
-    rpg = _study(of_rpg, seeds)
-    thule = hyrkas.study_under(of_thule, seeds)
+    try:
+        rpg, thule = _study(of_rpg, seeds), hyrkas.study_under(of_thule, seeds)
+    except TypeError as error:  # a reading of the wrong kind, such as a number for `sees`
+        raise InputError(error) from None
     jobs = {part: functools.partial(run, rpg) for part, run in kikuma.PARTS.items()}
     pair = [{}, preset_readings(FROZEN)]
     studies = [rpg if r == of_rpg else _study(r, seeds) for r in pair]
@@ -61,10 +63,10 @@ def reproduce(
     jobs |= {part: functools.partial(run, rpg, thule) for part, run in beyond.PARTS.items()}
     for part in parts:
         if part not in jobs:
-            raise ValueError(unknown("part", part, jobs))
+            raise InputError(unknown("part", part, jobs))
     parts = [part for part in jobs if part in (parts or usual)]
     if readings and (fixed := set(parts) - set(usual)):
-        raise ValueError(f"The part {min(fixed)} sets its own readings. Run it without any.")
+        raise InputError(f"The part {min(fixed)} sets its own readings. Run it without any.")
     notes = dict.fromkeys(kikuma.PARTS if of_rpg else (), _note(of_rpg, preset))
     notes |= dict.fromkeys(hyrkas.MEASURED if of_thule else (), _note(of_thule, None))
     folder = Folder(out, "record.json")

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from rlnotes._util.validation import listed, unknown
+from rlnotes._util.validation import InputError, listed, unknown
 from rlnotes._util.versions import check_version
 from rlnotes.stats import Estimate
 
@@ -22,15 +22,15 @@ def read_claims(path: Path) -> dict[str, Any]:
     try:
         rules = tomllib.loads(path.read_text("utf-8-sig"))
     except tomllib.TOMLDecodeError as error:
-        raise ValueError(f"{path.name} is not valid TOML: {error}") from None
+        raise InputError(f"{path.name} is not valid TOML: {error}") from None
     check_version(path.name, rules.get("format_version"), FORMAT_VERSION)
     for claim in rules["claim"]:
         missing = [key for key in _REQUIRED if key not in claim]
         if missing or not {"at_least", "at_most"} & claim.keys():
             lack = listed(missing) if missing else "at_least or at_most"
-            raise ValueError(f"In {path.name}, claim {claim.get('id', '')} has no {lack}.")
+            raise InputError(f"In {path.name}, claim {claim.get('id', '')} has no {lack}.")
         if claim["unit"] not in _STYLES:
-            raise ValueError(f"In {path.name}: {unknown('unit', claim['unit'], _STYLES)}")
+            raise InputError(f"In {path.name}: {unknown('unit', claim['unit'], _STYLES)}")
     return rules
 
 

@@ -10,13 +10,14 @@ import numpy as np
 import pandas as pd
 
 from rlnotes._compile.jit import is_compiled
-from rlnotes._compile.rng import Rng, dice_of
+from rlnotes._compile.rng import Rng, native_rng
 from rlnotes._util.files import write_own
 from rlnotes._util.progress import Progress
 from rlnotes._util.rows import Flags, Ints, rows
 from rlnotes._util.validation import (
     Amount,
     Flag,
+    InputError,
     Seed,
     Settings,
     Share,
@@ -103,7 +104,7 @@ class AI(Contestant):
         core = PortCore(self.game)
         core.take_up(position)
         if core.player == NONE:
-            raise ValueError("This game is over, so there is no action to value.")
+            raise InputError("This game is over, so there is no action to value.")
         core.sense(core.player)
         core.offer()
         opinion = opinion_of(self, core.senses, core.options)
@@ -205,7 +206,7 @@ class AI(Contestant):
             before, rest = done, (alone, book, done, most)
             if linked:
                 seats = SeatsLink(linked.link, core.senses, core.options)
-                done, made = play_games(seats, mind, *rest, dice_of(rng))
+                done, made = play_games(seats, mind, *rest, native_rng(rng))
             else:
                 done, made = play_games.plain(core, Consulted(mind), *rest, rng)
             if alone or learn:
@@ -230,7 +231,7 @@ def fitting(ai: AI, game: Any) -> Seating:
     ours, theirs = ai._seating, seating_of(game)
     for part in ("name", "players", "substates", "actions"):
         if getattr(ours, part) != getattr(theirs, part):
-            raise ValueError(
+            raise InputError(
                 f"This AI is from another game: it learned {ours.name}, and this game differs "
                 f"in its {part}. Train one on this game."
             )

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from rlnotes._util.rows import rows as new_rows
+from rlnotes._util.validation import InputError
 from rlnotes.template.mind import NONE, Backlink, Edge, Mind, Node, Now, Pair, consult, rehash
 from rlnotes.template.seats import Seating
 
@@ -13,7 +14,7 @@ MAX_PAIRS = 40_000_000
 
 def new_mind(seating: Seating, rows: int = 0, pairs: int = 0) -> Mind:
     if pairs > MAX_PAIRS:
-        raise ValueError(
+        raise InputError(
             f"The AI would hold over {MAX_PAIRS:,} action-states. Use coarser sub-states."
         )
     width = len(seating.substates) + len(seating.actions) + 1

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from rlnotes._compile.rng import Rng
-from rlnotes._util.validation import check, listed, whole
+from rlnotes._util.validation import InputError, check, listed, whole
 from rlnotes.learning.adapters.plain import UncompiledCore
 from rlnotes.learning.game import MAX_CELLS, Outcome, Spec, check_size
 from rlnotes.learning.playable import Playable
@@ -36,7 +36,7 @@ class SubState:
     def __post_init__(self) -> None:
         _need_name("A sub-state's", self.name)
         if self.name == "result":
-            raise ValueError("A sub-state cannot be named 'result': the statistics use that name.")
+            raise InputError("A sub-state cannot be named 'result': the statistics use that name.")
         object.__setattr__(self, "top", check("top", self.top, Annotated[int, whole(1, 10)]))
         _need_functions(f"sub-state {self.name!r}", read=self.read)
 
@@ -75,7 +75,7 @@ class Action:
 
 def _need_name(whose: str, name: Any) -> None:
     if not (isinstance(name, str) and name and name.isprintable()):
-        raise ValueError(f"{whose} name must be a line of text, not {name!r}.")
+        raise InputError(f"{whose} name must be a line of text, not {name!r}.")
 
 
 def _need_functions(owner: str, **given: Any) -> None:
@@ -120,7 +120,7 @@ class Port(Playable, Seated):
             if not all(isinstance(item, kind) for item in given):
                 raise TypeError(f'{part} must be a list of {kind.__name__}("name", ...).')
             if not 0 < len({item.name for item in given}) == len(given) <= 500:
-                raise ValueError(f"{part} must hold 1 to 500 entries, each with its own name.")
+                raise InputError(f"{part} must hold 1 to 500 entries, each with its own name.")
             object.__setattr__(self, part, given)
 
     @property
@@ -204,11 +204,11 @@ class PortCore(UncompiledCore):
         self.winner = winner = port.winner(self.game)
         if winner is not None:
             if isinstance(winner, bool | np.bool_) or winner not in range(DRAW, port.players):
-                raise ValueError(f"winner returned {winner!r}. Return a player, DRAW or None.")
+                raise InputError(f"winner returned {winner!r}. Return a player, DRAW or None.")
         elif self.turns < port.max_turns:
             player = port.mover(self.game)
             if player not in range(port.players):
-                raise ValueError(f"mover returned {player!r}. Players are 0 to {port.players - 1}.")
+                raise InputError(f"mover returned {player!r}. Players are 0 to {port.players - 1}.")
             self.player = int(player)
 
     def mover(self) -> int:
@@ -219,7 +219,7 @@ class PortCore(UncompiledCore):
         for column, substate in enumerate(self.port.substates):
             value = substate.read(game, player)
             if not (isinstance(value, _WHOLE) and 0 <= value <= substate.top):
-                raise ValueError(
+                raise InputError(
                     f"The sub-state {substate.name!r} returned {value!r}. It must return True, "
                     f"False or a whole number from 0 to {substate.top}."
                 )
@@ -237,7 +237,7 @@ class PortCore(UncompiledCore):
             if number == ongoing or (number not in self.used and action.possible(game, player))
         ]
         if not self.possible:
-            raise ValueError(
+            raise InputError(
                 f"Player {player} has no possible action, but the game has no winner. "
                 "Add an action that passes, or end the game there."
             )
@@ -255,7 +255,7 @@ class PortCore(UncompiledCore):
             if self.names[number] == name:
                 return number
         names = listed(repr(self.names[number]) for number in self.possible)
-        raise ValueError(f"opponent returned {name!r}. Here it must return {names}.")
+        raise InputError(f"opponent returned {name!r}. Here it must return {names}.")
 
     def perform(self, number: int, rng: Rng) -> None:
         action, player = self.port.actions[number], self.player
@@ -272,7 +272,7 @@ class PortCore(UncompiledCore):
                 self.unfinished[player] = NONE
         self._look()
         if not takes_turn and self.player not in (NONE, player):
-            raise ValueError(
+            raise InputError(
                 f"The action {action.name!r} is free, but it passed the turn to player "
                 f"{self.player}. Give it takes_turn=True."
             )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 from rlnotes._compile.jit import compiled, helper
-from rlnotes._compile.rng import Dice, Rng
+from rlnotes._compile.rng import NativeRng, Rng
 from rlnotes._util.rows import Flags, Ints
 from rlnotes.learning.game import Outcome
 from rlnotes.learning.links import FOLLOW, Answer, Link
@@ -101,13 +101,13 @@ class SeatsLink(NamedTuple):
         return self.door.serve(BEGIN, 0, rng)[0]
 
     def mover(self) -> int:
-        return self.door.serve(MOVER, 0, Dice(0))[0]
+        return self.door.serve(MOVER, 0, NativeRng(0))[0]
 
     def sense(self, player: int) -> None:
-        self.door.serve(SENSE, player, Dice(0))
+        self.door.serve(SENSE, player, NativeRng(0))
 
     def offer(self) -> int:
-        return self.door.serve(OFFER, 0, Dice(0))[0]
+        return self.door.serve(OFFER, 0, NativeRng(0))[0]
 
     def advise(self, rng: Rng) -> int:
         return self.door.serve(ADVISE, 0, rng)[0]
@@ -116,5 +116,5 @@ class SeatsLink(NamedTuple):
         self.door.serve(PERFORM, action, rng)
 
     def verdict(self) -> tuple[int, bool, int]:
-        winner, length, outcome = self.door.serve(VERDICT, 0, Dice(0))
+        winner, length, outcome = self.door.serve(VERDICT, 0, NativeRng(0))
         return winner, outcome == Outcome.CUT, int(length)

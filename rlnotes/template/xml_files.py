@@ -15,6 +15,7 @@ import numpy as np
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import iterparse
 
+from rlnotes._util.validation import InputError
 from rlnotes._util.versions import check_version
 from rlnotes.template.memory import new_mind
 from rlnotes.template.mind import NONE, End, Mind, rehash
@@ -53,7 +54,7 @@ def write(mind: Mind, seating: Seating, options: dict[str, Any], games: int) -> 
     lines = ['<?xml version="1.0" encoding="utf-8"?>', head, *states, f"</{ROOT}>\n"]
     content = "\n".join(lines).encode()
     if len(content) > MAX_BYTES:
-        raise ValueError(f"This AI needs more than the {MAX_BYTES:,} bytes that a file may have.")
+        raise InputError(f"This AI needs more than the {MAX_BYTES:,} bytes that a file may have.")
     return content
 
 
@@ -130,14 +131,14 @@ class Saved:
     def __init__(self, path: Path, seating: Seating) -> None:
         self.path, self.seating = path.expanduser().resolve(), seating
         if self.path.stat().st_size > MAX_BYTES:
-            raise ValueError(f"{path.name} is larger than the limit of {MAX_BYTES:,} bytes.")
+            raise InputError(f"{path.name} is larger than the limit of {MAX_BYTES:,} bytes.")
         self._graph = _Graph(seating)
         self._fault: Exception | None = None
         with self.path.open("rb") as file:
             self.root = root = self._read(path.name, text := _Text(file))
         self.checksum = text.hash.hexdigest()
         if root.tag != ROOT:
-            raise ValueError(f"{path.name} is not a saved AI: it holds <{root.tag}>, not <{ROOT}>.")
+            raise InputError(f"{path.name} is not a saved AI: it holds <{root.tag}>, not <{ROOT}>.")
         with self.blamed():
             self.version = _whole(root.attrib["format_version"])
         check_version(path.name, self.version, FORMAT_VERSION)
@@ -145,7 +146,7 @@ class Saved:
             game = root.attrib["game"], _whole(root.attrib["players"])
         names = [tuple(n.get("name") for n in root.findall(tag)) for tag in ("substate", "action")]
         if [*game, *names] != [seating.name, seating.players, seating.substates, seating.actions]:
-            raise ValueError(
+            raise InputError(
                 f"{path.name} is from another game: it was saved for {game[0]}. Load it with a "
                 "game that has that name, and the same players, sub-states and actions."
             )
@@ -172,9 +173,9 @@ class Saved:
                             self._fault = fault
         except DefusedXmlException:
             message = f"{name} declares a DOCTYPE or entities. A saved AI never does."
-            raise ValueError(message) from None
+            raise InputError(message) from None
         except (Xml.ParseError, LookupError, ValueError) as error:
-            raise ValueError(f"{name} is cut off or is not XML: {error}.") from None
+            raise InputError(f"{name} is cut off or is not XML: {error}.") from None
         return node
 
     @contextlib.contextmanager
@@ -182,9 +183,9 @@ class Saved:
         try:
             yield
         except KeyError as error:
-            raise ValueError(f"{self.path.name} is damaged: it lacks {error}.") from None
+            raise InputError(f"{self.path.name} is damaged: it lacks {error}.") from None
         except (ValueError, TypeError, OverflowError) as error:
-            raise ValueError(f"{self.path.name} is damaged: {error}") from None
+            raise InputError(f"{self.path.name} is damaged: {error}") from None
 
     def options(self, names: Collection[str]) -> dict[str, Any]:
         if (node := self.root.find("options")) is None:
@@ -204,7 +205,7 @@ class Saved:
         mind = self._graph.mind(blank)
         rehash(mind)
         if (mind.slots != NONE).sum() != mind.now[0].n_states:
-            raise ValueError("a state is there twice.")
+            raise InputError("a state is there twice.")
         return mind
 
 
@@ -223,11 +224,11 @@ class _Graph:
         _whole(node.attrib["id"], state, state)
         key = bytearray(_whole(value, 0, 10) for value in node.attrib["substates"].split())
         if len(key) != width:
-            raise ValueError(f"state {state} needs {width} sub-states.")
+            raise InputError(f"state {state} needs {width} sub-states.")
         key += bytes(len(self.seating.actions) + 1)
         if "end" in node.attrib:
             if node.attrib["end"] not in _ENDS:
-                raise ValueError(f"state {state} must end in a win, a loss or a draw.")
+                raise InputError(f"state {state} must end in a win, a loss or a draw.")
             key[-1], actions = _ENDS[node.attrib["end"]], [NONE]
         else:
             last = len(self.seating.actions) - 1
@@ -236,10 +237,10 @@ class _Graph:
                 key[width + action] = 1
         used = {int(child.attrib["action"]): child for child in node}
         if not used or len(used) != len(node) or not used.keys() <= set(actions):
-            raise ValueError(f"state {state} must list its used actions, once each.")
+            raise InputError(f"state {state} must list its used actions, once each.")
         visits = _whole(node.attrib["visits"])
         if visits != sum(_whole(child.attrib["uses"]) for child in node):
-            raise ValueError(f"in state {state}, the uses do not add up to the visits.")
+            raise InputError(f"in state {state}, the uses do not add up to the visits.")
         for action in sorted(used):
             self._add_used(state, len(self.actions) + actions.index(action), used[action])
         self.states.add(visits, len(self.actions), len(actions), len(used))
@@ -249,7 +250,7 @@ class _Graph:
     def _add_used(self, state: int, pair: int, node: Xml.Element) -> None:
         q, uses = float(node.attrib["q"]), _whole(node.attrib["uses"])
         if not math.isfinite(q):
-            raise ValueError(f"a value in state {state} is {q}.")
+            raise InputError(f"a value in state {state} is {q}.")
         followed, edge, link = 0, NONE, NONE
         for then in node.findall("then"):
             times = _whole(then.attrib["times"], 1, uses - followed)
@@ -295,9 +296,9 @@ class _Graph:
         order = np.lexsort((after, pair))
         first, last = (np.searchsorted(steps[order], wanted, side) for side in ("left", "right"))
         if (strays := wanted[first == last]).size:
-            raise ValueError(f"state {strays[0][2]} comes after an action that never led to it.")
+            raise InputError(f"state {strays[0][2]} comes after an action that never led to it.")
         if len(np.unique(first)) != len(steps):
-            raise ValueError("a <then> has no <after> to match it.")
+            raise InputError("a <then> has no <after> to match it.")
         return order[first]
 
 
@@ -313,5 +314,5 @@ def _number(text: str) -> int:
 
 def _whole(text: str, low: int = 1, high: int = 2**31 - 1) -> int:
     if not low <= int(text) <= high:
-        raise ValueError(f"{text} stands where a number from {low} to {high} belongs.")
+        raise InputError(f"{text} stands where a number from {low} to {high} belongs.")
     return int(text)

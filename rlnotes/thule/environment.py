@@ -6,7 +6,7 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from rlnotes._util.validation import check
+from rlnotes._util.validation import InputError, check
 from rlnotes.learning.links import playing
 from rlnotes.template.seats import OFFER, PERFORM, SENSE
 from rlnotes.thule import story
@@ -83,7 +83,7 @@ class ThuleEnv(AECEnv):  # type: ignore[misc]
             self._was_dead_step(action)
             return
         if action not in (legal := np.flatnonzero(self._realm.options).tolist()):
-            raise ValueError(f"{agent} cannot take action {action!r}. Its mask allows {legal}.")
+            raise InputError(f"{agent} cannot take action {action!r}. Its mask allows {legal}.")
         self._cumulative_rewards[agent], before = 0.0, self._match.round
         seed_dice(self._g, draw_seed(self.np_random))
         self._ask(PERFORM, int(action))

@@ -8,7 +8,7 @@ import pandas as pd
 
 from rlnotes._util.results import reference
 from rlnotes._util.rows import Rows
-from rlnotes._util.validation import Flag, Seed, check, unknown, whole
+from rlnotes._util.validation import Flag, InputError, Seed, check, unknown, whole
 from rlnotes.learning.policy import Policy, learned_by
 from rlnotes.template import AI, Period
 from rlnotes.template.ai import choice_of, fitting, opinion_of, stakes_of
@@ -106,9 +106,9 @@ class Match:
         """Vote on the law and give one of `commands`. The others answer, and the round runs."""
         self._need_open()
         if command not in self.commands:
-            raise ValueError(unknown("or impossible command", command, self.commands))
+            raise InputError(unknown("or impossible command", command, self.commands))
         if check("vote", vote, Flag) and self._g.now.voted:
-            raise ValueError("In this game the votes are drawn by lot. Leave vote out.")
+            raise InputError("In this game the votes are drawn by lot. Leave vote out.")
         if not self._g.now.voted:
             self._take(Thought(0, VOTE_YES if vote else VOTE_NO))
         self._take(Thought(0, ACTIONS.index(command)))
@@ -138,7 +138,7 @@ class Match:
 
     def _need_open(self) -> None:
         if self.over:
-            raise ValueError("This game is over. Start a new Match.")
+            raise InputError("This game is over. Start a new Match.")
 
     def _start(self, seed: int) -> None:
         set_up(self._g, seed)
@@ -249,7 +249,7 @@ def replay(number: int, period: Period | None = None, game: KingOfThule | None =
     number = check("number", number, Annotated[int, whole(0, len(games) - 1)])
     match = Match(KingOfThule() if game is None else game)
     match._start(int(games.seed.iloc[number]))
-    misfit = ValueError("These moves were recorded on other rules. Pass the game that they are of.")
+    misfit = InputError("These moves were recorded on other rules. Pass the game that they are of.")
     for move in moves[moves.game == number].itertuples():
         if match._realm.mover() != move.player or move.action not in ACTIONS:
             raise misfit

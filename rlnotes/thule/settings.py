@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal, Self
 
 from rlnotes._util.files import bundled
-from rlnotes._util.validation import Flag, Settings, Share, check, unknown, whole
+from rlnotes._util.validation import Flag, InputError, Settings, Share, check, unknown, whole
 from rlnotes.learning.policy import Policy, learned_by
 from rlnotes.thule.rules.basics import Ending, Order
 from rlnotes.thule.rules.rows import FREE_HEXES, NO_ACTION, ORDERS
@@ -115,7 +115,7 @@ def numbers_of(game: ThuleSettings) -> dict[str, Any]:
 def check_player(rival: Any) -> None:
     if isinstance(rival, str):
         if rival not in ("random", *SCRIPTS):
-            raise ValueError(unknown("opponent", rival, ["random", *SCRIPTS]))
+            raise InputError(unknown("opponent", rival, ["random", *SCRIPTS]))
     elif not (isinstance(rival, Policy) and _is_of_thule(rival)):
         raise TypeError(
             f"opponent must be a script's name or a policy trained on {NAME}, not {rival!r}. "
@@ -131,7 +131,7 @@ def _is_of_thule(policy: Policy) -> bool:
 def checked_rules(rules: Mapping[str, Any]) -> dict[str, Any]:
     for name in rules:
         if name not in _LIMITS:
-            raise ValueError(unknown("rule", name, _LIMITS))
+            raise InputError(unknown("rule", name, _LIMITS))
     return {name: check(name, value, _LIMITS[name]) for name, value in rules.items()}
 
 
@@ -139,7 +139,7 @@ def checked_rules(rules: Mapping[str, Any]) -> dict[str, Any]:
 def _parse(text: str) -> dict[str, Any]:
     rules = checked_rules(tomllib.loads(text))
     if missing := _LIMITS.keys() - rules.keys():
-        raise ValueError(f"rules.toml has no {min(missing)}. Add it.")
+        raise InputError(f"rules.toml has no {min(missing)}. Add it.")
     return rules
 
 

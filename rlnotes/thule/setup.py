@@ -43,5 +43,5 @@ def new_realm(game: ThuleSettings, script: str | None = None) -> Realm:
         tables=np.array(tables, np.float64).reshape(-1, COARSE_STATES, NO_ACTION + 1),
         senses=len(game.substates),
         options=np.zeros(SURRENDER, np.bool_),
-        tally=np.zeros(3),
+        episode_stats=np.zeros(3),
     )

@@ -4,6 +4,7 @@ import numbers
 from collections.abc import Mapping
 from typing import Any
 
+from rlnotes._util.validation import InputError
 from rlnotes.learning.adapters import spec_of
 from rlnotes.learning.game import Outcome
 from rlnotes.learning.seats import seat
@@ -38,7 +39,7 @@ def fight(battle: Battle, *, seed: int = 0, players: Mapping[str, Any] | None = 
     begun = Fight(battle, seed=seed)
     for name, policy in (players or {}).items():
         if not isinstance(name, str) or not name.strip():
-            raise ValueError(f"Each of the players needs a name for its button, not {name!r}.")
+            raise InputError(f"Each of the players needs a name for its button, not {name!r}.")
         seat(spec_of(battle), policy, setup_of(battle).start())  # refuses what cannot play it
     return _ByHand(begun, {name: name for name in (*SCRIPTS, "random")} | dict(players or {}))
 

@@ -11,7 +11,7 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from rlnotes._util.progress import Stopped, watched
-from rlnotes._util.validation import unknown
+from rlnotes._util.validation import InputError, unknown
 from rlnotes.plots.style import DRAWING, png
 from rlnotes.widgets.markup import exact, render
 from rlnotes.widgets.panel import Panel, explained
@@ -52,7 +52,7 @@ class _Explorer(Panel):
                 raise TypeError(unknown("argument of the drawing function", name, [*arguments]))
             values, default = list(given), arguments[name].default
             if not values:
-                raise ValueError(f"{name} has no values to choose from. List at least one.")
+                raise InputError(f"{name} has no values to choose from. List at least one.")
             self._controls[name] = _Control(
                 values, values.index(default) if default in values else 0
             )

@@ -5,6 +5,7 @@ import inspect
 from dataclasses import dataclass, replace
 from typing import Self
 
+from rlnotes._util.validation import InputError
 from rlnotes.learning.adapters.grid import MOVES, Grid
 from rlnotes.widgets.markup import exact
 
@@ -104,12 +105,12 @@ class GridMap:
         if state == self.start:
             if kind == "S":
                 return self
-            raise ValueError("The map needs its start. Move that first: choose Start, then a cell.")
+            raise InputError("The map needs its start. Move that first: choose Start, then a cell.")
         cells = list(self.cells.replace("S", ".") if kind == "S" else self.cells)
         cells[state] = "." if cells[state] == kind else kind
         edited = replace(self, cells="".join(cells))
         if self._can_be_won() and not edited._can_be_won():
-            raise ValueError(
+            raise InputError(
                 "That would leave no way from the start to a goal or a prize. "
                 "Open another way, or put another goal, first."
             )

@@ -8,8 +8,9 @@ import numpy as np
 
 from rlnotes._compile import jit
 from rlnotes._compile.kernels import Kernel
-from rlnotes._compile.rng import Rng, dice_of
+from rlnotes._compile.rng import Rng, native_rng
 from rlnotes._util.rows import Floats, Ints, Row, Rows, rows
+from rlnotes._util.validation import InputError
 from rlnotes.learning.adapters import spec_of
 from rlnotes.learning.adapters.grid import Grid
 from rlnotes.learning.adapters.table import TableCore
@@ -127,10 +128,10 @@ class Training:
         pairs = 4 * made["state"] + made["action"]
         agent.visits[:] = np.bincount(pairs, minlength=agent.q.size).reshape(-1, 4)
         now, game = np.array(self._next_place(), np.int64), spec.start(None)
-        dice, parts, count = dice_of(rng) if jit.is_compiled() else rng, [made], len(made)
+        dice, parts, count = native_rng(rng) if jit.is_compiled() else rng, [made], len(made)
         while now[0] < self.episodes:
             if count >= MOST_UPDATES:
-                raise ValueError(
+                raise InputError(
                     f"This training takes over {MOST_UPDATES:,} updates, which is more than can "
                     "be kept. Use fewer episodes, or a Grid with a lower max_steps."
                 )

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import numpy as np
 
-from rlnotes._util.validation import Seed, check, whole
+from rlnotes._util.validation import InputError, Seed, check, whole
 from rlnotes.learning.adapters.grid import Grid
 from rlnotes.learning.learners import QLearning
 from rlnotes.widgets.grid_maps import KINDS, GridMap
@@ -80,7 +80,7 @@ class _Updates(Playback):
             return
         plan, found = self._map, re.fullmatch(r"\s*(\d{1,9})[\s,]+(\d{1,9})\s*", text)
         if not found or int(found[1]) >= plan.height or int(found[2]) >= plan.width:
-            raise ValueError(
+            raise InputError(
                 f"Type a row from 0 to {plan.height - 1} and a column from 0 to {plan.width - 1}, "
                 "with a comma between them."
             )
@@ -90,7 +90,7 @@ class _Updates(Playback):
         try:
             value = float(text)
         except ValueError:
-            raise ValueError(f"{name} must be a number, not {text[:30]!r}.") from None
+            raise InputError(f"{name} must be a number, not {text[:30]!r}.") from None
         self._edit(self._map.with_setting(name, value))
 
     def _edit(self, plan: GridMap) -> None:

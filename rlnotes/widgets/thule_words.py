@@ -227,14 +227,14 @@ def events(record: Round) -> list[tuple[int, str]]:
 
 
 def _law(record: Round, passed: bool) -> str:
-    def tally(side: bool) -> str:
+    def votes(side: bool) -> str:
         votes = {SIDES[player]: number for player, vote, number in record.votes if vote == side}
         each = " + ".join(f"{name} {number}" for name, number in votes.items())
         return f"{sum(votes.values())}{f' ({each})' * bool(votes)}"
 
     change = f"{'raise' if record.proposal > 0 else 'lower'} the tax by {abs(record.proposal)}"
     verdict = "passes" if passed else "fails"
-    return f"The law to {change} {verdict}: villagers for {tally(True)}, against {tally(False)}."
+    return f"The law to {change} {verdict}: villagers for {votes(True)}, against {votes(False)}."
 
 
 def verdict(g: World, yours: bool) -> tuple[str, str] | None:

@@ -14,7 +14,7 @@ import answers
 import mutants
 import pytest
 
-from rlnotes._util.progress import Progress, attend, spread
+from rlnotes._util.progress import Progress, parallel_map, run_interruptibly
 from rlnotes.exercises import Wrong, check, exercise, expect
 from rlnotes.exercises.checker import CHECKS, BrokenCheck
 
@@ -121,8 +121,10 @@ def work_for(seconds):
 
 ROUTES = {
     "here": lambda work: work(),
-    "on a thread": attend,
-    "on joblib": lambda work: spread(lambda *_: work(), [0, 1], Progress(), each=0, workers=2),
+    "on a thread": run_interruptibly,
+    "on joblib": lambda work: parallel_map(
+        lambda *_: work(), [0, 1], Progress(), each=0, workers=2
+    ),
 }
 
 

@@ -7,7 +7,7 @@ import gymnasium
 import numpy as np
 
 from rlnotes._util.functions import is_altered
-from rlnotes._util.validation import Flag, check
+from rlnotes._util.validation import Flag, InputError, check
 from rlnotes.learning.adapters.gym import gym_model, gym_spec
 from rlnotes.learning.adapters.model import (
     Axis,
@@ -39,7 +39,7 @@ def spec_of(
     elif action_mask and hasattr(game, "_with_mask"):  # a customised game
         spec = spec_of(game._with_mask())
     elif action_mask:
-        raise ValueError(
+        raise InputError(
             "action_mask is for Gymnasium environments. Other games' legal actions always hold."
         )
     elif not isinstance(game, Playable):
@@ -51,7 +51,7 @@ def spec_of(
     if max_steps is None:
         return spec
     if max_steps > spec.own_limit:
-        raise ValueError(
+        raise InputError(
             f"max_steps is {max_steps:,}, but the environment's own time limit cuts each episode "
             f"at {spec.own_limit:,} steps. Leave max_steps out, or make the environment with "
             f"gymnasium.make(..., max_episode_steps={max_steps})."

@@ -6,7 +6,7 @@ import weakref
 from collections.abc import Callable
 from typing import Any
 
-from rlnotes._util.validation import check
+from rlnotes._util.validation import InputError, check
 from rlnotes.learning.adapters import spec_of
 from rlnotes.learning.game import Size, Spec, Step
 from rlnotes.learning.hooks import hooked
@@ -38,7 +38,7 @@ def customise(
         if function is not None and not callable(function):
             raise TypeError(f"{name} must be a function, not {function!r}.")
     if (state is None) != (n_states is None):
-        raise ValueError("state and n_states go together: the function, and how many it can give.")
+        raise InputError("state and n_states go together: the function, and how many it can give.")
     base = spec_of(game, action_mask=action_mask, numbered=state is None)
     n_states = check("n_states", n_states, Size | None) or base.n_states
     name = (

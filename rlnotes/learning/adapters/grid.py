@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from rlnotes._util.validation import Amount, Share, check, unknown
+from rlnotes._util.validation import Amount, InputError, Share, check, unknown
 from rlnotes.learning.adapters.table import TableGame
 
 MAX_CELLS = 250_000
@@ -94,16 +94,16 @@ class Grid(TableGame):
 
 def _check_map(rows: list[str], cells: str) -> None:
     if len(cells) > MAX_CELLS:
-        raise ValueError(f"The map has {len(cells):,} cells, and the limit is {MAX_CELLS:,}.")
+        raise InputError(f"The map has {len(cells):,} cells, and the limit is {MAX_CELLS:,}.")
     for number, row in enumerate(rows, 1):
         if len(row) != len(rows[0]):
-            raise ValueError(
+            raise InputError(
                 f"Row {number} of the map has {len(row)} cells, but row 1 has {len(rows[0])}. "
                 "Make them all as long."
             )
         if strange := set(row) - set("S.#CGgX"):
-            raise ValueError(
+            raise InputError(
                 f"In row {number} of the map: {unknown('cell', min(strange), 'S.#CGgX')}"
             )
     if cells.count("S") != 1:
-        raise ValueError(f"The map needs one start, S, but has {cells.count('S')}.")
+        raise InputError(f"The map needs one start, S, but has {cells.count('S')}.")

@@ -16,6 +16,7 @@ from gymnasium.envs.toy_text import CliffWalkingEnv, FrozenLakeEnv, TaxiEnv, bla
 from rlnotes._compile.rng import Rng
 from rlnotes._util.functions import is_altered
 from rlnotes._util.rows import Flags
+from rlnotes._util.validation import InputError
 from rlnotes.learning.adapters.model import (
     Axis,
     Model,
@@ -95,7 +96,7 @@ def gym_model(env: Any, first_axis: Axis | None) -> Model:
     if depth is None:
         raise TypeError(f"{name} has no table of transitions P, so it cannot be solved. Train it.")
     if cause := _beyond_table(layers[: depth + 1], _CHANGE_NOTHING + _ONLY_WATCH):
-        raise ValueError(
+        raise InputError(
             f"With {cause}, the table P may no longer describe {name}. "
             "Solve the environment without it, or write the changed table as a TableGame."
         )
@@ -267,7 +268,7 @@ class _GymCore(UncompiledCore):
     def _read_mask(self, info: dict[str, Any]) -> None:
         mask = np.array(info.get("action_mask", ()), np.bool_)
         if mask.shape != self.legal.shape or not mask.any():
-            raise ValueError(
+            raise InputError(
                 f'With action_mask=True, info["action_mask"] must hold {len(self.legal)} flags '
                 f"and allow an action; {self.name} gave {info.get('action_mask')!r}."
             )

@@ -9,7 +9,7 @@ import numpy as np
 
 from rlnotes._util.functions import is_altered
 from rlnotes._util.rows import Flags, Floats, Ints
-from rlnotes._util.validation import check
+from rlnotes._util.validation import InputError, check
 from rlnotes.learning.game import MAX_REWARD, check_size
 
 Axis = Literal["state", "action"]
@@ -54,7 +54,7 @@ def read_model(P: Any) -> Model:
     def require(good: Any, rule: str) -> None:
         if not good.all():
             row = good.argmin()
-            raise ValueError(f"In P[{state[row]:g}][{action[row]:g}], {rule}.")
+            raise InputError(f"In P[{state[row]:g}][{action[row]:g}], {rule}.")
 
     def is_index(column: Floats, size: float) -> Any:
         return (column >= 0) & (column < size) & (column == np.floor(column))
@@ -114,7 +114,7 @@ def as_transitions(P: Any, R: Any = None, first_axis: Axis | None = None) -> Any
 
 def _by_state(P: Any, R: Any, first_axis: Axis | None) -> tuple[Floats, Floats]:
     """Both arrays by state, action and next state."""
-    wrong_form = ValueError(
+    wrong_form = InputError(
         "With R, P must be an array by state, action and next state, or by action first. "
         "R must be an array by state, or by state and action, or shaped as P is."
     )
@@ -126,7 +126,7 @@ def _by_state(P: Any, R: Any, first_axis: Axis | None) -> tuple[Floats, Floats]:
     except (TypeError, ValueError):
         raise wrong_form from None
     if first_axis is None and first == second == n_states > 1:
-        raise ValueError(
+        raise InputError(
             "P has as many actions as states, so its shape does not show which come first. Add "
             'first_axis="state" for P[state, action, next_state], or first_axis="action" for '
             "P[action, state, next_state], as in MDPtoolbox."
@@ -135,7 +135,7 @@ def _by_state(P: Any, R: Any, first_axis: Axis | None) -> tuple[Floats, Floats]:
         chances = chances.swapaxes(0, 1)
         rewards = rewards.swapaxes(0, 1) if rewards.ndim == 3 else rewards
     if first_axis and len(chances) != n_states:
-        raise ValueError(f"P has the shape {np.shape(P)}, which does not fit {first_axis=}.")
+        raise InputError(f"P has the shape {np.shape(P)}, which does not fit {first_axis=}.")
     with contextlib.suppress(TypeError, ValueError):
         if len(chances) == len(rewards) == n_states:
             per_move = rewards.reshape(*rewards.shape, *[1] * (3 - rewards.ndim))
@@ -153,7 +153,7 @@ def refuse_changed_step(game: Any) -> None:
     else:
         changed = len(owners) - len(bases) > 1 or "step" in getattr(game, "__dict__", {})
     if changed:
-        raise ValueError(
+        raise InputError(
             f"This {type(game).__name__} has a step of its own, so its table P may no longer "
             "describe it. If P is right, solve that, as in solve(game.P)."
         )

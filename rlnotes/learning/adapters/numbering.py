@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from rlnotes._util.validation import InputError
 from rlnotes.learning.game import MAX_CELLS
 
 _CHOICES = spaces.OneOf, spaces.Text  # whose parts are alternatives, and not digits
@@ -55,7 +56,7 @@ class SpaceNumbering:
 
     def _check_size(self, bits: float) -> None:
         if bits > math.log2(MAX_CELLS):
-            raise ValueError(
+            raise InputError(
                 f"The {self.what} space has more members than the {MAX_CELLS:,} values that a "
                 f"table holds. Use a coarser {'state' if self.what == 'observation' else 'one'}. "
                 f"{_ADVICE[self.what]}"
@@ -65,7 +66,7 @@ class SpaceNumbering:
         try:
             return self._encode(value)
         except (TypeError, ValueError, LookupError):
-            raise ValueError(
+            raise InputError(
                 f"The {self.what} {value!r} is not in the {self.what} space {self.space}."
             ) from None
 

@@ -9,7 +9,7 @@ import numpy as np
 from rlnotes._compile.rng import Rng
 from rlnotes._util.functions import closure_of, globals_of, is_readers, names_in
 from rlnotes._util.rows import Flags
-from rlnotes._util.validation import check, listed
+from rlnotes._util.validation import InputError, check, listed
 from rlnotes.learning.game import (
     DEFAULT_MAX_STEPS,
     Outcome,
@@ -77,10 +77,10 @@ class UncompiledCore:
 
     def __init__(self, n_actions: int) -> None:
         self.legal = np.ones(n_actions, np.bool_)
-        self.tally = np.zeros(0)
+        self.episode_stats = np.zeros(0)
 
     def follow(self, script: int, rng: Rng) -> int:
-        raise ValueError("This game has no scripts.")
+        raise InputError("This game has no scripts.")
 
 
 def note_allowed(so_far: dict[int, Flags | None], state: int, legal: Flags) -> None:
@@ -124,7 +124,7 @@ class _PlainCore(UncompiledCore):
     def _arrive(self, given: Any, method: str, ended: bool) -> int:
         state = given if type(given) is int else as_scalar(given)
         if not is_index(state, self.n_states):
-            raise ValueError(
+            raise InputError(
                 f"{self.name}.{method} returned the state {given!r}. With n_states = "
                 f"{self.n_states}, a state is a whole number from 0 to {self.n_states - 1}."
             )
@@ -132,7 +132,7 @@ class _PlainCore(UncompiledCore):
             actions = self.game.legal_actions()
             legal = flags_of(len(self.legal), *actions)
             if legal is None:
-                raise ValueError(
+                raise InputError(
                     f"{self.name}.legal_actions returned {actions!r} in state {state}. Until the "
                     "game ends it must list at least one action, by its number from 0 to "
                     f"{len(self.legal) - 1}."

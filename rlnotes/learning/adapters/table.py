@@ -9,7 +9,7 @@ import numpy as np
 from rlnotes._compile.jit import compiled, place
 from rlnotes._compile.rng import Rng
 from rlnotes._util.rows import Flags, Floats, Ints, Row, Rows, rows
-from rlnotes._util.validation import Share, check, whole
+from rlnotes._util.validation import InputError, Share, check, whole
 from rlnotes.learning.adapters.model import Axis, Model, as_transitions, read_model
 from rlnotes.learning.game import (
     DEFAULT_MAX_STEPS,
@@ -80,18 +80,18 @@ class TableGame(Playable):
 def _start_probabilities(start: Any, n_states: int) -> Floats:
     states = [as_scalar(state) for state in (start if np.iterable(start) else [start])]
     if not states:
-        raise ValueError("start is empty. Give a state, or a list of states.")
+        raise InputError("start is empty. Give a state, or a list of states.")
     if isinstance(start, Mapping):
         weights = [as_scalar(weight) for weight in start.values()]
     elif np.iterable(start) and any(isinstance(state, float) for state in states):
         if len(states) != n_states:
-            raise ValueError(
+            raise InputError(
                 f"start has {len(states)} probabilities, but the game has {n_states} states. "
                 "Give one for each state, or list states as whole numbers."
             )
         states, weights = list(range(n_states)), states
     elif len(states) == n_states > 2 and states.count(0) == n_states - 1 and 1 in states:
-        raise ValueError(
+        raise InputError(
             "start could be a list of states or their probabilities. Write probabilities as "
             f"floats, or give the one state: start={states.index(1)}."
         )
@@ -102,7 +102,7 @@ def _start_probabilities(start: Any, n_states: int) -> Floats:
         return np.bincount(states, minlength=n_states) / len(states)
     weights = [check("each probability of start", weight, Share) for weight in weights]
     if abs(sum(weights) - 1) > 1e-6:
-        raise ValueError(f"The probabilities of start must add up to 1, not {sum(weights):g}.")
+        raise InputError(f"The probabilities of start must add up to 1, not {sum(weights):g}.")
     return np.bincount(states, weights, n_states) / sum(weights)
 
 
@@ -139,7 +139,7 @@ class TableCore(NamedTuple):
     allowed: Flags  # by state and action; empty if every action always is
     here: Ints  # the current state
     legal: Flags
-    tally: Floats
+    episode_stats: Floats
 
     def reset(self, rng: Rng) -> int:
         pick, span = 0, len(self.starts)
@@ -186,7 +186,7 @@ def table_spec(name: str, model: Model, start: Floats, max_steps: int, wins: Fla
     `wins` flags the transitions that are a win, if the game says what one is.
     """
     if model.passes.any():
-        raise ValueError("This table has two players. It can be solved, but not played.")
+        raise InputError("This table has two players. It can be solved, but not played.")
     n_states, n_actions = model.allowed.shape
     first = np.searchsorted(model.pair, np.arange(model.allowed.size + 1)).astype(np.int64)
     transitions = rows(Transition, len(model.pair))
@@ -201,7 +201,7 @@ def table_spec(name: str, model: Model, start: Floats, max_steps: int, wins: Fla
     starts = np.flatnonzero(start).astype(np.int64)
     start_cumulative = np.append(np.cumsum(start[starts], dtype=np.float64)[:-1], 1.0)
     if not model.allowed[starts].any(axis=1).all():
-        raise ValueError("A start state has no actions. Start in a state that P gives one.")
+        raise InputError("A start state has no actions. Start in a state that P gives one.")
     masked = not model.allowed.all()
     allowed = model.allowed if masked else np.zeros((0, 0), np.bool_)
 

@@ -73,7 +73,7 @@ def count_damage(c: Combat, whom: int, damage: float) -> None:
         now.dealt += damage
         earn(c, Term.DAMAGE, damage / target.max_hp)
         lowest = Fact.BOSS_HP_LOWEST.value
-        c.tally[lowest] = min(c.tally[lowest], target.hp / target.max_hp)
+        c.episode_stats[lowest] = min(c.episode_stats[lowest], target.hp / target.max_hp)
         return
     earn(c, Term.DAMAGE_TAKEN, damage / target.max_hp)
     if target.hp <= 0:
@@ -81,10 +81,10 @@ def count_damage(c: Combat, whom: int, damage: float) -> None:
         target.buff_turns, target.guard = 0, 1.0
         clear(c, whom, True)
         earn(c, Term.HERO_FALLS, 1.0)
-        c.tally[Fact.DEATHS.value] += 1
-        if not c.tally[Fact.FIRST_DEATH_ROUND.value]:
-            c.tally[Fact.FIRST_DEATH_ROUND.value] = now.round_number
-            c.tally[Fact.FIRST_DEATH_HERO.value] = whom + 1
+        c.episode_stats[Fact.DEATHS.value] += 1
+        if not c.episode_stats[Fact.FIRST_DEATH_ROUND.value]:
+            c.episode_stats[Fact.FIRST_DEATH_ROUND.value] = now.round_number
+            c.episode_stats[Fact.FIRST_DEATH_HERO.value] = whom + 1
 
 
 @helper

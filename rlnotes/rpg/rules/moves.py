@@ -38,7 +38,7 @@ def take_turn(c: Combat, who: int, slot: int, rng: Rng) -> None:
         if is_hero:
             note(c, Event.LACKS_MP, who, slot, who, 0.0)
             earn(c, Term.NO_MP, 1.0)
-            c.tally[user.first_count + user.n_moves] += 1
+            c.episode_stats[user.first_count + user.n_moves] += 1
             if c.rules.no_mp != NoMp.ATTACK:
                 return
         elif c.moves[slot].effect > Effect.AFFLICT or aim == Aim.ALL:
@@ -47,7 +47,7 @@ def take_turn(c: Combat, who: int, slot: int, rng: Rng) -> None:
     move = c.moves[slot]
     user.mp -= move.mp
     if is_hero:
-        c.tally[user.first_count + slot - user.first_move] += 1
+        c.episode_stats[user.first_count + slot - user.first_move] += 1
         if move.stock != NOBODY:
             c.stocks[move.stock].left -= 1
 
@@ -84,7 +84,7 @@ def count_heal(c: Combat, first: int, last: int) -> None:
     needed = False
     for whom in range(first, last + 1):
         needed |= 0 < c.fighters[whom].hp <= LOW_HP * c.fighters[whom].max_hp
-    c.tally[Fact.NEEDED_HEALS.value if needed else Fact.WASTED_HEALS.value] += 1
+    c.episode_stats[Fact.NEEDED_HEALS.value if needed else Fact.WASTED_HEALS.value] += 1
 
 
 @helper

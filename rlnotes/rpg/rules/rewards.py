@@ -17,7 +17,7 @@ def earn(c: Combat, term: Term, amount: float) -> None:
     """Pay `amount` times the term's weight."""
     now, reward = c.now[0], c.pay[term.value] * amount
     now.reward += reward
-    c.tally[term.value] += reward
+    c.episode_stats[term.value] += reward
     if now.logged:
         c.events[now.logged - 1].reward += reward
 

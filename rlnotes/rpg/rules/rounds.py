@@ -79,9 +79,9 @@ def set_up(c: Combat, rng: Rng) -> None:
         c.moves[slot].tried = False
     for item in range(len(c.stocks)):
         c.stocks[item].left = c.stocks[item].full
-    for column in range(len(c.tally)):
-        c.tally[column] = 0
-    c.tally[Term.LENGTH.value] = c.tally[Fact.BOSS_HP_LOWEST.value] = 1
+    for column in range(len(c.episode_stats)):
+        c.episode_stats[column] = 0
+    c.episode_stats[Term.LENGTH.value] = c.episode_stats[Fact.BOSS_HP_LOWEST.value] = 1
     if c.rules.by_speed:
         line_up(c.fighters, c.order, c.rules.speed_spread, rng)
 
@@ -194,7 +194,7 @@ def end_round(c: Combat, rng: Rng) -> None:
             now.hero += 1
         return
     now.round_number, now.turn = now.round_number + 1, 0
-    c.tally[Term.LENGTH.value] = now.round_number
+    c.episode_stats[Term.LENGTH.value] = now.round_number
     if c.rules.by_speed:
         line_up(c.fighters, c.order, c.rules.speed_spread, rng)
 
@@ -204,5 +204,5 @@ def take_stock(c: Combat) -> None:
     mp = 0.0
     for who in range(boss_of(c)):
         mp += c.fighters[who].mp
-    c.tally[Fact.HP_LEFT.value] = health(c)
-    c.tally[Fact.MP_LEFT.value] = mp / c.now[0].full_mp if c.now[0].full_mp else 0.0
+    c.episode_stats[Fact.HP_LEFT.value] = health(c)
+    c.episode_stats[Fact.MP_LEFT.value] = mp / c.now[0].full_mp if c.now[0].full_mp else 0.0

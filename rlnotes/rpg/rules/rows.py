@@ -266,7 +266,7 @@ class Combat(NamedTuple):
     rules: Rules
     pay: Floats  # the weight of each reward term, by `Term`
     legal: Flags
-    tally: Floats
+    episode_stats: Floats
 
 
 @helper

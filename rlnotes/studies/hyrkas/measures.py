@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from rlnotes import stats
-from rlnotes._util.validation import unknown
+from rlnotes._util.validation import InputError, unknown
 from rlnotes.studies.hyrkas.records import reported
 from rlnotes.studies.hyrkas.repeats import COMMANDS, GAMES
 
@@ -49,6 +49,6 @@ def with_measures(repeats: pd.DataFrame) -> pd.DataFrame:
 
 def measure(columns: pd.DataFrame, claim: dict[str, Any]) -> stats.Estimate:
     if claim["measure"] not in columns:
-        raise ValueError(f"In claims.toml: {unknown('measure', claim['measure'], columns.columns)}")
+        raise InputError(f"In claims.toml: {unknown('measure', claim['measure'], columns.columns)}")
     values = columns[claim["measure"]]
     return stats.share(values) if values.dtype == bool else mean_of(values)

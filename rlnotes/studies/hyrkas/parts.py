@@ -7,7 +7,7 @@ import pandas as pd
 
 from rlnotes import plots
 from rlnotes._util.pages import Origin, Plot, Section, Table
-from rlnotes._util.validation import settings_of, unknown
+from rlnotes._util.validation import InputError, settings_of, unknown
 from rlnotes.studies.hyrkas.drawings import DRAWINGS
 from rlnotes.studies.hyrkas.search import fitted_setting
 from rlnotes.studies.hyrkas.study import Study
@@ -39,7 +39,7 @@ def study_under(readings: dict[str, Any], seeds: Sequence[int]) -> Study:
     ]
     for name in readings:
         if name not in known:
-            raise ValueError(unknown("reading", name, known))
+            raise InputError(unknown("reading", name, known))
     game = KingOfThule(rules=those(standard_rules()), **those(_OF_GAME))
     options = those(settings_of(Options))
     return Study(

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rlnotes._util.progress import Progress, spread
+from rlnotes._util.progress import Progress, parallel_map
 from rlnotes._util.results import reference
 from rlnotes.studies.hyrkas.records import reported
 from rlnotes.studies.hyrkas.repeats import Account, repeat, share_gap, shares, sizes
@@ -69,7 +69,7 @@ def search(progress: bool) -> pd.DataFrame:
         new = [p for p in dict.fromkeys(points) if p not in found or seeds != SEEDS]
         with Progress(len(new), "settings", progress) as bar:
             found.update(
-                zip(new, spread(lambda p, _: screen(p, seeds), new, bar, each=1), strict=True)
+                zip(new, parallel_map(lambda p, _: screen(p, seeds), new, bar, each=1), strict=True)
             )
 
     def distance(point: Point) -> float:

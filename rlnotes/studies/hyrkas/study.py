@@ -11,8 +11,8 @@ from matplotlib.figure import Figure
 
 from rlnotes._util.cache import Keeper
 from rlnotes._util.files import bundled
-from rlnotes._util.progress import Progress, spread
-from rlnotes._util.validation import check, unknown, whole
+from rlnotes._util.progress import Progress, parallel_map
+from rlnotes._util.validation import InputError, check, unknown, whole
 from rlnotes.learning.training import check_seeds
 from rlnotes.studies.hyrkas.drawings import DRAWINGS, drawing
 from rlnotes.studies.hyrkas.measures import mean_of, measure, with_measures
@@ -74,7 +74,7 @@ class Study(Keeper):
         self.options = vars(Options(**(options or {})))
         self.seeds = check_seeds(seeds, MAX_SEEDS)
         if not 3 <= len(set(self.seeds)) == len(self.seeds):
-            raise ValueError("seeds must hold at least 3 seeds, all different.")
+            raise InputError("seeds must hold at least 3 seeds, all different.")
         self.turn = check("turn", turn, Literal["round", "command"])
         self._progress = progress
 
@@ -166,7 +166,7 @@ class Study(Keeper):
 
     def _account(self, name: str) -> Account:
         if name not in ACCOUNTS:
-            raise ValueError(unknown("account", name, ACCOUNTS))
+            raise InputError(unknown("account", name, ACCOUNTS))
         if name != FITTED:
             return Account(self.game, 128, 64) if name == SPLIT else Account(self.game, 1280, GAMES)
         return account_under(fitted_setting(), self.game)
@@ -176,7 +176,7 @@ class Study(Keeper):
             return read(repeat(account, self.options, seed), seed)
 
         with Progress(len(self.seeds), "repeats", self._progress) as bar:
-            rows = spread(work, self.seeds, bar, each=1)
+            rows = parallel_map(work, self.seeds, bar, each=1)
         return pd.DataFrame(rows, pd.Index(self.seeds, name="seed"))
 
     def _measured(self, account: Account) -> pd.DataFrame:

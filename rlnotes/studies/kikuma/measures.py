@@ -9,7 +9,7 @@ from scipy.stats import spearmanr
 
 from rlnotes import stats
 from rlnotes._util.rows import Floats
-from rlnotes._util.validation import unknown
+from rlnotes._util.validation import InputError, unknown
 from rlnotes.rpg.battle import Battle, setup_of
 from rlnotes.rpg.settings import Rewards
 from rlnotes.stats import Estimate, resampled
@@ -22,7 +22,7 @@ _MEASURES: dict[str, Measure] = {}
 
 def measure(study: Trials, claim: Claim) -> Estimate:
     if claim["measure"] not in _MEASURES:
-        raise ValueError(unknown("measure", claim["measure"], _MEASURES))
+        raise InputError(unknown("measure", claim["measure"], _MEASURES))
     return _MEASURES[claim["measure"]](study, claim)
 
 

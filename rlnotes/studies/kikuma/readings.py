@@ -6,7 +6,7 @@ from typing import Any
 
 from rlnotes._util.files import bundled
 from rlnotes._util.results import reference
-from rlnotes._util.validation import Share, check, settings_of, unknown
+from rlnotes._util.validation import InputError, Share, check, settings_of, unknown
 from rlnotes.learning.learners import QLearning
 from rlnotes.learning.schedules import Decay
 from rlnotes.rpg.battle import Battle
@@ -49,7 +49,7 @@ def arguments_for(readings: Mapping[str, Any]) -> dict[str, Any]:
 
     for name in readings:
         if name not in READINGS:
-            raise ValueError(unknown("reading", name, READINGS))
+            raise InputError(unknown("reading", name, READINGS))
     battle, learner = those(_OF_BATTLE), those(settings_of(QLearning))
     for name in battle.keys() & {"party", "sees"}:
         battle[name] = [item.strip() for item in str(battle[name]).split(",") if item.strip()]
@@ -68,7 +68,7 @@ def arguments_for(readings: Mapping[str, Any]) -> dict[str, Any]:
 def preset_readings(name: str) -> dict[str, Any]:
     """How a preset differs from our default reading."""
     if name not in PRESETS:
-        raise ValueError(unknown("preset", name, PRESETS))
+        raise InputError(unknown("preset", name, PRESETS))
     if name == FROZEN:
         return tomllib.loads((bundled("data") / "rpg" / f"{FROZEN}.toml").read_text("utf-8-sig"))
     row = reference("rpg-readings").to_dict("records")[0]  # the sweep's closest

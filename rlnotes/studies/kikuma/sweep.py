@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rlnotes._util.progress import Progress, spread
+from rlnotes._util.progress import Progress, parallel_map
 from rlnotes.learning.training import evaluate, train
 from rlnotes.rpg.battle import Battle
 from rlnotes.studies.kikuma.measures import chances_of_rank
@@ -91,7 +91,7 @@ def screen(reading: Point, seeds: Sequence[int] = SEEDS) -> dict[str, Any]:
 def screened(readings: Iterable[Point], seeds: Sequence[int], progress: bool) -> pd.DataFrame:
     readings = list(readings)
     with Progress(len(readings), "readings", progress) as bar:
-        rows = spread(lambda r, _: screen(r, seeds), readings, bar, each=1)
+        rows = parallel_map(lambda r, _: screen(r, seeds), readings, bar, each=1)
     return pd.DataFrame(rows)
 
 
@@ -108,7 +108,7 @@ def scripts(progress: bool) -> pd.DataFrame:
     """The two baselines under every reading that can affect them."""
     every = list(itertools.product(*(OPEN[name] for name in _OF_SCRIPTS)))
     with Progress(len(every), "readings", progress) as bar:
-        rows = spread(lambda r, _: baselines_under(r), every, bar, each=1)
+        rows = parallel_map(lambda r, _: baselines_under(r), every, bar, each=1)
     return pd.DataFrame(rows)
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from rlnotes._util.cache import Keeper
 from rlnotes._util.files import bundled
 from rlnotes._util.sheets import read_rows
-from rlnotes._util.validation import Share, check, whole
+from rlnotes._util.validation import InputError, Share, check, whole
 from rlnotes.learning.adapters import spec_of
 from rlnotes.learning.learners import Learner, QLearning
 from rlnotes.learning.policy import Policy, learned_by
@@ -46,7 +46,7 @@ class Trials(Keeper):
             raise TypeError("battle must be a Battle(...), and learner one like QLearning(...).")
         self.seeds = check_seeds(seeds, MAX_SEEDS)
         if not TRIALS <= len(set(self.seeds)) == len(self.seeds):
-            raise ValueError(f"seeds must hold at least {TRIALS} seeds, all different.")
+            raise InputError(f"seeds must hold at least {TRIALS} seeds, all different.")
         self.best_of = check("best_of", best_of, Annotated[int, whole(1, 100)])
         self.test_epsilon = check("test_epsilon", test_epsilon, Share)
         self.priest = check("priest", priest, Literal["last", "middle", "first"])
@@ -157,7 +157,7 @@ def _frozen(battle: Battle, runs: list[Run]) -> list[Run]:
     game, rng, spec = battle.replace(), np.random.default_rng(0), spec_of(battle)
     first, *others = {int(game.reset(rng)) for _ in range(TEST_BATTLES)}
     if others:
-        raise ValueError(
+        raise InputError(
             'test_state="frozen" needs a battle that always starts in the same state. In this one '
             "chance decides it, because of the roster's speeds or what comes before the first move."
         )

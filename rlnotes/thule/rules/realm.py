@@ -25,7 +25,7 @@ class Realm(NamedTuple):
     senses: Ints  # a view of the world's
     legal: Flags  # a view of the world's: the commands
     options: Flags  # the commands, then the two votes
-    tally: Floats
+    episode_stats: Floats
 
     # For the template
 
@@ -98,9 +98,9 @@ class Realm(NamedTuple):
                 break
             submit(g, action)
             action = NONE
-        self.tally[0] = now.round_number
-        self.tally[1] = now.seat
-        self.tally[2] = now.ending if g.players[now.seat].alive else fate(g, now.seat)
+        self.episode_stats[0] = now.round_number
+        self.episode_stats[1] = now.seat
+        self.episode_stats[2] = now.ending if g.players[now.seat].alive else fate(g, now.seat)
         mark_commands(g, now.seat)
         state = coarse_state(g, now.seat)
         if now.winner == now.seat:
@@ -127,7 +127,14 @@ class Realm(NamedTuple):
 
 
 def realm_of(
-    world: Rows[World], rivals: Ints, tables: Floats, senses: int, options: Flags, tally: Floats
+    world: Rows[World],
+    rivals: Ints,
+    tables: Floats,
+    senses: int,
+    options: Flags,
+    episode_stats: Floats,
 ) -> Realm:
     g = world[0]
-    return Realm(world, rivals, tables, g.senses[:senses], g.legal.view(np.bool_), options, tally)
+    return Realm(
+        world, rivals, tables, g.senses[:senses], g.legal.view(np.bool_), options, episode_stats
+    )

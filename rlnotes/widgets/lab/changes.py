@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
-from rlnotes._util.validation import Share, check, settings_of, unknown
+from rlnotes._util.validation import InputError, Share, check, settings_of, unknown
 from rlnotes.learning.learners import Learner
 from rlnotes.learning.schedules import Decay, PerVisit
 from rlnotes.rpg import Battle, Rewards
@@ -111,7 +111,7 @@ def _learner(recipe: Recipe, new: dict[str, Any]) -> Learner:
     if parts := {part: check(n, new[n], Share) for n, part in _OF_DECAY.items() if n in new}:
         settings["epsilon"] = _as_decay(learner).replace(**parts)
     if "rule" in new and str(new["rule"]) not in RULES:
-        raise ValueError(unknown("rule", new["rule"], RULES))
+        raise InputError(unknown("rule", new["rule"], RULES))
     return (RULES[new["rule"]] if "rule" in new else type(learner))(**settings)
 
 

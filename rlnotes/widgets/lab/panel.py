@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rlnotes._util.validation import unknown
+from rlnotes._util.validation import InputError, unknown
 from rlnotes.learning.adapters.custom import customise
 from rlnotes.learning.game import Outcome, Step, check_reward
 from rlnotes.learning.learners import Learner, QLearning
@@ -38,7 +38,7 @@ def reward_lab(
     """
     if roster is not None:
         if battle is not None:
-            raise ValueError("Give a battle or a roster. A Battle takes a roster of its own.")
+            raise InputError("Give a battle or a roster. A Battle takes a roster of its own.")
         sheets = load_roster(roster)
         battle, usual = recommended(first_party(sheets), roster=sheets)
         learner = learner or usual
@@ -46,7 +46,7 @@ def reward_lab(
     own = None if reward is None else OwnReward(reward)
     recipe = Recipe(battle, learner, episodes, own_reward=own)
     if own and _includes_reward(own.function, battle):
-        raise ValueError(
+        raise InputError(
             f"{own.name} includes step.reward, which the lab pays already, so it would be paid "
             "twice. Return only the extra reward: take step.reward out of the sum."
         )
@@ -141,9 +141,9 @@ class RewardLab(Screen):
         controls = controls_of(self._settled().trial.recipe)
         for name in (across, up):
             if name not in controls:
-                raise ValueError(unknown("setting for a map", name, controls))
+                raise InputError(unknown("setting for a map", name, controls))
         if across == up:
-            raise ValueError(f"A map needs two different settings, not {across} twice.")
+            raise InputError(f"A map needs two different settings, not {across} twice.")
         self._axes = [self._axis(across), self._axis(up)]
         self._survey("Map")
         cells = {at: cell for at, cell in self._cells.items() if isinstance(cell, Recipe)}

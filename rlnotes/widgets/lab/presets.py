@@ -7,7 +7,7 @@ import tomllib
 from typing import Any
 
 from rlnotes._util.files import bundled
-from rlnotes._util.validation import unknown
+from rlnotes._util.validation import InputError, unknown
 from rlnotes.rpg import Battle, recommended
 from rlnotes.rpg.battle import setup_of
 from rlnotes.rpg.roster import Roster
@@ -34,7 +34,7 @@ def presets() -> dict[str, dict[str, Any]]:
 
 def with_preset(recipe: Recipe, name: str) -> Recipe:
     if name not in presets():
-        raise ValueError(unknown("preset", name, presets()))
+        raise InputError(unknown("preset", name, presets()))
     battle = recipe.battle
     made = _made(name, setup_of(battle).roster, battle.boss, tuple(battle.party))
     return dataclasses.replace(made, own_reward=recipe.own_reward)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from rlnotes._util.validation import Amount, Settings, Share, check, unknown, whole
+from rlnotes._util.validation import Amount, InputError, Settings, Share, check, unknown, whole
 from rlnotes._util.versions import read_document
 from rlnotes.learning.adapters import spec_of
 from rlnotes.learning.game import Spec, Step
@@ -57,14 +57,14 @@ class Recipe:
             raise TypeError("The lab takes a Battle(...) and a learner such as QLearning(...).")
         alpha, epsilon = self.learner.alpha, self.learner.epsilon
         if not (isinstance(alpha, float | PerVisit) and isinstance(epsilon, float | Decay)):
-            raise ValueError(
+            raise InputError(
                 "In the lab, alpha is a number or PerVisit, and epsilon is a number or Decay."
             )
         kinds = {"episodes": Annotated[int, whole(1, MAX_BATTLES)], "test_epsilon": Share}
         for name, kind in kinds.items():
             object.__setattr__(self, name, check(name, getattr(self, name), kind))
         if (size := bytes_for(self.spec(), self.episodes, SEEDS)) > MAX_BYTES:
-            raise ValueError(
+            raise InputError(
                 f"The tables of {SEEDS} agents would take {size / 1e9:,.0f} GB, and the limit is "
                 f"{MAX_BYTES / 1e9:.0f} GB. Let the agent see less, or choose hero by hero."
             )
@@ -99,12 +99,12 @@ class Recipe:
             fields = dict(value)
             kind = str(fields.pop("kind", next(iter(kinds))))
             if kind not in kinds:
-                raise ValueError(unknown("kind", kind, kinds))
+                raise InputError(unknown("kind", kind, kinds))
             return kinds[kind](**{name: built(v, _KINDS) for name, v in fields.items()})
 
         for name in parts:
             if name not in cls.__dataclass_fields__:
-                raise ValueError(unknown("entry", name, cls.__dataclass_fields__))
+                raise InputError(unknown("entry", name, cls.__dataclass_fields__))
         battle = parts.get("battle", {})
         if isinstance(battle, dict):
             settings: Any = {"without_mp": "lose_turn"} | battle  # as in the study
@@ -114,9 +114,9 @@ class Recipe:
         made: dict[str, Any] = {"battle": battle, "learner": built(parts.get("learner", {}), RULES)}
         saved = parts.get("own_reward", {"name": own and own.name, "weight": 0})
         if not isinstance(saved, dict) or saved.keys() != {"name", "weight"}:
-            raise ValueError("own_reward must hold a name and a weight.")
+            raise InputError("own_reward must hold a name and a weight.")
         if saved["name"] != (own and own.name):
-            raise ValueError(
+            raise InputError(
                 f"these settings use the reward function {saved['name']}. Define it, and open the "
                 f"lab with reward_lab(reward={saved['name']})."
             )
@@ -130,7 +130,7 @@ class Recipe:
         try:
             return cls.from_parts(document, own)
         except (ValueError, TypeError) as error:
-            raise ValueError(f"In {path.name}: {error}") from None
+            raise InputError(f"In {path.name}: {error}") from None
 
     def as_python(self) -> str:
         """A program that gives the lab's numbers."""

@@ -9,6 +9,7 @@ from typing import Any
 
 from rlnotes import stats
 from rlnotes._util.files import checksum, write_own
+from rlnotes._util.validation import InputError
 from rlnotes.rpg.battle import setup_of
 from rlnotes.rpg.roster import MAX_PARTY
 from rlnotes.widgets.battle import watching
@@ -346,4 +347,4 @@ def _number(name: str, text: str) -> float:
     try:
         return float(text.replace("\N{MINUS SIGN}", "-"))
     except ValueError:
-        raise ValueError(f"{name} must be a number, such as 1540 or -0.05, not {text!r}.") from None
+        raise InputError(f"{name} must be a number, such as 1540 or -0.05, not {text!r}.") from None

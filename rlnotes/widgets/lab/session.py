@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from rlnotes._util.progress import Stopped
+from rlnotes._util.validation import InputError
 from rlnotes.designer.rules import RuleBook
 from rlnotes.learning.policy import Policy
 from rlnotes.rpg.battle import setup_of
@@ -143,7 +144,7 @@ class Session(Panel):
         """The settings, for a file or a program, which can name a roster only by its path."""
         self._notice_roster()
         if self._on_earlier_roster:
-            raise ValueError(
+            raise InputError(
                 f"This try's roster is no longer in {self._recipe.battle.roster}, so its settings "
                 'would give other results. Undo your edit there, or press "Use the latest".'
             )

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from rlnotes import stats
-from rlnotes._util.progress import Progress, spread
+from rlnotes._util.progress import Progress, parallel_map
 from rlnotes.learning.runs import runs_compiled
 from rlnotes.rpg.battle import setup_of
 from rlnotes.widgets.lab.controls import Control
@@ -82,4 +82,4 @@ def survey(
     if new := [recipe for recipe in dict.fromkeys(recipes) if recipe not in found]:
         fast = runs_compiled(new[0].spec(), new[0].learner)
         with Progress() as bar:
-            spread(one, new, bar, each=0, threads=fast)
+            parallel_map(one, new, bar, each=0, threads=fast)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from rlnotes import stats
-from rlnotes._util.progress import Progress, Stopped, spread, watched
+from rlnotes._util.progress import Progress, Stopped, parallel_map, watched
 from rlnotes._util.rows import Floats
 from rlnotes.learning.game import Spec
 from rlnotes.learning.loop import means_of
@@ -72,7 +72,9 @@ def run_trial(
 
     scripts = [*spec.scripts, "random"]
     with watched(go_on), Progress() as bar:
-        played = spread(one, [*range(SEEDS), *scripts], bar, each=0, workers=workers, threads=fast)
+        played = parallel_map(
+            one, [*range(SEEDS), *scripts], bar, each=0, workers=workers, threads=fast
+        )
     rows, curves, policies = zip(*played[:SEEDS], strict=True)
     results = frame_of(recipe, rows, pd.RangeIndex(SEEDS, name="seed"))
     others = frame_of(recipe, [row for (row,) in played[SEEDS:]], scripts)
