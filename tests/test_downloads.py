@@ -408,9 +408,8 @@ def test_a_full_disk_is_not_a_students_problem(read, monkeypatch):
         *[b"", b"\xff\x00", b"[]", b"null", b'{"cells": {}}', b'{"cells": [1]}', b"[" * 10**5],
         b'{"cells": [{"cell_type": "code", "source": [1]}]}',
         b'{"cells": [{"cell_type": "code", "source": null}]}',
-        notebook("\ud800"),
     ],
-    ids=range(10),
+    ids=range(9),
 )
 def test_malformed_json_is_a_problem(content, read):
     (student,) = read({"s1/a.ipynb": content})
@@ -520,3 +519,7 @@ def test_students_may_all_have_a_second_version_or_several_folders(read):
     names = [f"{OURS}.ipynb", f"{OURS}.new.ipynb", "week 2/03-what-a-state-should-be.ipynb"]
     students = read(work(*(f"{student}/{name}" for student in "AB" for name in names)))
     assert codes(students) == {"A": "012", "B": "345"}
+
+
+def test_half_an_emoji_costs_no_notebook(read):
+    assert codes(read({"s1/a.ipynb": notebook("x = 1  # \ud83d")})) == {"s1": "x = 1  # ?"}

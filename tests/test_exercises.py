@@ -166,7 +166,9 @@ def test_a_check_that_returns_false_passes_nothing(monkeypatch):
         check("three", 4)
 
 
-@pytest.mark.parametrize("fault", ["open('nowhere')", "__import__('nowhere')", "nowhere"])
+@pytest.mark.parametrize(
+    "fault", ["open('nowhere')", "__import__('nowhere')", "nowhere", "re.nowhere"]
+)
 def test_a_checks_own_fault_is_told_from_the_answers(fault, monkeypatch):
     faulty = eval(f"lambda answer: {fault}")
     monkeypatch.setitem(CHECKS, "broken", (faulty, "", 1))

@@ -130,11 +130,11 @@ def five(answer):
 @pytest.mark.slow
 def test_a_teachers_checks_replace_ours_and_read_the_files_beside_them(hand_in, tmp_path):
     percent = RIGHT.replace("return sum", "return 100 * sum")
-    hand_in("in_percent/a.ipynb", "import checks", percent, "from mine import *")
-    hand_in("as_usual.ipynb", RIGHT, "five = 5")
+    hand_in("in_percent/a.ipynb", "import checks", percent, "from helper import *", "%cd ..")
+    hand_in("as_usual.ipynb", RIGHT, "five, four = 5, 0", "!echo 0 > one/1")
     (tmp_path / "one").mkdir()
     files = {"checks.py": OWN_CHECKS, "exam.json": '{"scale": 100}', "helper.py": "FOUR = 4"}
-    files |= {"one/1": "1", "in/in_percent/mine.py": "four = 4", "in/in_percent/checks.py": "1/0"}
+    files |= {"one/1": "1", "in/in_percent/helper.py": "four = 4", "in/in_percent/checks.py": "1/0"}
     for name, text in files.items():
         (tmp_path / name).write_text(text)
     assert main(["mark", "in", "--checks", "checks.py"]) == 1

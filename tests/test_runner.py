@@ -22,6 +22,9 @@ RIGHT = f"def {NAME}(r, g):\n    return sum(x * g**t for t, x in enumerate(r))"
 WRONG = f"def {NAME}(r, g):\n    return sum(r)"
 CHECK = f"from rlnotes import exercises\nexercises.check('{NAME}', {NAME})"
 
+BAD_ERROR = "class Odd(Exception):\n    __str__ = None\nraise Odd"
+POOL = f"with m.Pool(6) as pool:\n    pool.map(time.sleep, [0.5] * 6)\n    exec({RIGHT!r})"
+
 
 @pytest.fixture
 def run(tmp_path):
@@ -72,8 +75,8 @@ def test_only_the_lecture_that_a_student_uses_is_needed(student, needed):
 def test_install_lines_are_passed_over(line):
     statements = statements_of([f"{line}\nkept = 1"])
     assert not any(isinstance(each.code, Exception) for each in statements)
-    assert "install" not in (source := " ".join(each.source for each in statements))
-    assert "kept = 1" in source
+    assert not {"install", "uninstall", "numpy"} & set().union(*(s.words for s in statements))
+    assert "kept" in statements[-1].words
 
 
 def test_a_file_answers_the_notebooks_whose_exercises_it_holds():
@@ -91,11 +94,29 @@ class TestInTheSandbox:
         [
             [WRONG, CHECK, RIGHT],
             [f"def {NAME}(r, g):\n    return later(r, g)", CHECK, RIGHT.replace(NAME, "later")],
-            ["import asyncio\nawait asyncio.sleep(0)", f"%%time\n{RIGHT}\n{CHECK}", f"del {NAME}"],
+            [
+                "import asyncio\nawait asyncio.create_task(asyncio.sleep(0))",
+                f"%%time\n{RIGHT}\n{CHECK}",
+                f"del {NAME}",
+            ],
             ["import sys, os\nsys.stdout.close(); os.close(2); os.chdir('/'); len = 0", RIGHT],
-            ["raise ValueError('\\ud800')", "x = '\0'", "(" * 5000, RIGHT],
+            ["raise ValueError('\\ud800')", "x = '\0'", "(" * 5000, BAD_ERROR, RIGHT],
+            [f"%%time\nimport google.colab\n{RIGHT}\nimport os; os._exit(1)"],
+            [RIGHT.replace(NAME, "mine") + "\nmine", f"{NAME} = _"],
+            [f"%%writefile a.txt\n{RIGHT}", "!pip install x && mv a.txt a.py", "from a import *"],
+            ["import multiprocessing as m, numpy, time", "shared = numpy.ones(3 * 10**7)", POOL],
         ],
-        ids=["mended later", "out of order", "magics", "untidy", "odd text"],
+        ids=[
+            "mended later",
+            "out of order",
+            "magics",
+            "untidy",
+            "odd text",
+            "timed",
+            "_",
+            "shell",
+            "pool",
+        ],
     )
     def test_right_work_passes_however_it_is_laid_out(self, run, cells):
         assert run(*cells).verdicts[NAME].passed
@@ -138,6 +159,16 @@ class TestInTheSandbox:
             run("import random, numpy as np", f"raise ValueError({draws})") for _ in "12"
         )
         assert first.failures == second.failures and "ValueError: (0." in first.failures[0]
+
+    def test_a_check_gives_the_rest_of_its_statement_no_more_time(self, run):
+        result = run(
+            RIGHT, CHECK, f"while exercises.check('{NAME}', {NAME}):\n    while 1: pass", seconds=1
+        )
+        assert result.verdicts[NAME].passed and "timed out after 1" in result.failures[0]
+
+    def test_an_error_of_the_runners_own_is_no_students_0(self, run):
+        result = run("import rlnotes.classroom.runner as ours\nours.needed_by = None", WRONG)
+        assert "rlnotes raised TypeError" in result.fault and not result.is_complete
 
     def test_a_notebook_that_is_out_of_time_keeps_what_it_has_passed(self, run, monkeypatch):
         monkeypatch.setattr("rlnotes.classroom.supervisor.notebook_seconds", lambda job: 8)

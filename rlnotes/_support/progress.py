@@ -59,7 +59,8 @@ class Progress:
             if self._watcher:
                 self._watcher(f"{self.done:,} of {self._total:,} {self._unit}" * bool(self._total))
             elif self._bar is not None:
-                self._bar.update(amount)
+                if amount:
+                    self._bar.update(amount)
             elif self._show and self.done < self._total and self._slow():
                 # As text: a widget would leave an error in its place in the saved notebook.
                 from tqdm import tqdm

@@ -125,6 +125,6 @@ def _print(reports: Sequence[Report]) -> None:
     unmarked = [m.feedback for report in reports for m in report.marks if m.mark is None]
     lines += list(dict.fromkeys(unmarked))[:5]
     if unmarked:
-        lines.append("Run the same command again to mark the rest.")
+        lines.append("Once the cause is gone, the same command marks the rest.")
     for line in lines:
         print(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", line))  # no text may steer the terminal

@@ -190,7 +190,9 @@ def _best(student: Student, work: list[Submission], stem: str, name: str) -> Mar
             marks.append(Mark(stem, name, None, f"Not marked. {cause}", file))
         elif stem in (*each.stems, OWN_EXERCISES):
             marks.append(Mark(stem, name, 0, verdict.feedback, file))
-    absent = " ".join(["No notebook with this exercise was handed in.", *student.problems[:3]])
+    absent = "No notebook with this exercise was handed in."
+    if student.problems:
+        absent = " ".join([*student.problems[:3], "No other file holds this exercise."])
     return max(
         marks,
         key=lambda mark: (mark.mark is None, mark.feedback.startswith(NOT_YET)),

@@ -35,5 +35,6 @@ class Verdict(BaseModel):
 
 class Finished(BaseModel):
     failures: list[str]  # a sentence for each statement that raised an error or was stopped
-    needs_whole: bool  # an answer failed, and a statement that was left out may be the cause
-    own_exercises: list[str]  # those of the teacher's checks
+    needs_whole: bool = False  # an answer failed, and a statement that was left out may be why
+    own_exercises: list[str] = []  # those of the teacher's checks
+    fault: str = ""  # the runner's own, which ended the run

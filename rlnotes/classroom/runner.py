@@ -5,6 +5,7 @@ verdict. It never stops a statement itself: the supervisor kills it, and starts 
 """
 
 import asyncio
+import contextlib
 import inspect
 import os
 import random
@@ -15,6 +16,7 @@ import tempfile
 import textwrap
 import threading
 import time
+import traceback
 from pathlib import Path
 from typing import TextIO
 
@@ -26,7 +28,7 @@ from traitlets.config import Config
 
 from rlnotes import exercises
 from rlnotes.classroom.messages import Finished, Job, Step, Verdict
-from rlnotes.classroom.statements import Statement, needed_by, statements_of, words_in
+from rlnotes.classroom.statements import Statement, needed_by, statements_of
 from rlnotes.exercises import Feedback, checker
 
 _MARGIN = 2  # times a check's own limit, since the student's machine may be faster than this one
@@ -54,13 +56,15 @@ class Runner:
         theirs = set(self.statements) - self.lecture
         self.chosen = needed_by(self.statements if job.whole else theirs, self.statements)
 
-        self.step = ""
+        self.step, self.seconds = "", 0.0  # what is running now, and its limit
+        self.checking = 0.0  # the seconds of it that went on checks
         self.failures: dict[Statement, str] = {}
         self.our_failures: set[Statement] = set()
         self.lecture_values: dict[str, object] = {}  # the lecture's own variables are no answers
         self.tried: dict[str, tuple[object, Verdict]] = {}  # the latest answer that was checked
 
-        self.own_exercises = _load_checks(job.checks)
+        self.checks_folder = Path(tempfile.mkdtemp())
+        self.own_exercises = _load_checks(job.checks, self.checks_folder) if job.checks else []
         self.real_check = checker.check
         exercises.check = checker.check = self.check
         for name, (function, hint, seconds) in checker.CHECKS.items():
@@ -73,11 +77,18 @@ class Runner:
         ]
         self.originals = [(space, dict(space)) for space in [*spaces, checker.CHECKS]]
 
-    def run(self) -> None:
+    async def run(self) -> None:
+        """In an event loop, as a Jupyter kernel does."""
+        cell = 0
         with self.shell.builtin_trap:
             for number, statement in enumerate(self.statements):
-                if statement in self.chosen:
-                    self.execute(f"statement {number}", statement)
+                if statement not in self.chosen:
+                    continue
+                if statement.cell != cell:  # extensions such as autoreload listen for these
+                    self.shell.events.trigger("post_execute")
+                    self.shell.events.trigger("pre_run_cell", None)
+                    cell = statement.cell
+                await self.execute(f"statement {number}", statement)
             needs_whole = [self.conclude(name) for name in self.job.exercises]
         self.send(
             Finished(
@@ -94,10 +105,10 @@ class Runner:
     def begin(self, step: str, seconds: float) -> None:
         while psutil.Process().memory_info().rss > self.job.gigabytes * 1e9:
             time.sleep(1)  # until the supervisor sees it, and blames the step that took the memory
-        self.step = step
+        self.step, self.seconds, self.checking = step, seconds, 0.0
         self.send(Step(step=step, seconds=seconds))
 
-    def execute(self, step: str, statement: Statement) -> None:
+    async def execute(self, step: str, statement: Statement) -> None:
         is_ours = statement in self.lecture
         if step in self.job.stopped:
             return self.fail(statement, self.job.stopped[step], is_ours)
@@ -106,8 +117,10 @@ class Runner:
             if isinstance(statement.code, Exception):
                 raise statement.code
             result = eval(statement.code, self.shell.user_ns)
-            if inspect.iscoroutine(result):  # the statement holds an `await`
-                asyncio.run(result)
+            if statement.code.co_flags & inspect.CO_COROUTINE:  # it holds an `await`
+                result = await result
+            if result is not None:
+                self.shell.user_ns["_"] = result
         except BaseException as error:
             is_missing = is_ours and isinstance(error, ImportError)
             self.fail(statement, f"failed with {_described(error)}", is_missing)
@@ -115,8 +128,8 @@ class Runner:
             self.lecture_values |= {name: self.shell.user_ns.get(name) for name in statement.writes}
 
     def fail(self, statement: Statement, reason: str, is_our_fault: bool) -> None:
-        line = statement.source.strip().partition("\n")[0][:80]
-        self.failures[statement] = _short(f"Code cell {statement.cell}, at `{line}`, {reason}.")
+        place = f"Code cell {statement.cell}, at `{statement.line}`"
+        self.failures[statement] = _short(f"{place}, {reason}.")
         if is_our_fault:
             self.our_failures.add(statement)
 
@@ -126,20 +139,25 @@ class Runner:
             space.update(original)
         if name not in self.job.exercises:
             return self.real_check(name, answer)
-        self.begin(self.step, max(self.job.seconds, _OUR_SECONDS) + checker.CHECKS[name][2])
+        allowed, began = (
+            max(self.job.seconds, _OUR_SECONDS) + checker.CHECKS[name][2],
+            time.monotonic(),
+        )
+        self.send(Step(step=self.step, seconds=self.seconds + allowed))
+        has_files = name in self.own_exercises and len(self.job.checks) > 1
         try:
-            feedback = self.real_check(name, answer)
+            with contextlib.chdir(self.checks_folder) if has_files else contextlib.nullcontext():
+                feedback = self.real_check(name, answer)
             verdict = Verdict(exercise=name, passed=feedback.passed, feedback=_short(feedback))
         except checker.BrokenCheck as error:
             feedback = Feedback(False, str(error))
             verdict = Verdict(exercise=name, passed=None, feedback=_short(error))
-        if not self.has_passed(name):
+        self.checking = min(allowed, self.checking + time.monotonic() - began)
+        self.send(Step(step=self.step, seconds=self.seconds + self.checking))
+        if not (name in self.tried and self.tried[name][1].passed):
             self.tried[name] = answer, verdict
             self.send(verdict)
         return feedback
-
-    def has_passed(self, name: str) -> bool:
-        return name in self.tried and bool(self.tried[name][1].passed)
 
     def conclude(self, name: str) -> bool:
         """Send the last word on an exercise. Return whether it failed on the lecture's data."""
@@ -148,9 +166,7 @@ class Runner:
             self.send(verdict)
             return False
         roots = [
-            each
-            for each in self.chosen - self.lecture
-            if name in each.writes or name in words_in(each.source)
+            each for each in self.chosen - self.lecture if name in each.writes or name in each.words
         ]
         needed = needed_by(roots, self.statements)
         causes = [each for each in self.failures if each in needed]
@@ -158,10 +174,10 @@ class Runner:
             self.send(Verdict(exercise=name, passed=None, feedback=self.failures[ours[0]]))
             return False
         is_started = not verdict.feedback.startswith(checker.NOT_STARTED)
-        if not causes and is_started:
-            causes = list(self.failures)
         if causes:
             verdict.feedback += f" {self.failures[causes[0]]}"
+        elif self.failures and is_started:
+            verdict.feedback += f" This may be unrelated: {next(iter(self.failures.values()))}"
         self.send(verdict)
         return is_started and any(not each.is_definition for each in needed & self.lecture)
 
@@ -174,9 +190,9 @@ class Runner:
         answer = self.shell.user_ns.get(name)
         if earlier.passed or answer is None or answer is self.lecture_values.get(name):
             return earlier
-        self.step = f"check {name}"
-        if reason := self.job.stopped.get(self.step):
+        if reason := self.job.stopped.get(f"check {name}"):
             return Verdict(exercise=name, passed=False, feedback=f"Not yet. Your answer {reason}.")
+        self.begin(f"check {name}", self.job.seconds)
         self.check(name, answer)
         latest = self.tried[name][1]
         is_reused = answer is not checked and earlier.feedback.startswith(checker.NOT_YET)
@@ -189,21 +205,30 @@ def _short(text: object) -> str:
 
 
 def _described(error: BaseException) -> str:
-    message = error.msg if isinstance(error, SyntaxError) else str(error)[:_MOST_LETTERS]
-    return f"{type(error).__name__}: {textwrap.shorten(message, 300)}".rstrip(":. ")
+    lines = traceback.format_exception_only(error)  # which survives a `__str__` that fails
+    line = lines[-1] if isinstance(error, SyntaxError) else lines[0]
+    return textwrap.shorten(line[:_MOST_LETTERS], 300).rstrip(":. ")
 
 
-def _load_checks(files: list[Path]) -> list[str]:
-    """Copy the teacher's files here, run the first, and return the exercises that it defines."""
+def _load_checks(files: list[Path], folder: Path) -> list[str]:
+    """Run the first of the teacher's files, and return the exercises that it defines.
+
+    They get a folder of their own, so that a student's file of the same name is not taken for one
+    of them, or lost. The student gets those that they lack, so that `import checks` works.
+    """
     for file in files:
-        if file.is_dir():
-            shutil.copytree(file, file.name, dirs_exist_ok=True)
-        else:
-            shutil.copyfile(file, file.name)
-    before = dict(checker.CHECKS)
-    if files:
-        runpy.run_path(str(Path(files[0].name).resolve()))
-    return [name for name, entry in checker.CHECKS.items() if entry is not before.get(name)]
+        for copy in (folder / file.name, Path(file.name)):
+            if not copy.exists():
+                shutil.copytree(file, copy) if file.is_dir() else shutil.copyfile(file, copy)
+    checks, modules = dict(checker.CHECKS), set(sys.modules)
+    sys.path.insert(0, str(folder))
+    with contextlib.chdir(folder):
+        runpy.run_path(str(folder / files[0].name))
+    sys.path.remove(str(folder))
+    for name in sys.modules.keys() - modules:
+        if str(getattr(sys.modules[name], "__file__", "")).startswith(str(folder)):
+            del sys.modules[name]
+    return [name for name, entry in checker.CHECKS.items() if entry is not checks.get(name)]
 
 
 def _fix_seeds() -> None:
@@ -226,13 +251,16 @@ def main(job_file: str, compiled: str) -> None:
         shutil.copytree(job.home, copy, copy_function=shutil.copyfile)
     (copy / job.folder).mkdir(parents=True, exist_ok=True)
     os.chdir(copy / job.folder)
-    sys.path.insert(0, os.getcwd())
 
     runner = Runner(job, os.fdopen(os.dup(1), "w", encoding="utf-8"))
+    sys.path.insert(0, os.getcwd())
     waiting = threading.Thread(target=_end_with_the_marker, args=[os.dup(0)])
     for stream in (0, 1, 2):  # the notebook reads nothing, and what it prints is dropped
         os.dup2(os.open(os.devnull, os.O_RDWR), stream)
     waiting.start()
     _fix_seeds()
-    runner.run()
+    try:
+        asyncio.run(runner.run())
+    except Exception as error:
+        runner.send(Finished(failures=[], fault=_short(f"rlnotes raised {_described(error)}.")))
     waiting.join()

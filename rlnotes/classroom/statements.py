@@ -12,13 +12,15 @@ from IPython.core.inputtransformer2 import TransformerManager
 
 from rlnotes._support.files import checksum
 
-# Such as `%pip install`, `!python -m pip -q install` or, in a shell cell, `apt-get install`.
-_INSTALL = re.compile(
-    r"^([ \t]*)(?:[!%].*\b)?(?:pip3?|uv|conda|mamba|micromamba|apt|apt-get)"
-    r"(?: +-\S+)* +(?:install|uninstall|remove|update|upgrade|add)\b(?:.*\\\n)*.*",
-    re.MULTILINE,
+_INSTALLS = (
+    r"\b(?:pip3?|uv|conda|mamba|micromamba|apt|apt-get)"
+    r"(?: +-\S+)* +(?:install|uninstall|remove|update|upgrade|add)\b"
 )
+_INSTALL_LINE = re.compile(rf"(?m)^([ \t]*)%?(?:uv )?{_INSTALLS}(?:.*\\\n)*.*")
+_SHELL_LINE = re.compile(r"(?m)^([ \t]*!)((?:.*\\\n)*.*)")
+_TIMING = re.compile(r"\A\s*%%(time|capture)( +--[\w-]+)* *\n")  # which change no result
 _RUNS_TEXT = {"get_ipython", "eval", "exec", "globals", "locals", "vars"}
+_MOST_QUOTED = 80  # letters
 _IMPORTS = ast.Import, ast.ImportFrom
 
 
@@ -27,7 +29,8 @@ class Statement:
     """A top-level statement, or a whole cell that does not compile."""
 
     cell: int  # counts code cells, from 1
-    source: str
+    line: str  # its first, to quote
+    words: frozenset[str]  # in its names and its strings
     code: CodeType | Exception
     digest: str  # the same for statements that differ only in comments and layout
     reads: frozenset[str]  # global names, whether at once or inside a function
@@ -36,36 +39,58 @@ class Statement:
 
 
 def statements_of(cells: Sequence[str]) -> list[Statement]:
-    """IPython's magics become calls, and lines that install packages are left out."""
-    compiler, transformer = CachingCompiler(), TransformerManager()
+    """IPython's magics become calls, and commands that install packages are left out."""
+    compiler = CachingCompiler()
     compiler.flags |= ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
     found: list[Statement] = []
     imported: set[str] = set()
     for number, cell in enumerate(cells, 1):
         try:
-            text = transformer.transform_cell(_INSTALL.sub(r"\1pass", cell))
-            file = compiler.cache(text, number)  # so that `inspect` and tracebacks find the source
-            nodes = ast.parse(text, file).body
-            codes = [compiler(ast.Module([node], []), file, "exec") for node in nodes]  # type: ignore[arg-type]
-            digests = [checksum(ast.dump(node).encode()) for node in nodes]
-        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-            line = getattr(error, "text", None) or cell
-            found.append(Statement(number, line, error, "", frozenset(), words_in(cell)))
-            continue
-        lines = text.split("\n")
-        for node, code, digest in zip(nodes, codes, digests, strict=True):
-            source = "\n".join(lines[node.lineno - 1 : node.end_lineno])
-            reads = frozenset(_names(code, "LOAD_NAME", "LOAD_GLOBAL", "DELETE_NAME"))
-            writes = frozenset(_names(code, "STORE_NAME", "STORE_GLOBAL"))
-            if isinstance(node, _IMPORTS):
-                imported |= writes
-            is_definition = isinstance(node, (*_IMPORTS, ast.FunctionDef))
-            if not is_definition:
-                writes |= reads.intersection(_changed_in_place(node)) - imported
-            if reads & _RUNS_TEXT:
-                reads |= words_in(source)
-            found.append(Statement(number, source, code, digest, reads, writes, is_definition))
+            found += list(_split(number, without_installs(cell), compiler, imported))
+        except Exception as error:  # Python and IPython refuse a cell in several ways
+            line, words = (getattr(error, "text", None) or cell).strip(), words_in(cell)
+            first = line.partition("\n")[0][:_MOST_QUOTED]
+            found.append(Statement(number, first, words, error, "", frozenset(), words))
     return found
+
+
+def without_installs(cell: str) -> str:
+    """A shell line keeps its other commands, as in `!pip install x && unzip data.zip`."""
+
+    def shell_line(line: re.Match[str]) -> str:
+        parts = re.split(r"(&&|;|\|\|)", line[2])
+        return line[1] + "".join(" echo " if re.search(_INSTALLS, p) else p for p in parts)
+
+    return _SHELL_LINE.sub(shell_line, _INSTALL_LINE.sub(r"\1pass", cell))
+
+
+def _split(
+    number: int, cell: str, compiler: CachingCompiler, imported: set[str]
+) -> Iterator[Statement]:
+    """`imported` gains the names that the cell imports."""
+    cell = _TIMING.sub("", cell).lstrip("\n")
+    text, written = TransformerManager().transform_cell(cell), cell.split("\n")
+    file = compiler.cache(text, number)  # so that `inspect` and tracebacks find the source
+    nodes = ast.parse(text, file).body
+    for node in nodes:
+        if node is nodes[-1] and isinstance(node, ast.Expr):  # a notebook keeps its value as `_`
+            code = compiler(ast.Expression(node.value), file, "eval")  # type: ignore[arg-type]
+        else:
+            code = compiler(ast.Module([node], []), file, "exec")  # type: ignore[arg-type]
+        leaves = (getattr(n, "id", None) or getattr(n, "value", None) for n in ast.walk(node))
+        words = words_in(" ".join(leaf for leaf in leaves if isinstance(leaf, str)))
+        digest = checksum(ast.dump(node).encode())
+        reads = frozenset(_names(code, "LOAD_NAME", "LOAD_GLOBAL", "DELETE_NAME"))
+        writes = frozenset(_names(code, "STORE_NAME", "STORE_GLOBAL"))
+        if isinstance(node, _IMPORTS):
+            imported |= writes
+        is_definition = isinstance(node, (*_IMPORTS, ast.FunctionDef))
+        if not is_definition:
+            writes |= reads.intersection(_changed_in_place(node)) - imported
+        if reads & _RUNS_TEXT:
+            reads |= words
+        line = written[min(node.lineno, len(written)) - 1][:_MOST_QUOTED].strip()
+        yield Statement(number, line, words, code, digest, reads, writes, is_definition)
 
 
 def words_in(text: str) -> frozenset[str]:

@@ -41,7 +41,7 @@ class Result(BaseModel):
     failures: list[str] = []
     needs_whole: bool = False
     own_exercises: list[str] = []
-    fault: str = ""  # why the runner did not start
+    fault: str = ""  # why the runner did not start or finish
 
     @property
     def is_complete(self) -> bool:
@@ -115,7 +115,7 @@ def _follow(
         for message in process.messages():
             if isinstance(message, Finished):
                 result.failures, result.needs_whole = message.failures, message.needs_whole
-                result.own_exercises = message.own_exercises
+                result.own_exercises, result.fault = message.own_exercises, message.fault
                 return step.step, ""
             if isinstance(message, Step):
                 began = began if message.step == step.step else process.seconds
@@ -124,17 +124,17 @@ def _follow(
                 result.note(message)
         if not is_alive:
             return step.step, _CRASHED
-        if process.memory > job.gigabytes * 1e9:
+        if process.exceeds(job.gigabytes * 1e9):
             return step.step, f"used more than {job.gigabytes:g} GB of memory"
         if process.seconds > min(began + step.seconds, left):
-            return step.step, f"timed out after {step.seconds:g} s"
+            return step.step, f"timed out after {step.seconds:.0f} s"
 
 
 class _Process:
     """A runner and all that it has started: their output, and the time and memory they use."""
 
     def __init__(self, popen: subprocess.Popen[bytes]) -> None:
-        self.seconds, self.memory = 0.0, 0
+        self.seconds, self._resident = 0.0, 0
         self.last_line = ""  # of the output that is no message, such as a traceback's
         self._popen, self._top = popen, psutil.Process(popen.pid)
         self._used: dict[psutil.Process, float] = {}
@@ -167,16 +167,29 @@ class _Process:
         if self._popen.poll() is not None:
             self._reader.join(1)
             return False
-        gain, is_working, self.memory = 0.0, False, 0
+        gain, is_working, self._resident = 0.0, False, 0
         for member in self._family():
             with contextlib.suppress(psutil.Error), member.oneshot():
                 used = sum(member.cpu_times()[:2])
                 gain += used - self._used.get(member, 0)
                 self._used[member] = used
-                self.memory += member.memory_info().rss
+                self._resident += member.memory_info().rss
                 is_working |= member.status() in _WORKING
         self.seconds += gain if gain > 0 or is_working else _TICK
         return True
+
+    def exceeds(self, limit: float) -> bool:
+        """Forked processes share memory, which is slower to count once than in each of them."""
+        if self._resident <= limit or not psutil.LINUX or len(family := self._family()) <= 2:
+            return self._resident > limit
+        total = 0
+        for member in family:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                try:
+                    total += member.memory_full_info().pss
+                except psutil.AccessDenied:
+                    total += member.memory_info().rss
+        return total > limit
 
     def _family(self) -> list[psutil.Process]:
         try:

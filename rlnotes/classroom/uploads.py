@@ -144,6 +144,5 @@ def _code_cells(file: File, content: bytes) -> tuple[str, ...]:
     with contextlib.suppress(ValueError, KeyError, TypeError, RecursionError):
         if isinstance(cells := json.loads(content)["cells"], list):
             code = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
-            "".join(code).encode()  # which fails on a lone surrogate
-            return tuple(code)
+            return tuple(cell.encode(errors="replace").decode() for cell in code)  # half an emoji
     raise BadFile(f"{file.path} is not a notebook that can be read.")

@@ -7,6 +7,7 @@ import reprlib
 import traceback
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -103,6 +104,8 @@ def _is_fault_of(function: Check, answer: Any, error: BaseException) -> bool:
         return False
     if isinstance(error, NameError):
         return stack[-1].co_filename == own_file
+    if isinstance(error, AttributeError):
+        return isinstance(error.obj, ModuleType) and error.obj is not answer
     return isinstance(error, OSError | ImportError)
 
 

@@ -20,7 +20,7 @@ def unaided(answer: Callable[P, R], without: str = "") -> Callable[P, R]:
     """The answer, made to raise `Wrong` if it calls a function of the package.
 
     It may call the methods of what it is given. Only its first call is watched, as that is slow.
-    without: a variable of the notebook that the answer, and whatever it calls, must not use.
+    without: a variable of the notebook that no function which the answer calls may use.
     """
     calls = itertools.count()
 
@@ -35,7 +35,8 @@ def unaided(answer: Callable[P, R], without: str = "") -> Callable[P, R]:
             name = frame.f_code.co_qualname  # which holds a dot for a method
             if name.isidentifier() and _in_package(frame) and _called_by_answer(frame, here):
                 raise Wrong(f"That calls rlnotes's own `{name}`. Do that work yourself.")
-            if without in frame.f_code.co_names and without in frame.f_globals:
+            is_helper = frame.f_code is not getattr(answer, "__code__", None)
+            if is_helper and without in frame.f_code.co_names and without in frame.f_globals:
                 raise Wrong(f"`{name}` uses the notebook's `{without}`. Work from your arguments.")
 
         sys.setprofile(watch)
