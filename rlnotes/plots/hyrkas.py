@@ -86,16 +86,19 @@ def _values(
     fig: Figure,
     graph: Axes,
     below: Axes,
-    takers: pd.DataFrame,
+    updated: pd.DataFrame,
     xy: pd.DataFrame,
     layers: int,
     size: float,
 ) -> None:
-    """Both scales go in powers of ten, and stay put as `layers` changes."""
-    sizes = takers.value.abs().groupby(takers.taker_layer).mean()
-    top = max(1.0, takers.value.abs().max())
+    """Colour the action-states by value, and draw each layer's mean size below.
+
+    Both scales are logarithmic, and do not move as `layers` changes.
+    """
+    sizes = updated.value.abs().groupby(updated.taker_layer).mean()
+    top = max(1.0, updated.value.abs().max())
     shades = SymLogNorm(_FAINTEST, linscale=0.5, vmin=-top, vmax=top)
-    done = takers[takers.taker_layer <= layers]
+    done = updated[updated.taker_layer <= layers]
     at = xy.loc[done.taker]
     dots = graph.scatter(
         at.x, at.y, size, done.value, cmap=_FADING, norm=shades, ec=GREY, lw=0.3, zorder=2
@@ -158,6 +161,7 @@ def thesis_figure(name: str, frame: pd.DataFrame) -> Figure:
 
 
 def _beside(ax: Axes, rows: pd.DataFrame, xlabel: str) -> None:
+    """Each account's estimates and intervals, beside the reported values."""
     names = list(rows.row.unique())
     for place, (account, part) in enumerate(rows.groupby("account", sort=False)):
         heights = np.arange(len(part)) + 0.2 * (place - 1)
@@ -200,8 +204,8 @@ def _growth(frame: pd.DataFrame) -> Figure:
 
 
 def _signs(frame: pd.DataFrame) -> Figure:
-    is_seats = frame.variant.str.endswith("players").all()
-    about = "on the fitted account, with more players" if is_seats else "under other rules"
+    by_players = frame.variant.str.endswith("players").all()
+    about = "on the fitted account, with more players" if by_players else "under other rules"
     caption = (
         f"Table 5's correlations {about}. A tick means that the whole 95% interval has the "
         "reported sign."
@@ -212,7 +216,9 @@ def _signs(frame: pd.DataFrame) -> Figure:
     holds = np.append([False] * len(names), frame.holds).reshape(values.shape)
     ax.imshow(values, cmap=_SIGNED, vmin=-1.1, vmax=1.1, aspect="auto")
     for (row, column), value in np.ndenumerate(values):
-        text = f"{value:+z.2f}" + " \N{CHECK MARK}" * int(holds[row, column])
+        text = f"{value:+z.2f}"
+        if holds[row, column]:
+            text += " \N{CHECK MARK}"
         ax.text(column, row, text, ha="center", va="center", size=9, color=INK)
     ax.axhline(0.5, color=INK, lw=1)
     ax.set_xticks(range(len(names)), [plain(name).replace(" ", "\n", 1) for name in names])

@@ -13,7 +13,7 @@ from rlnotes._compile.jit import is_compiled
 from rlnotes._compile.rng import Rng, native_rng
 from rlnotes._util.files import write_own
 from rlnotes._util.progress import Progress
-from rlnotes._util.rows import Flags, Ints, rows
+from rlnotes._util.rows import Flags, Ints, Rows, rows
 from rlnotes._util.validation import (
     Amount,
     Flag,
@@ -30,14 +30,25 @@ from rlnotes.learning.links import Linked
 from rlnotes.learning.loop import testing_rng
 from rlnotes.learning.policy import Contestant
 from rlnotes.template import xml_files
-from rlnotes.template.memory import Consulted, grown, new_mind
-from rlnotes.template.mind import NONE, End, Markdown, Mind
+from rlnotes.template.graph import NONE, PenaltyForm, StateGraph, Terminal, grown, new_graph
+from rlnotes.template.multiplayer import (
+    MultiplayerGame,
+    MultiplayerLink,
+    check_multiplayer,
+    check_same_game,
+)
 from rlnotes.template.period import Period
 from rlnotes.template.port import Port, PortCore
-from rlnotes.template.seats import Seating, SeatsLink, seating_of
-from rlnotes.template.self_play import Book, Choice, Result, has_room, play_games
+from rlnotes.template.self_play import (
+    CompiledGraph,
+    GameRow,
+    MoveRow,
+    SelfPlayLog,
+    has_room,
+    play_games,
+)
 
-_STRETCH = 2000  # moves, after which compiled code hands back so that it can be interrupted
+_MOVES_PER_CALL = 2000  # after which compiled code returns, so that it can be interrupted
 Weight = Annotated[float, number(0, 1_000_000)]
 
 
@@ -65,35 +76,46 @@ class AI(Contestant):
     gamma, win, loss, draw, curiosity, markdown, markdown_form, target, interpolate and persist.
     """
 
-    def __init__(self, game: Any, **options: Any) -> None:
-        self.game, self._seating = game, seating_of(game)
-        self._options = Options(**options)
-        self._mind = new_mind(self._seating)
+    def __init__(self, game: MultiplayerGame, **options: Any) -> None:
+        self._game = check_multiplayer(game)
+        self.options = Options(**options)
+        self._graph = new_graph(game)
         self._games = 0
-        self._saved: dict[Path, str] = {}
-        now = self._mind.now
+        self._checksums: dict[Path, str] = {}  # of the files that it has saved or loaded
+        header = self._graph.header
         for name in ("alpha", "gamma", "win", "loss", "draw", "curiosity", "markdown"):
-            now[name] = getattr(self._options, name)
-        now["markdown_form"] = Markdown[self._options.markdown_form.upper()]
-        now["use_max"] = self._options.target == "max"
-        now["interpolates"], now["persists"] = self._options.interpolate, self._options.persist
+            header[name] = getattr(self.options, name)
+        header["markdown_form"] = PenaltyForm[self.options.markdown_form.upper()]
+        header["use_max"] = self.options.target == "max"
+        header["interpolates"], header["persists"] = self.options.interpolate, self.options.persist
+
+    @property
+    def game(self) -> MultiplayerGame:
+        """The game that it was made for, which fixes the shape of what it learns."""
+        return self._game
 
     def train(
-        self, games: int, *, seed: int = 0, against: Any = None, progress: bool = True
+        self,
+        games: int,
+        *,
+        seed: int = 0,
+        against: MultiplayerGame | None = None,
+        progress: bool = True,
     ) -> Period:
         """Self-play in learning mode, which seeks out what it has not tried.
 
         against: a game whose `opponent` takes the other seats. Only the AI's moves are recorded.
         """
-        return self._period(games, seed, True, True, progress, against)
+        return self._period(games, seed, progress, explore=True, learn=True, against=against)
 
     def play(
         self, games: int, *, seed: int = 0, learn: bool = True, progress: bool = True
     ) -> Period:
         """Self-play in play mode, which takes the best action that it knows."""
-        return self._period(games, seed, False, check("learn", learn, Flag), progress)
+        learn = check("learn", learn, Flag)
+        return self._period(games, seed, progress, explore=False, learn=learn)
 
-    def values(self, position: Any) -> dict[str, float]:
+    def values(self, position: object) -> dict[str, float]:
         """The expected value of each action that the mover can take in a game of a `Port`.
 
         Play mode takes the best of them. An action never tried in this state counts as 0.
@@ -102,160 +124,178 @@ class AI(Contestant):
         if not isinstance(self.game, Port):
             raise TypeError(f"values reads a game of a Port, and this AI plays {self.game!r}.")
         core = PortCore(self.game)
-        core.take_up(position)
+        core.resume_from(position)
         if core.player == NONE:
             raise InputError("This game is over, so there is no action to value.")
         core.sense(core.player)
-        core.offer()
-        opinion = opinion_of(self, core.senses, core.options)
-        return {core.names[action]: float(opinion.get(action, 0)) for action in core.possible}
+        core.update_mask()
+        tried = self.tried_values(core.senses, core.action_mask)
+        return {core.names[action]: float(tried.get(action, 0)) for action in core.possible}
+
+    def tried_values(self, substates: Ints, action_mask: Flags) -> dict[int, float]:
+        """The expected value of each action that it has tried in a state, by action number."""
+        graph = self._read_only_graph()
+        graph.write_key(substates, action_mask, Terminal.OPEN)
+        state = graph.slots[graph.find_slot(graph.key)]
+        if state == NONE:
+            return {}
+        node = graph.states[state]
+        return {
+            graph.pairs[pair].action: graph.expected_value(pair, 0.0)
+            for pair in range(node.first_pair, node.first_pair + node.n_pairs)
+            if graph.pairs[pair].uses
+        }
+
+    def act(self, substates: Ints, action_mask: Flags, unfinished: int, rng: Rng) -> int:
+        """The number of the action that play mode takes in a state. Nothing is learned."""
+        graph = self._read_only_graph()
+        graph.header["exploring"] = graph.header["learning"] = False
+        return graph.act_for(0, substates, action_mask, unfinished, Terminal.OPEN, rng)
 
     def last_sweep(self) -> pd.DataFrame:
-        """A row for each update of the latest sweep, from `giver` to `taker`, in order.
+        """A row for each update of the latest sweep, in order.
 
-        Those are numbers of action-states, and `value` is the taker's once the sweep was over.
+        `taker` is the number of the action-state that was updated, and `giver` that of its
+        successor. `value` is the taker's once the sweep was over.
         The terminal state is layer 0. Of a game's sweeps, the last player's comes last.
         """
-        mind, updates = self._mind, []
-        for giver in mind.queue[: mind.now[0].reached]:
-            link = mind.pairs[giver].first_link
+        graph, actions, updates = self._graph, self.game.action_names, []
+        for successor in graph.queue[: graph.header[0].reached]:
+            link = graph.pairs[successor].first_link
             while link != NONE:
-                number = mind.edges[mind.links[link].edge].pair
-                taker = mind.pairs[number]
-                action = self._seating.actions[taker.action]
-                if taker.swept == mind.now[0].sweeps:  # or else an aborted game linked it since
-                    layer = mind.pairs[giver].layer
-                    updates.append((giver, layer, number, taker.layer, action, taker.q))
-                link = mind.links[link].next_link
+                number = graph.edges[graph.links[link].edge].pair
+                predecessor = graph.pairs[number]
+                action = actions[predecessor.action]
+                # An aborted game may have added links since the sweep.
+                if predecessor.swept == graph.header[0].sweeps:
+                    layer = graph.pairs[successor].layer
+                    updates.append(
+                        (successor, layer, number, predecessor.layer, action, predecessor.q)
+                    )
+                link = graph.links[link].next_link
         columns = ["giver", "giver_layer", "taker", "taker_layer", "action", "value"]
         return pd.DataFrame(updates, columns=columns)
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Write everything learned as XML. Without `overwrite`, a file is replaced only if this
         AI last saved or loaded it, and it has not changed since."""
-        content = xml_files.write(self._mind, self._seating, vars(self._options), self._games)
-        write_own(Path(path), content, self._saved, overwrite)
+        content = xml_files.write(self._graph, self.game, vars(self.options), self._games)
+        write_own(Path(path), content, self._checksums, overwrite)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str], game: Any) -> Self:
+    def load(cls, path: str | os.PathLike[str], game: MultiplayerGame) -> Self:
         """The AI that `save` wrote, for a game with the same sub-states and actions."""
-        saved = xml_files.Saved(Path(path), seating_of(game))
-        with saved.blamed():
+        saved = xml_files.SavedAI(Path(path), check_multiplayer(game))
+        with saved.reporting_damage():
             ai = cls(game, **saved.options(settings_of(Options)))
-            ai._mind, ai._games = saved.mind(ai._mind), saved.games()
-        ai._saved[saved.path] = saved.checksum
+            ai._graph, ai._games = saved.graph(ai._graph), saved.games
+        ai._checksums[saved.path] = saved.checksum
         return ai
 
     def __repr__(self) -> str:
-        states = self._mind.now[0].n_states
-        return f"<AI for {self._seating.name}: {self._games:,} games, {states:,} states>"
+        states = self._graph.header[0].n_states
+        return f"<AI for {self.game.full_name}: {self._games:,} games, {states:,} states>"
 
     def _period(
-        self, games: int, seed: int, explore: bool, learn: bool, progress: bool, against: Any = None
+        self,
+        games: int,
+        seed: int,
+        progress: bool,
+        *,
+        explore: bool,
+        learn: bool,
+        against: MultiplayerGame | None = None,
     ) -> Period:
         games = check("games", games, Annotated[int, whole(1, 1_000_000)])
         # With the games so far in it, calling twice with one seed does not repeat the same games.
         stream = np.random.SeedSequence(check("seed", seed, Seed), spawn_key=[3, self._games])
-        began, alone = time.perf_counter(), against is None
-        seating = self._seating if alone else fitting(self, against)
+        began, self_play = time.perf_counter(), against is None
+        game = self.game if self_play else check_same_game(self.game, against)
         with Progress(games, "games", progress) as bar:
             rng = np.random.default_rng(stream)
-            book = self._run(seating, games, rng, bar, alone=alone, explore=explore, learn=learn)
-        played = pd.DataFrame(np.asarray(book.games)).rename_axis("game")
-        own = book.moves["player"] == book.moves["game"] % seating.players
-        moves = pd.DataFrame(book.moves[own | alone])
-        moves["action"] = pd.Categorical.from_codes(moves.action, pd.Index(seating.actions))
-        index = pd.MultiIndex.from_product(
-            [range(games), range(seating.players)], names=["game", "player"]
-        )
-        endings = pd.DataFrame(book.endings.reshape(len(index), -1), index, list(seating.substates))
-        winners = np.repeat(book.games["winner"], seating.players)
-        endings["result"] = _results(winners, index.get_level_values("player").to_numpy())
-        finished = ~np.repeat(book.games["aborted"], seating.players)
-        return Period(played, moves, endings[finished], time.perf_counter() - began)
+            log = self._run(
+                game, games, rng, bar, self_play=self_play, explore=explore, learn=learn
+            )
+        played = pd.DataFrame(np.asarray(log.games)).rename_axis("game")
+        moves = _moves_frame(log, game, self_play)
+        return Period(played, moves, _endings_frame(log, game), time.perf_counter() - began)
 
-    def _tested(self, game: Any, episodes: int, seed: int, bar: Progress) -> pd.DataFrame:
+    def _tested(self, game: object, episodes: int, seed: int, bar: Progress) -> pd.DataFrame:
         """For `evaluate`: play mode with no learning, one seat against the game's opponent."""
-        seating = fitting(self, game)
-        games = self._run(seating, episodes, testing_rng(seed), bar).games
-        results = _results(games["winner"], np.arange(episodes) % seating.players)
-        columns = {"won": results > 0, "reward": 1.0 * results, "length": games["length"]}
+        game = check_same_game(self.game, game)
+        games = self._run(game, episodes, testing_rng(seed), bar).games
+        results = _results(games["winner"], np.arange(episodes) % game.players)
+        columns = {"won": results > 0, "reward": results.astype(float), "length": games["length"]}
         return pd.DataFrame(columns).rename_axis("episode")
 
     def _run(
         self,
-        seating: Seating,
+        game: MultiplayerGame,
         games: int,
         rng: Rng,
         bar: Progress,
         *,
-        alone: bool = False,
+        self_play: bool = False,
         explore: bool = False,
         learn: bool = False,
-    ) -> Book:
-        core, most = seating.start(), seating.most_moves
-        endings = np.zeros((games, seating.players, len(seating.substates)), np.int8)
-        book = Book(rows(Result, games), endings, rows(Choice, most + _STRETCH))
+    ) -> SelfPlayLog:
+        """Call the loop until all games are played, and grow the graph between the calls."""
+        core, max_moves = game.new_core(), game.max_moves
+        max_steps = max_moves + game.players  # each player also enters a terminal state
+        endings = np.zeros((games, game.players, len(game.substate_names)), np.int8)
+        log = SelfPlayLog(rows(GameRow, games), endings, rows(MoveRow, max_moves + _MOVES_PER_CALL))
         linked = Linked(core) if is_compiled(core) else None
-        done, moves = 0, list[Any]()
+        done, moves = 0, [np.array(log.moves[:0])]
         while done < games:
-            if learn and not has_room(self._mind, most + seating.players):
-                self._mind = grown(self._mind, seating, most + seating.players)
-            mind = self._mind if learn else self._reader()
-            mind.now["exploring"], mind.now["learning"] = explore, learn
-            before, rest = done, (alone, book, done, most)
+            if learn and not has_room(self._graph, max_steps):
+                self._graph = grown(self._graph, game, max_steps)
+            graph = self._graph if learn else self._read_only_graph()
+            graph.header["exploring"], graph.header["learning"] = explore, learn
+            before, arguments = done, (self_play, log, done, max_moves)
             if linked:
-                seats = SeatsLink(linked.link, core.senses, core.options)
-                done, made = play_games(seats, mind, *rest, native_rng(rng))
+                link = MultiplayerLink(linked.link, core.senses, core.action_mask)
+                done, made = play_games(link, graph, *arguments, native_rng(rng))
             else:
-                done, made = play_games.plain(core, Consulted(mind), *rest, rng)
-            if alone or learn:
-                moves.append(book.moves[:made].copy())
-            self._games += (done - before) * learn
+                done, made = play_games.plain(core, CompiledGraph(graph), *arguments, rng)
+            if self_play or learn:
+                moves.append(np.array(log.moves[:made]))
+            if learn:
+                self._games += done - before
             bar.advance(done - before)
-        return book._replace(moves=cast(Any, np.concatenate([book.moves[:0], *moves])))
+        return log._replace(moves=cast(Rows[MoveRow], np.concatenate(moves)))
 
-    def _reader(self) -> Mind:
-        """The mind with scratch of its own, so that several threads can test one AI."""
-        scratch = {
-            name: getattr(self._mind, name).copy() for name in ("now", "last", "key", "blend")
-        }
-        return self._mind._replace(**scratch)
+    def _read_only_graph(self) -> StateGraph:
+        """The graph with scratch arrays of its own, so that several threads can test one AI."""
+        graph = self._graph
+        return graph._replace(
+            header=graph.header.copy(),
+            last_pair=graph.last_pair.copy(),
+            key=graph.key.copy(),
+            weighted=graph.weighted.copy(),
+        )
 
 
 def _results(winners: Ints, players: Ints) -> Ints:
+    """1 where the player won, -1 where it lost, and 0 where nobody won."""
     return np.where(winners == NONE, 0, np.where(winners == players, 1, -1))
 
 
-def fitting(ai: AI, game: Any) -> Seating:
-    ours, theirs = ai._seating, seating_of(game)
-    for part in ("name", "players", "substates", "actions"):
-        if getattr(ours, part) != getattr(theirs, part):
-            raise InputError(
-                f"This AI is from another game: it learned {ours.name}, and this game differs "
-                f"in its {part}. Train one on this game."
-            )
-    return theirs
+def _moves_frame(log: SelfPlayLog, game: MultiplayerGame, self_play: bool) -> pd.DataFrame:
+    """The moves that the AI made."""
+    moves = np.asarray(log.moves)
+    if not self_play:
+        moves = moves[moves["player"] == moves["game"] % game.players]
+    frame = pd.DataFrame(moves)
+    frame["action"] = pd.Categorical.from_codes(frame.action, pd.Index(game.action_names))
+    return frame
 
 
-def stakes_of(ai: AI) -> tuple[float, float]:
-    """What a loss and a win are worth to it."""
-    return ai._options.loss, ai._options.win
-
-
-def opinion_of(ai: AI, senses: Ints, options: Flags) -> dict[int, float]:
-    """The expected value of each action tried in a state."""
-    mind = ai._reader()
-    mind.spell(senses, options, End.OPEN)
-    state = mind.slots[mind.locate(mind.key)]
-    if state == NONE:
-        return {}
-    first = mind.states[state].first_pair
-    pairs = range(first, first + mind.states[state].n_pairs)
-    return {mind.pairs[p].action: mind.expected(p, 0.0) for p in pairs if mind.pairs[p].uses}
-
-
-def choice_of(ai: AI, senses: Ints, options: Flags, ongoing: int, rng: Rng) -> int:
-    mind = ai._reader()
-    mind.now["exploring"] = mind.now["learning"] = False
-    return mind.consult(0, senses, options, ongoing, End.OPEN, rng)
+def _endings_frame(log: SelfPlayLog, game: MultiplayerGame) -> pd.DataFrame:
+    """Each player's final sub-states and result, in the games that were not aborted."""
+    index = pd.MultiIndex.from_product(
+        [range(len(log.games)), range(game.players)], names=["game", "player"]
+    )
+    frame = pd.DataFrame(log.endings.reshape(len(index), -1), index, list(game.substate_names))
+    winners = np.repeat(log.games["winner"], game.players)
+    frame["result"] = _results(winners, index.get_level_values("player").to_numpy())
+    return frame[~np.repeat(log.games["aborted"], game.players)]

@@ -1,10 +1,9 @@
 """Describes a user's own game to the template, in plain functions."""
 
-import functools
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 
@@ -13,14 +12,15 @@ from rlnotes._util.validation import InputError, check, listed, whole
 from rlnotes.learning.adapters.plain import UncompiledCore
 from rlnotes.learning.game import MAX_CELLS, Outcome, Spec, check_size
 from rlnotes.learning.playable import Playable
-from rlnotes.template.mind import NONE
-from rlnotes.template.seats import Seated, Seating
+from rlnotes.template.graph import NONE
+from rlnotes.template.multiplayer import MultiplayerGame
 
 DRAW = -1
+Position: TypeAlias = Any  # a user's game in progress, of whatever type `Port.new` returns
 _WHOLE = (int, np.integer, np.bool_)
 
 
-def _always(game: Any, player: int) -> bool:
+def _always(game: Position, player: int) -> bool:
     return True
 
 
@@ -29,16 +29,16 @@ class SubState:
     """One fact about the game from a player's side: `read(game, player)`, from 0 to `top`."""
 
     name: str
-    read: Callable[[Any, int], int]
+    read: Callable[[Position, int], int]
     _: KW_ONLY
     top: int = 10
 
     def __post_init__(self) -> None:
-        _need_name("A sub-state's", self.name)
+        _check_name("A sub-state's", self.name)
         if self.name == "result":
             raise InputError("A sub-state cannot be named 'result': the statistics use that name.")
         object.__setattr__(self, "top", check("top", self.top, Annotated[int, whole(1, 10)]))
-        _need_functions(f"sub-state {self.name!r}", read=self.read)
+        _check_functions(f"sub-state {self.name!r}", read=self.read)
 
 
 @dataclass(frozen=True)
@@ -53,19 +53,21 @@ class Action:
     """
 
     name: str
-    execute: Callable[[Any, int, Rng], Any]
+    execute: Callable[[Position, int, Rng], object]
     _: KW_ONLY
-    possible: Callable[[Any, int], bool] = _always
-    finished: Callable[[Any, int], bool] = _always
-    resume: Callable[[Any, int, Rng], Any] | None = None
-    takes_turn: bool | Callable[[Any, int], bool] = True
+    possible: Callable[[Position, int], bool] = _always
+    finished: Callable[[Position, int], bool] = _always
+    resume: Callable[[Position, int, Rng], object] | None = None
+    takes_turn: bool | Callable[[Position, int], bool] = True
 
     def __post_init__(self) -> None:
-        _need_name("An action's", self.name)
+        _check_name("An action's", self.name)
         owner = f"action {self.name!r}"
-        _need_functions(owner, execute=self.execute, possible=self.possible, finished=self.finished)
+        _check_functions(
+            owner, execute=self.execute, possible=self.possible, finished=self.finished
+        )
         if self.resume is not None:
-            _need_functions(owner, resume=self.resume)
+            _check_functions(owner, resume=self.resume)
         if not (isinstance(self.takes_turn, bool) or callable(self.takes_turn)):
             raise TypeError(
                 f"In {owner}, takes_turn must be True, False or a function, "
@@ -73,19 +75,19 @@ class Action:
             )
 
 
-def _need_name(whose: str, name: Any) -> None:
+def _check_name(whose: str, name: object) -> None:
     if not (isinstance(name, str) and name and name.isprintable()):
         raise InputError(f"{whose} name must be a line of text, not {name!r}.")
 
 
-def _need_functions(owner: str, **given: Any) -> None:
+def _check_functions(owner: str, **given: object) -> None:
     for name, function in given.items():
         if not callable(function):
             raise TypeError(f"In {owner}, {name} must be a function, not {function!r}.")
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Port(Playable, Seated):
+class Port(Playable, MultiplayerGame):
     """A game of your own, for the template. It is also a game for `train` and `evaluate`.
 
     new(rng): makes a game, which can be any object that actions can change in place.
@@ -97,18 +99,18 @@ class Port(Playable, Seated):
     """
 
     name: str
-    new: Callable[[Rng], Any]
-    mover: Callable[[Any], int]
-    winner: Callable[[Any], int | None]
+    new: Callable[[Rng], Position]
+    mover: Callable[[Position], int]
+    winner: Callable[[Position], int | None]
     substates: Sequence[SubState]
     actions: Sequence[Action]
     players: int = 2
     max_turns: int = 1000
-    opponent: str | Callable[[Any, int, Rng], str] = "random"
+    opponent: str | Callable[[Position, int, Rng], str] = "random"
 
     def __post_init__(self) -> None:
-        _need_functions(f"port {self.name!r}", new=self.new, mover=self.mover, winner=self.winner)
-        _need_name("A port's", self.name)
+        _check_functions(f"port {self.name!r}", new=self.new, mover=self.mover, winner=self.winner)
+        _check_name("A port's", self.name)
         for part, most in (("players", 16), ("max_turns", 10_000)):
             number = check(part, getattr(self, part), Annotated[int, whole(1, most)])
             object.__setattr__(self, part, number)
@@ -116,10 +118,12 @@ class Port(Playable, Seated):
             raise TypeError(f'opponent must be "random" or a function, not {self.opponent!r}.')
         for part, kind in (("substates", SubState), ("actions", Action)):
             given = getattr(self, part)
-            given = tuple(given) if isinstance(given, Iterable) else (None,)
-            if not all(isinstance(item, kind) for item in given):
+            if isinstance(given, Iterable):
+                given = tuple(given)
+            if not (isinstance(given, tuple) and all(isinstance(item, kind) for item in given)):
                 raise TypeError(f'{part} must be a list of {kind.__name__}("name", ...).')
-            if not 0 < len({item.name for item in given}) == len(given) <= 500:
+            names = {item.name for item in given}
+            if len(names) != len(given) or not 1 <= len(given) <= 500:
                 raise InputError(f"{part} must hold 1 to 500 entries, each with its own name.")
             object.__setattr__(self, part, given)
 
@@ -143,15 +147,24 @@ class Port(Playable, Seated):
     def __repr__(self) -> str:
         return f"<Port {self.name}: {len(self.substates)} sub-states, {len(self.actions)} actions>"
 
-    def _seating(self) -> Seating:
-        return Seating(
-            name=self.name,
-            players=self.players,
-            substates=tuple(substate.name for substate in self.substates),
-            actions=tuple(action.name for action in self.actions),
-            most_moves=self.max_steps,
-            start=functools.partial(PortCore, self),
-        )
+    @property
+    def full_name(self) -> str:
+        return self.name
+
+    @property
+    def substate_names(self) -> tuple[str, ...]:
+        return tuple(substate.name for substate in self.substates)
+
+    @property
+    def action_names(self) -> tuple[str, ...]:
+        return tuple(action.name for action in self.actions)
+
+    @property
+    def max_moves(self) -> int:
+        return self.max_steps
+
+    def new_core(self) -> "PortCore":
+        return PortCore(self)
 
     def _spec(self) -> Spec:
         # Only a learner with a full table starts the game. The template's AI keeps just
@@ -175,31 +188,32 @@ class PortCore(UncompiledCore):
 
     def __init__(self, port: Port) -> None:
         super().__init__(len(port.actions))
-        self.port, self.options = port, self.legal
-        self.names = [action.name for action in port.actions]
+        self.port, self.action_mask = port, self.legal
+        self.names = port.action_names
         self.senses = np.zeros(len(port.substates), np.int64)
-        self.seat = NONE
+        self.seat = NONE  # the learner's, under `train` and `evaluate`
 
-    # For the template
+    # As a `MultiplayerCore`
 
-    def begin(self, rng: Rng) -> int:
+    def new_game(self, rng: Rng) -> int:
         game = self.port.new(rng)
         if game is None or isinstance(game, int | float | str):
             raise TypeError(
                 f"new returned {game!r}. Actions change a game in place, so return a list, a dict "
                 "or an object."
             )
-        self.take_up(game)
+        self.resume_from(game)
         return 0
 
-    def take_up(self, game: Any) -> None:
+    def resume_from(self, game: Position) -> None:
         """Go on from the start of a turn, with no action unfinished."""
         self.game, self.turns = game, 0
         self.unfinished = [NONE] * self.port.players
         self.used: set[int] = set()  # the free actions of this turn
-        self._look()
+        self._update_turn()
 
-    def _look(self) -> None:
+    def _update_turn(self) -> None:
+        """Ask the port who has won or, if nobody has, whose turn it is."""
         port, self.player = self.port, NONE
         self.winner = winner = port.winner(self.game)
         if winner is not None:
@@ -211,10 +225,11 @@ class PortCore(UncompiledCore):
                 raise InputError(f"mover returned {player!r}. Players are 0 to {port.players - 1}.")
             self.player = int(player)
 
-    def mover(self) -> int:
+    def current_player(self) -> int:
         return self.player
 
     def sense(self, player: int) -> None:
+        """Fill `senses`, and set `state` to their combination as one number."""
         game, senses, self.state = self.game, self.senses, 0
         for column, substate in enumerate(self.port.substates):
             value = substate.read(game, player)
@@ -226,7 +241,7 @@ class PortCore(UncompiledCore):
             senses[column] = value
             self.state = self.state * (substate.top + 1) + int(value)
 
-    def offer(self) -> int:
+    def update_mask(self) -> int:
         game, player, actions = self.game, self.player, self.port.actions
         ongoing = self.unfinished[player]
         if ongoing != NONE and actions[ongoing].finished(game, player):
@@ -241,13 +256,13 @@ class PortCore(UncompiledCore):
                 f"Player {player} has no possible action, but the game has no winner. "
                 "Add an action that passes, or end the game there."
             )
-        self.options.fill(False)
+        self.action_mask.fill(False)
         for number in self.possible:
-            self.options[number] = True
+            self.action_mask[number] = True
         return ongoing
 
-    def advise(self, rng: Rng) -> int:
-        self.offer()
+    def opponent_action(self, rng: Rng) -> int:
+        self.update_mask()
         if isinstance(self.port.opponent, str):
             return self.possible[int(rng.random() * len(self.possible))]
         name = self.port.opponent(self.game, self.player, rng)
@@ -257,12 +272,15 @@ class PortCore(UncompiledCore):
         names = listed(repr(self.names[number]) for number in self.possible)
         raise InputError(f"opponent returned {name!r}. Here it must return {names}.")
 
-    def perform(self, number: int, rng: Rng) -> None:
+    def apply_action(self, number: int, rng: Rng) -> None:
         action, player = self.port.actions[number], self.player
-        takes = action.takes_turn
-        takes_turn = takes(self.game, player) if callable(takes) else takes
-        resumes = number == self.unfinished[player] and action.resume
-        (resumes or action.execute)(self.game, player, rng)
+        takes_turn = action.takes_turn
+        if callable(takes_turn):
+            takes_turn = takes_turn(self.game, player)
+        if number == self.unfinished[player] and action.resume is not None:
+            action.resume(self.game, player, rng)
+        else:
+            action.execute(self.game, player, rng)
         if takes_turn:
             self.turns, self.unfinished[player] = self.turns + 1, number
             self.used.clear()
@@ -270,35 +288,37 @@ class PortCore(UncompiledCore):
             self.used.add(number)
             if number == self.unfinished[player]:
                 self.unfinished[player] = NONE
-        self._look()
+        self._update_turn()
         if not takes_turn and self.player not in (NONE, player):
             raise InputError(
                 f"The action {action.name!r} is free, but it passed the turn to player "
                 f"{self.player}. Give it takes_turn=True."
             )
 
-    def verdict(self) -> tuple[int, bool, int]:
-        return DRAW if self.winner is None else self.winner, self.winner is None, self.turns
+    def final_result(self) -> tuple[int, bool, int]:
+        if self.winner is None:
+            return NONE, True, self.turns
+        return self.winner, False, self.turns
 
-    # For the engine
+    # As a game of one player, with the port's opponent in the other seats
 
     def reset(self, rng: Rng) -> int:
         self.seat = (self.seat + 1) % self.port.players
-        self.begin(rng)
+        self.new_game(rng)
         return self._play_others(rng)[0]
 
     def step(self, action: int, rng: Rng) -> tuple[int, float, Outcome]:
         if self.player != NONE:  # or else the others ended the game before our first move
-            self.perform(action, rng)
+            self.apply_action(action, rng)
         return self._play_others(rng)
 
     def _play_others(self, rng: Rng) -> tuple[int, float, Outcome]:
         while self.player not in (NONE, self.seat):
-            self.perform(self.advise(rng), rng)
+            self.apply_action(self.opponent_action(rng), rng)
         self.sense(self.seat)
         state = self.state
         if self.player != NONE:
-            self.offer()
+            self.update_mask()
             return state, 0.0, Outcome.PLAYING
         if self.winner is None:
             return state, 0.0, Outcome.CUT

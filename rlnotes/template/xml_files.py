@@ -1,33 +1,36 @@
-"""A mind as XML. docs/template.md gives the format."""
+"""Writes and reads a template AI as XML. docs/template.md gives the format."""
 
 import codecs
 import contextlib
 import hashlib
 import io
-import math
+import reprlib
 from array import array
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Literal
 from xml.etree import ElementTree as Xml
 
 import numpy as np
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import iterparse
+from numpy.typing import NDArray
+from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 
+from rlnotes._util.rows import Ints, Row, Rows
 from rlnotes._util.validation import InputError
 from rlnotes._util.versions import check_version
-from rlnotes.template.memory import new_mind
-from rlnotes.template.mind import NONE, End, Mind, rehash
-from rlnotes.template.seats import Seating
+from rlnotes.template.graph import NONE, StateGraph, Terminal, new_graph, rehash
+from rlnotes.template.multiplayer import MultiplayerGame
 
 FORMAT_VERSION = 2
 ROOT = "rlnotes-ai"
 MAX_BYTES = 500_000_000
-_ENDS = {end.name.lower(): end for end in End if end != End.OPEN}
+
+# Writing
 
 
-def _linked(first: int, following: list[int]) -> list[int]:
+def _linked_list(first: int, following: list[int]) -> list[int]:
     """A linked list's members, oldest first."""
     members = []
     while first != NONE:
@@ -36,21 +39,23 @@ def _linked(first: int, following: list[int]) -> list[int]:
     return members[::-1]
 
 
-def _add(parent: Xml.Element, tag: str, **attributes: Any) -> Xml.Element:
+def _add(parent: Xml.Element, tag: str, **attributes: object) -> Xml.Element:
     return Xml.SubElement(parent, tag, {name: str(value) for name, value in attributes.items()})
 
 
-def write(mind: Mind, seating: Seating, options: dict[str, Any], games: int) -> bytes:
-    root = Xml.Element(ROOT, format_version=str(FORMAT_VERSION), game=seating.name)
-    root.attrib |= {"players": str(seating.players), "games": str(games)}
+def write(
+    graph: StateGraph, game: MultiplayerGame, options: Mapping[str, object], games: int
+) -> bytes:
+    root = Xml.Element(ROOT, format_version=str(FORMAT_VERSION), game=game.full_name)
+    root.attrib |= {"players": str(game.players), "games": str(games)}
     _add(root, "options", **options)
-    for tag, names in (("substate", seating.substates), ("action", seating.actions)):
+    for tag, names in (("substate", game.substate_names), ("action", game.action_names)):
         for name in names:
             _add(root, tag, name=name)
     Xml.indent(root, " ")
     # Plain ASCII reads the same in whichever code page an editor saves it again.
     head = Xml.tostring(root, "us-ascii").decode().removesuffix(f"\n</{ROOT}>")
-    states = _state_lines(mind, len(seating.substates))
+    states = _state_lines(graph, len(game.substate_names))
     lines = ['<?xml version="1.0" encoding="utf-8"?>', head, *states, f"</{ROOT}>\n"]
     content = "\n".join(lines).encode()
     if len(content) > MAX_BYTES:
@@ -58,27 +63,29 @@ def write(mind: Mind, seating: Seating, options: dict[str, Any], games: int) -> 
     return content
 
 
-def _state_lines(mind: Mind, width: int) -> Iterator[str]:
-    """These hold only numbers, so they need no escaping, and a tree of them would be slow."""
+def _state_lines(graph: StateGraph, width: int) -> Iterator[str]:
+    """The <state> elements, as text. They hold only numbers, so they need no escaping, and
+    building a tree of them would be slow."""
+    header = graph.header[0]
     pairs, edges, links = (
         {name: rows[name].tolist() for name in rows.dtype.names}
-        for rows in (mind.pairs[: mind.now[0].n_pairs], mind.edges, mind.links)
+        for rows in (graph.pairs[: header.n_pairs], graph.edges, graph.links)
     )
-    used = slice(mind.now[0].n_states)
-    states = zip(mind.keys[used].tolist(), mind.states[used].tolist(), strict=True)
+    used = slice(header.n_states)
+    states = zip(graph.keys[used].tolist(), graph.states[used].tolist(), strict=True)
     for state, (key, (visits, first, count, _)) in enumerate(states):
         actions = " ".join(map(str, pairs["action"][first : first + count]))
-        kind = f'end="{End(key[-1]).name.lower()}"' if key[-1] else f'possible="{actions}"'
+        kind = f'end="{Terminal(key[-1]).name.lower()}"' if key[-1] else f'possible="{actions}"'
         values = " ".join(map(str, key[:width]))
         yield f' <state id="{state}" visits="{visits}" substates="{values}" {kind}>'
         for pair in range(first, first + count):
             if uses := pairs["uses"][pair]:
                 action, q = pairs["action"][pair], pairs["q"][pair]
                 yield f'  <used action="{action}" uses="{uses}" q="{q}">'
-                for edge in _linked(pairs["first_edge"][pair], edges["next_edge"]):
+                for edge in _linked_list(pairs["first_edge"][pair], edges["next_edge"]):
                     after, times = edges["state"][edge], edges["times"][edge]
                     yield f'   <then state="{after}" times="{times}" />'
-                for link in _linked(pairs["first_link"][pair], links["next_link"]):
+                for link in _linked_list(pairs["first_link"][pair], links["next_link"]):
                     before = edges["pair"][links["edge"][link]]
                     source, action = pairs["state"][before], pairs["action"][before]
                     yield f'   <after state="{source}" action="{action}" />'
@@ -86,7 +93,88 @@ def _state_lines(mind: Mind, width: int) -> Iterator[str]:
         yield " </state>"
 
 
-class _Text:
+# Reading
+
+_MAX_INT32 = 2**31 - 1
+_Count = Annotated[int, Field(ge=1, le=_MAX_INT32)]
+# A state or an action, which can be looked up only when the whole file has been read.
+_Reference = Annotated[int, Field(ge=-_MAX_INT32 - 1, le=_MAX_INT32)]
+
+
+class _XmlElement(BaseModel, defer_build=True):
+    """An element's attributes, and its children by their tags."""
+
+
+class _AnyRoot(_XmlElement):
+    """All that the root is sure to have in a later format."""
+
+    format_version: _Count
+
+
+class _Root(_XmlElement):
+    game: str
+    players: _Count
+    games: Annotated[int, Field(ge=0, le=2**62)]
+
+
+class _Then(_XmlElement):
+    state: _Reference
+    times: _Count
+
+
+class _After(_XmlElement):
+    state: _Reference
+    action: _Reference
+
+
+class _Used(_XmlElement):
+    action: _Reference
+    uses: _Count
+    q: FiniteFloat
+    then: list[_Then]
+    after: list[_After]
+
+
+class _SavedState(_XmlElement):
+    id: int
+    visits: _Count
+    substates: list[Annotated[int, Field(ge=0, le=10)]]
+    possible: set[Annotated[int, Field(ge=0)]] | None = None
+    end: Literal["win", "loss", "draw"] | None = None
+    used: list[_Used]
+
+
+def _parse_state(node: Xml.Element) -> _SavedState:
+    fields: dict[str, object] = dict(node.attrib)
+    for name in ("substates", "possible"):
+        if name in node.attrib:
+            fields[name] = node.attrib[name].split()
+    fields["used"] = [
+        {
+            **used.attrib,
+            "then": [then.attrib for then in used.findall("then")],
+            "after": [after.attrib for after in used.findall("after")],
+        }
+        for used in node
+    ]
+    return _SavedState.model_validate(fields)
+
+
+def _first_fault(error: ValidationError) -> str:
+    fault = error.errors()[0]
+    name = [part for part in fault["loc"] if isinstance(part, str)][-1]
+    if fault["type"] == "missing":
+        return f"it lacks {name!r}."
+    return f"{name} is {reprlib.repr(fault['input'])}. {fault['msg']}."
+
+
+def _parse_option(text: str) -> bool | str | float:
+    if text in ("True", "False"):
+        return text == "True"
+    return text if text.isalpha() else float(text)
+
+
+class _HashingReader:
     """A file as the parser reads it, piece by piece, with the checksum of what has been read."""
 
     def __init__(self, file: io.BufferedReader) -> None:
@@ -99,6 +187,8 @@ class _Text:
             self.hash.update(file.read(3))
 
     def read(self, size: int) -> str | bytes:
+        """The next piece. White space before the XML declaration, an error to the parser, is
+        dropped."""
         while True:
             self.hash.update(raw := self.file.read(size))
             piece = self.decoder.decode(raw, final=not raw) if self.decoder else raw
@@ -109,7 +199,7 @@ class _Text:
                 return piece
 
 
-class _Rows:
+class _IntTable:
     """Rows of whole numbers, at four bytes a number."""
 
     def __init__(self, width: int) -> None:
@@ -121,54 +211,64 @@ class _Rows:
     def add(self, *row: int) -> None:
         self.numbers.extend(row)
 
-    def columns(self) -> Any:
+    def columns(self) -> NDArray[np.intc]:
         return np.frombuffer(self.numbers, np.intc).reshape(-1, self.width).T
 
 
-class Saved:
+class SavedAI:
     """A file that has been checked to be a saved AI for this game."""
 
-    def __init__(self, path: Path, seating: Seating) -> None:
-        self.path, self.seating = path.expanduser().resolve(), seating
+    def __init__(self, path: Path, game: MultiplayerGame) -> None:
+        self.path = path.expanduser().resolve()
         if self.path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path.name} is larger than the limit of {MAX_BYTES:,} bytes.")
-        self._graph = _Graph(seating)
+        self._builder = _GraphBuilder(game)
         self._fault: Exception | None = None
         with self.path.open("rb") as file:
-            self.root = root = self._read(path.name, text := _Text(file))
-        self.checksum = text.hash.hexdigest()
+            reader = _HashingReader(file)
+            self.root = root = self._read(path.name, reader)
+        self.checksum = reader.hash.hexdigest()
         if root.tag != ROOT:
             raise InputError(f"{path.name} is not a saved AI: it holds <{root.tag}>, not <{ROOT}>.")
-        with self.blamed():
-            self.version = _whole(root.attrib["format_version"])
+        with self.reporting_damage():
+            self.version = _AnyRoot.model_validate(root.attrib).format_version
         check_version(path.name, self.version, FORMAT_VERSION)
-        with self.blamed():
-            game = root.attrib["game"], _whole(root.attrib["players"])
-        names = [tuple(n.get("name") for n in root.findall(tag)) for tag in ("substate", "action")]
-        if [*game, *names] != [seating.name, seating.players, seating.substates, seating.actions]:
+        with self.reporting_damage():
+            saved = _Root.model_validate(root.attrib)
+        self.games = saved.games
+        if (
+            saved.game != game.full_name
+            or saved.players != game.players
+            or self._names("substate") != game.substate_names
+            or self._names("action") != game.action_names
+        ):
             raise InputError(
-                f"{path.name} is from another game: it was saved for {game[0]}. Load it with a "
+                f"{path.name} is from another game: it was saved for {saved.game}. Load it with a "
                 "game that has that name, and the same players, sub-states and actions."
             )
 
-    def _read(self, name: str, text: _Text) -> Any:
-        """The file's tree without its states, which go into the graph and are dropped one by one.
+    def _names(self, tag: str) -> tuple[str | None, ...]:
+        return tuple(node.get("name") for node in self.root.findall(tag))
 
-        A fault in a state waits for `mind`, since the file may turn out to be cut off, or newer,
-        or from another game.
+    def _read(self, name: str, reader: _HashingReader) -> Xml.Element:
+        """The file's tree without its states, which go to the builder and are dropped one by one.
+
+        A fault in a state is raised only by `graph`, since the file may turn out to be cut off,
+        or newer, or from another game.
         """
-        inside: list[Any] = []
+        ancestors: list[Xml.Element] = []
+        node: Xml.Element
         try:
-            for event, node in iterparse(text, ("start", "end"), forbid_dtd=True):
+            for event, node in iterparse(reader, ("start", "end"), forbid_dtd=True):
                 if event == "start":
-                    inside.append(node)
+                    ancestors.append(node)
                     continue
-                inside.pop()
-                if len(inside) == 1 and node.tag not in ("options", "substate", "action"):
-                    inside[0].remove(node)
+                ancestors.pop()
+                if len(ancestors) == 1 and node.tag not in ("options", "substate", "action"):
+                    ancestors[0].remove(node)
                     if node.tag == "state" and self._fault is None:
                         try:
-                            self._graph.add(node)
+                            self._builder.add(_parse_state(node))
                         except (KeyError, ValueError, OverflowError) as fault:
                             self._fault = fault
         except DefusedXmlException:
@@ -176,123 +276,131 @@ class Saved:
             raise InputError(message) from None
         except (Xml.ParseError, LookupError, ValueError) as error:
             raise InputError(f"{name} is cut off or is not XML: {error}.") from None
-        return node
+        return node  # the last element to end is the root
 
     @contextlib.contextmanager
-    def blamed(self) -> Iterator[None]:
+    def reporting_damage(self) -> Iterator[None]:
+        """Turn an error about the file's content into an `InputError` that names the file."""
         try:
             yield
+        except ValidationError as error:
+            raise InputError(f"{self.path.name} is damaged: {_first_fault(error)}") from None
         except KeyError as error:
             raise InputError(f"{self.path.name} is damaged: it lacks {error}.") from None
         except (ValueError, TypeError, OverflowError) as error:
             raise InputError(f"{self.path.name} is damaged: {error}") from None
 
-    def options(self, names: Collection[str]) -> dict[str, Any]:
+    def options(self, required: Collection[str]) -> dict[str, bool | str | float]:
         if (node := self.root.find("options")) is None:
             raise KeyError("options")
-        saved = ({"persist": "False"} if self.version == 1 else {}) | node.attrib
-        given = {name: saved[name] for name in [*names, *saved]}
-        flags = {"True": True, "False": False}
-        return {n: flags.get(t, t) if t.isalpha() else float(t) for n, t in given.items()}
+        saved = dict(node.attrib)
+        if self.version == 1:
+            saved.setdefault("persist", "False")
+        for name in required:
+            if name not in saved:
+                raise KeyError(name)
+        return {name: _parse_option(text) for name, text in saved.items()}
 
-    def games(self) -> int:
-        return _whole(self.root.attrib["games"], 0, 2**62)
-
-    def mind(self, blank: Mind) -> Mind:
-        """The saved graph, with the settings of `blank`. Every index in it is checked."""
+    def graph(self, empty: StateGraph) -> StateGraph:
+        """The saved graph, with the settings of `empty`. Every index in it is checked."""
         if self._fault is not None:
             raise self._fault
-        mind = self._graph.mind(blank)
-        rehash(mind)
-        if (mind.slots != NONE).sum() != mind.now[0].n_states:
+        graph = self._builder.build(empty)
+        rehash(graph)
+        if (graph.slots != NONE).sum() != graph.header[0].n_states:
             raise InputError("a state is there twice.")
-        return mind
+        return graph
 
 
-class _Graph:
-    """The states that have been read so far, in little memory."""
+class _GraphBuilder:
+    """Collects the states that have been read so far, in little memory."""
 
-    def __init__(self, seating: Seating) -> None:
-        self.seating, self.keys, self.q = seating, bytearray(), array("d")
-        self.states, self.edges = _Rows(4), _Rows(4)  # as in a `Mind`
+    def __init__(self, game: MultiplayerGame) -> None:
+        self.game = game
+        self.n_substates, self.n_actions = len(game.substate_names), len(game.action_names)
+        self.keys = bytearray()
+        self.states, self.edges = _IntTable(4), _IntTable(4)  # as a `StateNode` and an `Edge`
         self.actions = array("i")  # of every pair
-        self.tried = _Rows(5)  # pair, uses, followed, first edge, first link
-        self.links = _Rows(4)  # the state and action before, the state after, the next link
+        self.tried = _IntTable(5)  # pair, uses, followed, first edge, first link
+        self.q = array("d")  # of each pair in `tried`
+        self.links = _IntTable(4)  # the state and action before, the state after, the next link
 
-    def add(self, node: Xml.Element) -> None:
-        state, width = len(self.states), len(self.seating.substates)
-        _whole(node.attrib["id"], state, state)
-        key = bytearray(_whole(value, 0, 10) for value in node.attrib["substates"].split())
-        if len(key) != width:
-            raise InputError(f"state {state} needs {width} sub-states.")
-        key += bytes(len(self.seating.actions) + 1)
-        if "end" in node.attrib:
-            if node.attrib["end"] not in _ENDS:
-                raise InputError(f"state {state} must end in a win, a loss or a draw.")
-            key[-1], actions = _ENDS[node.attrib["end"]], [NONE]
+    def add(self, saved: _SavedState) -> None:
+        state = len(self.states)
+        _check_range(saved.id, state, state)
+        if len(saved.substates) != self.n_substates:
+            raise InputError(f"state {state} needs {self.n_substates} sub-states.")
+        key = bytearray(saved.substates) + bytes(self.n_actions + 1)
+        if saved.end is not None:
+            key[-1], actions = Terminal[saved.end.upper()], [NONE]
+        elif saved.possible is None:
+            raise KeyError("possible")
         else:
-            last = len(self.seating.actions) - 1
-            actions = sorted({_whole(a, 0, last) for a in node.attrib["possible"].split()})
+            actions = sorted(saved.possible)
+            _check_range(max(actions, default=0), 0, self.n_actions - 1)
             for action in actions:
-                key[width + action] = 1
-        used = {int(child.attrib["action"]): child for child in node}
-        if not used or len(used) != len(node) or not used.keys() <= set(actions):
+                key[self.n_substates + action] = 1
+        used = {pair.action: pair for pair in saved.used}
+        if not used or len(used) != len(saved.used) or not used.keys() <= set(actions):
             raise InputError(f"state {state} must list its used actions, once each.")
-        visits = _whole(node.attrib["visits"])
-        if visits != sum(_whole(child.attrib["uses"]) for child in node):
+        if saved.visits != sum(pair.uses for pair in saved.used):
             raise InputError(f"in state {state}, the uses do not add up to the visits.")
         for action in sorted(used):
             self._add_used(state, len(self.actions) + actions.index(action), used[action])
-        self.states.add(visits, len(self.actions), len(actions), len(used))
+        self.states.add(saved.visits, len(self.actions), len(actions), len(used))
         self.actions.extend(actions)
         self.keys += key
 
-    def _add_used(self, state: int, pair: int, node: Xml.Element) -> None:
-        q, uses = float(node.attrib["q"]), _whole(node.attrib["uses"])
-        if not math.isfinite(q):
-            raise InputError(f"a value in state {state} is {q}.")
+    def _add_used(self, state: int, pair: int, used: _Used) -> None:
         followed, edge, link = 0, NONE, NONE
-        for then in node.findall("then"):
-            times = _whole(then.attrib["times"], 1, uses - followed)
-            self.edges.add(pair, _number(then.attrib["state"]), times, edge)
-            followed, edge = followed + times, len(self.edges) - 1
-        for after in node.findall("after"):
-            before = _number(after.attrib["state"]), _number(after.attrib["action"])
-            self.links.add(*before, state, link)
+        for then in used.then:
+            _check_range(then.times, 1, used.uses - followed)
+            self.edges.add(pair, then.state, then.times, edge)
+            followed, edge = followed + then.times, len(self.edges) - 1
+        for after in used.after:
+            self.links.add(after.state, after.action, state, link)
             link = len(self.links) - 1
-        self.tried.add(pair, uses, followed, edge, link)
-        self.q.append(q)
+        self.tried.add(pair, used.uses, followed, edge, link)
+        self.q.append(used.q)
 
-    def mind(self, blank: Mind) -> Mind:
+    def build(self, empty: StateGraph) -> StateGraph:
         n_states, n_pairs = len(self.states), len(self.actions)
         n_edges, n_links = len(self.edges), len(self.links)
-        state = np.repeat(np.arange(n_states, dtype=np.intc), self.states.columns()[2])
-        links = self._edges_of_links(state), self.links.columns()[3]
+        _, _, pairs_of_state, _ = self.states.columns()
+        state_of_pair = np.repeat(np.arange(n_states, dtype=np.intc), pairs_of_state)
+        *_, next_links = self.links.columns()
+        edges_of_links = self._edges_of_links(state_of_pair)
 
-        mind = new_mind(self.seating, max(n_states, n_edges, n_links), n_pairs)
-        mind.now[:], pairs = blank.now, mind.pairs
-        mind.keys[:n_states] = np.frombuffer(self.keys, np.int8).reshape(-1, len(blank.key))
-        _fill(mind.states, self.states.columns())
-        _fill(mind.edges, self.edges.columns())
-        _fill(mind.links, links)
-        pairs["state"], pairs["action"] = state, self.actions
+        graph = new_graph(self.game, max(n_states, n_edges, n_links), n_pairs)
+        graph.keys[:n_states] = np.frombuffer(self.keys, np.int8).reshape(-1, len(empty.key))
+        _fill(graph.states, self.states.columns())
+        _fill(graph.edges, self.edges.columns())
+        _fill(graph.links, [edges_of_links, next_links])
+        pairs = graph.pairs
+        pairs["state"], pairs["action"] = state_of_pair, self.actions
         pairs["first_edge"] = pairs["first_link"] = NONE
         tried, *columns = self.tried.columns()
-        names = "q", "uses", "followed", "first_edge", "first_link"
-        for name, column in zip(names, [self.q, *columns], strict=True):
+        pairs["q"][tried] = self.q
+        names = "uses", "followed", "first_edge", "first_link"
+        for name, column in zip(names, columns, strict=True):
             pairs[name][tried] = column
-        now = mind.now[0]
-        now.n_states, now.n_pairs, now.n_edges, now.n_links = n_states, n_pairs, n_edges, n_links
-        now.n_tried, now.n_ends = len(tried), (pairs["action"] == NONE).sum()
-        return mind
+        graph.header[:] = empty.header
+        header = graph.header[0]
+        header.n_states, header.n_pairs = n_states, n_pairs
+        header.n_edges, header.n_links = n_edges, n_links
+        header.n_tried, header.n_ends = len(tried), (pairs["action"] == NONE).sum()
+        return graph
 
-    def _edges_of_links(self, state_of_pair: Any) -> Any:
-        """The number of the <then> that each <after> matches."""
+    def _edges_of_links(self, state_of_pair: NDArray[np.intc]) -> Ints:
+        """The number of the <then> that each <after> matches.
+
+        Both name a step as (state, action, next state), so the match is a binary search.
+        """
         pair, after, *_ = self.edges.columns()
         if (beyond := after[(after < 0) | (after >= len(self.states))]).size:
-            _whole(str(beyond[0]), 0, len(self.states) - 1)
+            _check_range(beyond[0], 0, len(self.states) - 1)
         steps = np.rec.fromarrays([state_of_pair[pair], np.asarray(self.actions)[pair], after])
-        wanted = np.rec.fromarrays(self.links.columns()[:3])
+        wanted = np.rec.fromarrays(list(self.links.columns()[:3]))
         order = np.lexsort((after, pair))
         first, last = (np.searchsorted(steps[order], wanted, side) for side in ("left", "right"))
         if (strays := wanted[first == last]).size:
@@ -302,17 +410,12 @@ class _Graph:
         return order[first]
 
 
-def _fill(rows: Any, columns: Any) -> None:
+def _fill(rows: Rows[Row], columns: Iterable[NDArray[np.intc] | Ints]) -> None:
+    """Write a column into the start of each field."""
     for name, column in zip(rows.dtype.names, columns, strict=True):
         rows[name][: len(column)] = column
 
 
-def _number(text: str) -> int:
-    """A state or an action, which can be checked only when the whole file has been read."""
-    return _whole(text, -(2**31))
-
-
-def _whole(text: str, low: int = 1, high: int = 2**31 - 1) -> int:
-    if not low <= int(text) <= high:
-        raise InputError(f"{text} stands where a number from {low} to {high} belongs.")
-    return int(text)
+def _check_range(number: int, low: int, high: int) -> None:
+    if not low <= number <= high:
+        raise InputError(f"{number} stands where a number from {low} to {high} belongs.")

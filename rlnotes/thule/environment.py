@@ -1,20 +1,22 @@
 """King of Thule as a PettingZoo environment, in which players take turns."""
 
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import NDArray
 from pettingzoo import AECEnv
 
 from rlnotes._util.validation import InputError, check
 from rlnotes.learning.links import playing
-from rlnotes.template.seats import OFFER, PERFORM, SENSE
-from rlnotes.thule import story
+from rlnotes.template.multiplayer import APPLY_ACTION, SENSE, UPDATE_MASK
+from rlnotes.thule import narration
 from rlnotes.thule.game import KingOfThule
-from rlnotes.thule.match import Match
-from rlnotes.thule.rules.basics import NONE, Ending, draw_seed, seed_dice
-from rlnotes.thule.rules.rounds import set_up
-from rlnotes.thule.rules.rows import World
+from rlnotes.thule.position import snapshot
+from rlnotes.thule.rules.basics import NONE, Ending, draw_seed, seed_rng
+from rlnotes.thule.rules.rounds import start_game
+from rlnotes.thule.rules.state import World
+from rlnotes.thule.scene import scene_of
 from rlnotes.thule.settings import ACTIONS
 
 
@@ -28,12 +30,13 @@ class ThuleEnv(AECEnv):  # type: ignore[misc]
 
     def __init__(self, game: KingOfThule, render_mode: str | None) -> None:
         super().__init__()
-        self.game, self._match = game, Match(game)
+        self.game = game
         self.render_mode = check(
             "render_mode", render_mode, Literal["human", "ansi", "rgb_array"] | None
         )
-        self._realm = self._match._realm
-        self._door = playing(self._realm)
+        self._core = game.new_core()
+        start_game(self._world, 0)  # so that there is a position before the first `reset`
+        self._compiled = playing(self._core)
         self.np_random = np.random.default_rng()
         self.possible_agents = [f"player_{player}" for player in range(game.players)]
         self.action_spaces = {name: spaces.Discrete(len(ACTIONS)) for name in self.possible_agents}
@@ -46,75 +49,86 @@ class ThuleEnv(AECEnv):  # type: ignore[misc]
         }
 
     @property
-    def _g(self) -> World:
-        return self._realm.world[0]
+    def _world(self) -> World:
+        return self._core.world[0]
 
-    def _ask(self, method: int, argument: int = 0) -> None:
-        self._door.serve(method, argument, self.np_random)
+    def _call(self, method: int, argument: int = 0) -> None:
+        """Run one of the core's methods as machine code."""
+        self._compiled.serve(method, argument, self.np_random)
 
-    def observation_space(self, agent: str) -> Any:
+    def observation_space(self, agent: str) -> spaces.Dict:
         return self.observation_spaces[agent]
 
-    def action_space(self, agent: str) -> Any:
+    def action_space(self, agent: str) -> spaces.Space[np.int64]:
         return self.action_spaces[agent]
 
-    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+    def reset(self, seed: int | None = None, options: dict[str, object] | None = None) -> None:
         if seed is not None:
             self.np_random = np.random.default_rng(seed)
-        set_up(self._g, int(self.np_random.integers(2**40)))
-        self._ask(OFFER)
+        start_game(self._world, int(self.np_random.integers(2**40)))
+        self._call(UPDATE_MASK)
         self.agents = list(self.possible_agents)
         self.agent_selection = self.agents[0]
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
-        self.infos: dict[str, Any] = {name: {} for name in self.agents}
+        self.infos: dict[str, dict[str, object]] = {name: {} for name in self.agents}
 
-    def observe(self, agent: str) -> dict[str, Any]:
-        realm, player = self._realm, self.possible_agents.index(agent)
-        self._ask(SENSE, player)
-        mask = realm.options & (realm.mover() == player)
-        return {"observation": realm.senses.astype(np.int8), "action_mask": mask.astype(np.int8)}
+    def observe(self, agent: str) -> dict[str, NDArray[np.int8]]:
+        core, player = self._core, self.possible_agents.index(agent)
+        self._call(SENSE, player)
+        mask = core.action_mask & (core.current_player() == player)
+        return {"observation": core.senses.astype(np.int8), "action_mask": mask.astype(np.int8)}
 
-    def step(self, action: Any) -> None:
+    def step(self, action: int | None) -> None:
         agent = self.agent_selection
         if self.terminations[agent] or self.truncations[agent]:
             self._was_dead_step(action)
             return
-        if action not in (legal := np.flatnonzero(self._realm.options).tolist()):
+        legal = np.flatnonzero(self._core.action_mask).tolist()
+        if action is None or action not in legal:
             raise InputError(f"{agent} cannot take action {action!r}. Its mask allows {legal}.")
-        self._cumulative_rewards[agent], before = 0.0, self._match.round
-        seed_dice(self._g, draw_seed(self.np_random))
-        self._ask(PERFORM, int(action))
-        now = self._g.now
+        self._cumulative_rewards[agent], before = 0.0, self._world.now.round_number
+        seed_rng(self._world, draw_seed(self.np_random))
+        self._call(APPLY_ACTION, int(action))
+        now = self._world.now
         for name in self.agents:
             player = self.possible_agents.index(name)
-            ended = bool(now.winner != NONE or not self._g.players[player].alive)
-            self.rewards[name] = 1.0 if now.winner == player else -1.0 if ended else 0.0
+            ended = bool(now.winner != NONE or not self._world.players[player].alive)
+            if now.winner == player:
+                self.rewards[name] = 1.0
+            else:
+                self.rewards[name] = -1.0 if ended else 0.0
             self.terminations[name] = ended
             self.truncations[name] = not ended and bool(now.ending == Ending.ABORTED)
-        if self._realm.mover() != NONE:
-            self._ask(OFFER)
-            self.agent_selection = self.possible_agents[self._realm.mover()]
+        if self._core.current_player() != NONE:
+            self._call(UPDATE_MASK)
+            self.agent_selection = self.possible_agents[self._core.current_player()]
         self._accumulate_rewards()
         self._deads_step_first()
-        if self.render_mode == "human" and (self._match.over or self._match.round != before):
+        if self.render_mode == "human" and (
+            now.ending != Ending.OPEN or now.round_number != before
+        ):
             self.render()
 
-    def render(self) -> Any:
+    def render(self) -> str | NDArray[np.uint8] | None:
         if self.render_mode is None:
             return None
-        last = [story.ending(self._g)] if self._match.over else []
-        scene = self._match._scene([*story.events(self._g), *last])
-        if self.render_mode != "rgb_array":
-            leaders = scene.leaders[["player", "leader", "place", "strength", "order"]]
-            text = "\n".join([*scene.lines, scene.facts, leaders.to_string(index=False)])
-            return text if self.render_mode == "ansi" else print(text)
-        from rlnotes.plots.realm import KEY, realm
-        from rlnotes.plots.style import pixels
+        scene, lines = scene_of(snapshot(self._world)), narration.latest_events(self._world)
+        if self._world.now.ending != Ending.OPEN:
+            lines.append(narration.ending(self._world))
+        if self.render_mode == "rgb_array":
+            from rlnotes.plots.realm import map_with_log
+            from rlnotes.plots.style import pixels
 
-        return pixels(realm(scene, fog=False, caption=KEY))
+            return np.asarray(pixels(map_with_log(scene, lines)))
+        leaders = scene.leaders[["player", "leader", "place", "strength", "order"]]
+        text = "\n".join([*lines, scene.status, leaders.to_string(index=False)])
+        if self.render_mode == "ansi":
+            return text
+        print(text)
+        return None
 
     def close(self) -> None:
         """Rendering opens no window, so there is nothing to release."""

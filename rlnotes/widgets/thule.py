@@ -1,39 +1,41 @@
 """Playing King of Thule on its map, and stepping through a finished game."""
 
 import textwrap
-from typing import Any
 
+from rlnotes.template import AI
 from rlnotes.thule import KingOfThule, Match, advice
-from rlnotes.thule.chronicle import Round
 from rlnotes.thule.fog import fogged
-from rlnotes.thule.match import rounds_of
+from rlnotes.thule.game import Opponent
+from rlnotes.thule.narration import SIDES, action_name
+from rlnotes.thule.round_log import RoundLog
 from rlnotes.thule.rules.basics import NONE, Order, castle_strength
-from rlnotes.thule.rules.rows import NO_ACTION, ORDERS
+from rlnotes.thule.rules.state import N_ORDERS, NO_ACTION
 from rlnotes.thule.settings import ACTIONS
-from rlnotes.thule.story import SIDES
-from rlnotes.widgets import thule_map, thule_words
+from rlnotes.widgets import thule_map, thule_text
 from rlnotes.widgets.markup import render, still
 from rlnotes.widgets.panel import Panel, Playback
 
 
-def play(game: KingOfThule, opponent: Any = None, *, seed: int = 0) -> Panel:
+def play(game: KingOfThule, opponent: AI | Opponent | None = None, *, seed: int = 0) -> Panel:
     """Play Blue against a template AI, a policy or a script. Each new game takes the next seed."""
-    return _ByHand(game, opponent, seed)
+    return _PlayPanel(game, opponent, seed)
 
 
 def rounds(match: Match, *, start: int = 0) -> Panel:
     """Step through the rounds of a match, as `thule.replay` gives, from round `start`."""
     if not isinstance(match, Match):
         raise TypeError(f"rounds needs a Match, as thule.replay gives; not {match!r}.")
-    return _Rounds(match, start)
+    return _RoundsPanel(match, start)
 
 
-class _Rounds(Playback):
+class _RoundsPanel(Playback):
+    """Steps through the rounds of a match."""
+
     _SPEEDS = (0.25, 0.5, 1, 2)
 
     def __init__(self, match: Match, start: int) -> None:
         super().__init__()
-        self._rounds, self._tab = rounds_of(match), "Story"
+        self._rounds, self._tab = list(match.rounds), "Story"
         self._go(int(start))
 
     @property
@@ -43,42 +45,46 @@ class _Rounds(Playback):
     def _on_tab(self, name: str) -> None:
         self._tab = name
 
-    def _facts(self) -> dict[str, Any]:
+    def _context(self) -> dict[str, object]:
+        """The variables of the templates."""
         return self._scene(self._rounds[self._at], fog=False, yours=False)
 
-    def _scene(self, record: Round, *, fog: bool, yours: bool) -> dict[str, Any]:
-        g = record.position
-        meanings = thule_words.terms(g)
+    def _scene(self, log: RoundLog, *, fog: bool, yours: bool) -> dict[str, object]:
+        world = log.position
+        meanings = thule_text.terms(world)
         return {
-            "record": record,
-            "g": g,
-            "castle": castle_strength(g),
-            "tiles": thule_map.tiles(g, fog),
-            "figures": thule_map.figures(g),
-            "arrows": thule_map.arrows(record),
+            "log": log,
+            "world": world,
+            "castle": castle_strength(world),
+            "tiles": thule_map.tiles(world, fog),
+            "pieces": thule_map.pieces(world),
+            "arrows": thule_map.arrows(log),
             "centre": thule_map.centre,
-            "words": thule_words,
+            "wording": thule_text,
             "terms": meanings,
-            "marked": lambda text: thule_words.marked(text, meanings),
+            "marked": lambda text: thule_text.marked(text, meanings),
             "sides": SIDES,
-            "verdict": thule_words.verdict(g, yours),
+            "action_name": action_name,
+            "verdict": thule_text.verdict(world, yours),
             "tab": self._tab,
             "now": self._transport(),
-            "hand": None,
+            "controls": None,
         }
 
     def _html(self) -> str:
-        return render("thule.html", **self._facts())
+        return render("thule.html", **self._context())
 
     def _described(self) -> str:
         return "a game of King of Thule, with its map of hexes and the story of the round"
 
     def _picture(self) -> bytes:
-        return still(render("thule_still.html", wrap=textwrap.wrap, **self._facts()))
+        return still(render("thule_still.html", wrap=textwrap.wrap, **self._context()))
 
 
-class _ByHand(_Rounds):
-    def __init__(self, game: KingOfThule, opponent: Any, seed: int) -> None:
+class _PlayPanel(_RoundsPanel):
+    """The same, with fog and with the controls by which a person plays Blue."""
+
+    def __init__(self, game: KingOfThule, opponent: AI | Opponent | None, seed: int) -> None:
         self._match = Match(game, opponent, seed=seed)
         super().__init__(self._match, 0)
         self._opponent, self._seed, self._leader = opponent, seed, 0
@@ -86,10 +92,10 @@ class _ByHand(_Rounds):
 
     def _open(self, moment: int) -> None:
         """Show a round, with nothing left over from the one before."""
-        self._rounds, self._at = rounds_of(self._match), moment
+        self._rounds, self._at = list(self._match.rounds), moment
         self._possible = [ACTIONS.index(name) for name in self._match.commands]
         self._vote, self._asking, self._hint = False, "", (NONE, "")
-        ready = [action // ORDERS for action in self._possible if action != NO_ACTION]
+        ready = [action // N_ORDERS for action in self._possible if action != NO_ACTION]
         if ready and self._leader not in ready:
             self._leader = ready[0]
 
@@ -102,7 +108,7 @@ class _ByHand(_Rounds):
     def _on_hint(self) -> None:
         self._hint = advice.hint(self._rounds[-1].position)
         if self._hint[0] != NO_ACTION:
-            self._leader = self._hint[0] // ORDERS
+            self._leader = self._hint[0] // N_ORDERS
 
     def _on_command(self, moment: int, action: int) -> None:
         if moment == self._last and not self._match.over:  # a click can arrive late
@@ -123,21 +129,27 @@ class _ByHand(_Rounds):
         self._match = Match(self._match.game, self._opponent, seed=self._seed)
         self._open(0)
 
-    def _facts(self) -> dict[str, Any]:
-        record, over = self._rounds[self._at], self._match.over
-        shut = "the game is over" if over else "you are looking back" * (self._at < self._last)
-        offers = [thule_words.offer(record.position, self._leader, Order(n)) for n in range(ORDERS)]
-        hand = {
+    def _context(self) -> dict[str, object]:
+        log, over = self._rounds[self._at], self._match.over
+        disabled = ""  # or else why no command can be given
+        if over:
+            disabled = "the game is over"
+        elif self._at < self._last:
+            disabled = "you are looking back"
+        offers = [thule_text.offer(log.position, self._leader, Order(n)) for n in range(N_ORDERS)]
+        if disabled:
+            offers = [offer._replace(note=disabled, aim=NONE) for offer in offers]
+        controls = {
             "leader": self._leader,
-            "offers": [o._replace(note=shut, aim=NONE) for o in offers] if shut else offers,
-            "shut": shut,
+            "offers": offers,
+            "disabled": disabled,
             "over": over,
-            "stuck": NO_ACTION in self._possible and not shut,
+            "stuck": NO_ACTION in self._possible and not disabled,
             "no_action": NO_ACTION,
             "vote": self._vote,
             "asking": self._asking,
-            "hint": (NONE, "") if shut else self._hint,
+            "hint": (NONE, "") if disabled else self._hint,
             "seed": self._seed,
         }
-        scene = self._scene(record if over else fogged(record), fog=not over, yours=True)
-        return scene | {"hand": hand}
+        scene = self._scene(log if over else fogged(log), fog=not over, yours=True)
+        return scene | {"controls": controls}

@@ -10,11 +10,10 @@ import numpy as np
 
 from rlnotes.thule import KingOfThule
 from rlnotes.thule.board import board
-from rlnotes.thule.rules.basics import VOTE_NO, VOTE_YES, Event, Order
+from rlnotes.thule.rules.basics import VOTE_NO, VOTE_YES, Order, RoundEvent
 from rlnotes.thule.rules.orders import act
-from rlnotes.thule.rules.rounds import mark_commands, set_up, submit
-from rlnotes.thule.rules.rows import KINDS, NO_ACTION, ORDERS
-from rlnotes.thule.setup import new_realm
+from rlnotes.thule.rules.rounds import start_game, submit, update_legal
+from rlnotes.thule.rules.state import N_KINDS, N_ORDERS, NO_ACTION
 
 CAPTAIN, HUNTER, WARRIOR, FOE, FOE_HUNTER, FOE_WARRIOR, THIRD = range(7)
 HOME, FOE_HOME = (3, 0), (-3, 3)
@@ -47,83 +46,87 @@ def marked(flags):
 
 
 def new_game(seed=0, **settings):
-    g = new_realm(KingOfThule(**settings)).world[0]
-    set_up(g, seed)
-    return g
+    world = KingOfThule(**settings).new_core().world[0]
+    start_game(world, seed)
+    return world
 
 
 def arranged(*, fog=False, lake=(2, 2), **settings):
     """A first round with no forests, in which player n lives in village n."""
-    g = new_game(**settings)
-    slot = g.hexes[at(lake)].slot
-    g.now.layout = g.lakes.tolist().index(slot)
-    g.hexes["lake"], g.hexes["forest"], g.known = g.hexes["slot"] == slot, False, not fog
-    for player in range(g.seats):
-        village = g.villages[player]
-        village.owner, g.known[player, village.place] = player, True
-        g.leaders["place"][player * KINDS : (player + 1) * KINDS] = village.place
-    return g
+    world = new_game(**settings)
+    slot = world.hexes[at(lake)].slot
+    world.now.layout = world.lakes.tolist().index(slot)
+    world.hexes["lake"], world.hexes["forest"], world.known = (
+        world.hexes["slot"] == slot,
+        False,
+        not fog,
+    )
+    for player in range(world.n_players):
+        village = world.villages[player]
+        village.owner, world.known[player, village.place] = player, True
+        world.leaders["place"][player * N_KINDS : (player + 1) * N_KINDS] = village.place
+    return world
 
 
-def put(g, who, cell=None, **fields):
+def put(world, who, cell=None, **fields):
     if cell:
-        g.leaders[who].place = at(cell)
+        world.leaders[who].place = at(cell)
     for name, value in fields.items():
-        g.leaders[who][name] = value
+        world.leaders[who][name] = value
 
 
-def plant(g, *forests):
-    g.hexes["forest"][[at(cell) for cell in forests]] = True
+def plant(world, *forests):
+    world.hexes["forest"][[at(cell) for cell in forests]] = True
 
 
-def invade(g, number, invader, rounds_left=3):
-    village = g.villages[number]
+def invade(world, number, invader, rounds_left=3):
+    village = world.villages[number]
     village.invader, village.rounds_left, village.minions = invader, rounds_left, 0
 
 
-def where(g, who):
-    return cells()[g.leaders[who].place]
+def where(world, who):
+    return cells()[world.leaders[who].place]
 
 
-def move(g, who, order=None):
+def move(world, who, order=None):
     """Let one leader act while everyone else stands still. Return where it ends up."""
     if order is not None:
-        g.leaders[who].order = order
-    act(g, who)
-    return where(g, who)
+        world.leaders[who].order = order
+    act(world, who)
+    return where(world, who)
 
 
-def tell(who, order):
-    return who % KINDS * ORDERS + order
+def command_for(who, order):
+    return who % N_KINDS * N_ORDERS + order
 
 
-def play(g, *commands, votes=None):
+def play(world, *commands, votes=None):
     """A round. With no `votes`, neighbouring seats disagree, on a law that changes nothing."""
     if votes is None:
-        g.now.proposal, votes = 0, [player % 2 for player in range(g.seats)]
-    for player in np.flatnonzero(g.players["alive"]):
-        assert g.now.turn == player
-        submit(g, VOTE_YES if votes[player] else VOTE_NO)
-        submit(g, commands[player] if player < len(commands) else NO_ACTION)
+        world.now.proposal, votes = 0, [player % 2 for player in range(world.n_players)]
+    for player in np.flatnonzero(world.players["alive"]):
+        assert world.now.turn == player
+        submit(world, VOTE_YES if votes[player] else VOTE_NO)
+        submit(world, commands[player] if player < len(commands) else NO_ACTION)
 
 
-def possible(g, who):
+def possible(world, who):
     """The orders that a leader can be given."""
-    mark_commands(g, who // KINDS)
-    return {Order(order) for order in range(ORDERS) if g.legal[tell(who, order)]}
+    update_legal(world, who // N_KINDS)
+    return {Order(order) for order in range(N_ORDERS) if world.legal[command_for(who, order)]}
 
 
-def happened(g, event):
+def happened(world, event):
     """Who, to whom and how much, each time that this happened in the latest round."""
-    log = g.events[: g.now.logged]
-    return log[log["event"] == Event[event]][["who", "whom", "amount"]].tolist()
+    log = world.events[: world.now.n_events]
+    return log[log["event"] == RoundEvent[event]][["who", "whom", "amount"]].tolist()
 
 
-def copies(g, n=30):
-    """The same position, with other dice each time."""
-    for dice in np.random.default_rng(0).integers(1, 2**30, (n, 2)):
-        copy = g.base.copy()[0]
-        copy.now.die_1, copy.now.die_2 = dice
+def copies(world, n=30):
+    """The same position, with other random numbers each time."""
+    for state in np.random.default_rng(0).integers(1, 2**30, (n, 2)):
+        copy = world.base.copy()[0]
+        copy.now.rng_1, copy.now.rng_2 = state
         yield copy
 
 

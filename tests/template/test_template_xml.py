@@ -93,8 +93,14 @@ def test_loading_takes_little_more_memory_than_the_file_and_the_ai(tmp_path):
         (SAMPLE.replace(' visits="', ' was="', 1)[:-20], "cut off"),
         (SAMPLE.replace(' visits="', ' was="').replace('n="1" game', 'n="3" game'), "Upgrade"),
         (SAMPLE_2.replace(' persist="True"', ""), "lacks 'persist'"),
+        (SAMPLE.replace('substates="8"', 'substates="11"', 1), "substates is '11'.* equal to 10"),
+        (SAMPLE.replace('possible="0 1"', 'possible="0 2"', 1), "2 stands where .* from 0 to 1"),
+        (SAMPLE.replace(' possible="', ' was="', 1), "lacks 'possible'"),
+        (SAMPLE.replace('end="win"', 'end="tie"', 1), "end is 'tie'.*'win', 'loss' or 'draw'"),
+        (SAMPLE.replace(' times="', ' times="x', 1), "times is 'x.*integer"),
+        (SAMPLE.replace('games="300"', 'games="-1"'), "games is '-1'"),
     ],
-    ids=range(16),
+    ids=range(22),
 )
 def test_a_bad_file_is_explained(text, message, tmp_path):
     (tmp_path / "ai.xml").write_text(text, "utf-8")

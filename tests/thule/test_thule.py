@@ -15,9 +15,10 @@ from thule_positions import assert_chance, happened, new_game
 from rlnotes import QLearning, evaluate, train
 from rlnotes.rpg import Battle
 from rlnotes.thule import KingOfThule
+from rlnotes.thule.position import altered, snapshot, store
 from rlnotes.thule.rules.basics import CASTLE, NONE, SURRENDER, VOTE_NO, VOTE_YES, Ending, Order
-from rlnotes.thule.rules.rounds import mark_commands, set_up, submit
-from rlnotes.thule.rules.senses import COARSE_STATES, coarse_state, describe
+from rlnotes.thule.rules.rounds import start_game, submit, update_legal
+from rlnotes.thule.rules.senses import COARSE_STATES, coarse_state, write_substates
 
 seeds = st.integers(0, 2**40)
 variants = st.fixed_dictionaries(
@@ -37,72 +38,80 @@ variants = st.fixed_dictionaries(
 )
 
 
-def random_action(g, rng):
+def random_action(world, rng):
     if rng.random() < 0.002:
         return SURRENDER
-    if not g.now.voted:
+    if not world.now.voted:
         return rng.choice([VOTE_YES, VOTE_NO])
-    mark_commands(g, g.now.turn)
-    return rng.choice(np.flatnonzero(g.legal))
+    update_legal(world, world.now.turn)
+    return rng.choice(np.flatnonzero(world.legal))
 
 
-def rounds(g, seed, actions):
+def rounds(world, seed, actions):
     """Play at random to the end, noting the actions. Yield the position as each round found it."""
     rng = np.random.default_rng(seed)
-    while g.now.ending == Ending.OPEN:
-        before = g.base.copy()[0]
-        while g.now.ending == Ending.OPEN and g.now.round_number == before.now.round_number:
-            assert g.players[g.now.turn].alive
-            actions.append(random_action(g, rng))
-            submit(g, actions[-1])
+    while world.now.ending == Ending.OPEN:
+        before = world.base.copy()[0]
+        fast = altered(snapshot(world), listener=lambda *facts: None)  # as a `Match` plays
+        while fast.now.ending == Ending.OPEN and fast.now.round_number == before.now.round_number:
+            assert fast.players[fast.now.turn].alive
+            actions.append(random_action(fast, rng))
+            submit(fast, actions[-1])
+        store(fast, world)
         yield before
 
 
-def check_leaders(g, before):
-    leaders, earlier = g.leaders[: 3 * g.seats], before.leaders[: 3 * g.seats]
+def check_leaders(world, before):
+    leaders, earlier = world.leaders[: 3 * world.n_players], before.leaders[: 3 * world.n_players]
     living = leaders[leaders["alive"]]
     assert (living["level"] + living["minions"] - living["wounds"] >= 1).all()
     assert (living["minions"] >= 0).all() and (living["wounds"] >= 0).all()
-    assert (living["experience"] < g.rules.experience_a_level).all()
-    assert CASTLE not in living["place"] and not g.hexes["lake"][living["place"]].any()
+    assert (living["experience"] < world.rules.experience_a_level).all()
+    assert CASTLE not in living["place"] and not world.hexes["lake"][living["place"]].any()
     assert (living["order"][living["shaken"] > 0] == Order.IDLE).all()
     assert (leaders["alive"] <= earlier["alive"]).all()
     assert (leaders["level"] >= earlier["level"]).all()
-    carried_home = [who for who, _, _ in happened(g, "RETREATS")]
-    walked = np.delete(g.apart[earlier["place"], leaders["place"]], carried_home)
-    assert (walked <= max(g.rules.speed + 1, g.rules.run_speed)).all()  # one more to flee
+    carried_home = [who for who, _, _ in happened(world, "RETREATS")]
+    walked = np.delete(world.distances[earlier["place"], leaders["place"]], carried_home)
+    assert (walked <= max(world.rules.speed + 1, world.rules.run_speed)).all()  # one more to flee
 
 
-def check_economy(g, before):
+def check_economy(world, before):
     def total(event):
-        return sum(amount for _, _, amount in happened(g, event))
+        return sum(amount for _, _, amount in happened(world, event))
 
-    forages = len(happened(g, "FORAGES"))
-    earned = g.players["coins"].sum() - before.players["coins"].sum()
-    earned += g.rules.minion_price * total("RECRUITS") - 2 * total("TRADES")
-    assert total("FORAGES") <= earned <= g.rules.forage_coins * forages  # the king takes his tax
-    assert g.leaders["minions"].sum() <= before.leaders["minions"].sum() + total("RECRUITS")
-    assert (g.players["coins"] >= 0).all() and (g.villages["minions"] >= 0).all()
-    assert before.hexes["forest"].sum() - g.hexes["forest"].sum() == forages
-    assert (g.known >= before.known).all() and 0 <= g.now.tax <= 10
-    diplomacy = g.diplomacy[: g.seats, : g.seats]
+    forages = len(happened(world, "FORAGES"))
+    earned = world.players["coins"].sum() - before.players["coins"].sum()
+    earned += world.rules.minion_price * total("RECRUITS") - 2 * total("TRADES")
+    assert (
+        total("FORAGES") <= earned <= world.rules.forage_coins * forages
+    )  # the king takes his tax
+    assert world.leaders["minions"].sum() <= before.leaders["minions"].sum() + total("RECRUITS")
+    assert (world.players["coins"] >= 0).all() and (world.villages["minions"] >= 0).all()
+    assert before.hexes["forest"].sum() - world.hexes["forest"].sum() == forages
+    assert (world.known >= before.known).all() and 0 <= world.now.tax <= 10
+    diplomacy = world.diplomacy[: world.n_players, : world.n_players]
     assert (diplomacy == diplomacy.T).all() and 1 <= diplomacy.min() <= diplomacy.max() <= 5
 
 
-def check_players(g, n_substates):
-    villages, alive = g.villages[: g.seats], np.flatnonzero(g.players["alive"])
+def check_players(world, n_substates):
+    villages, alive = world.villages[: world.n_players], np.flatnonzero(world.players["alive"])
     for village in villages[villages["invader"] != NONE]:
         assert village.invader != village.owner and village.invader in alive
         assert village.minions == 0 and village.rounds_left > 0
-    assert set(np.flatnonzero(g.leaders["alive"]) // 3) <= set(alive)
-    if g.now.ending == Ending.OPEN:
-        assert len(alive) >= 2 and g.now.winner == NONE
-        assert set(np.flatnonzero(g.leaders["alive"]) // 3) == set(alive) <= set(villages["owner"])
-    player = g.now.round_number % g.seats
-    g.senses = -1
-    describe(g, player)
-    assert set(g.senses[:n_substates]) <= set(range(11)) and set(g.senses[n_substates:]) == {-1}
-    assert 0 <= coarse_state(g, player) < COARSE_STATES
+    assert set(np.flatnonzero(world.leaders["alive"]) // 3) <= set(alive)
+    if world.now.ending == Ending.OPEN:
+        assert len(alive) >= 2 and world.now.winner == NONE
+        assert (
+            set(np.flatnonzero(world.leaders["alive"]) // 3) == set(alive) <= set(villages["owner"])
+        )
+    player = world.now.round_number % world.n_players
+    world.substates = -1
+    write_substates(world, player)
+    assert set(world.substates[:n_substates]) <= set(range(11)) and set(
+        world.substates[n_substates:]
+    ) == {-1}
+    assert 0 <= coarse_state(world, player) < COARSE_STATES
 
 
 @pytest.mark.parametrize("players", range(2, 7))
@@ -110,40 +119,47 @@ def check_players(g, n_substates):
 @given(seed=seeds, variant=variants)
 @pytest.mark.slow
 def test_what_holds_after_every_round_of_random_play(players, seed, variant):
-    g = new_game(seed, players=players, **variant)
+    world = new_game(seed, players=players, **variant)
     n_substates = len(KingOfThule(players=players, **variant).substates)
-    for before in rounds(g, seed, []):
-        check_leaders(g, before)
-        check_economy(g, before)
-        check_players(g, n_substates)
-    alive = np.flatnonzero(g.players["alive"]).tolist()
-    if g.now.ending == Ending.ABORTED:
-        assert (g.now.winner, g.now.round_number) == (NONE, g.rules.max_rounds)
-    elif g.now.ending == Ending.CASTLE:
-        assert g.now.winner in alive and not g.players[g.now.winner].gave_up
+    for before in rounds(world, seed, []):
+        check_leaders(world, before)
+        check_economy(world, before)
+        check_players(world, n_substates)
+    alive = np.flatnonzero(world.players["alive"]).tolist()
+    if world.now.ending == Ending.ABORTED:
+        assert (world.now.winner, world.now.round_number) == (NONE, world.rules.max_rounds)
+    elif world.now.ending == Ending.CASTLE:
+        assert world.now.winner in alive and not world.players[world.now.winner].gave_up
     else:
-        assert g.now.winner in range(players) and alive in ([], [g.now.winner])
+        assert world.now.winner in range(players) and alive in ([], [world.now.winner])
 
 
 @settings(max_examples=6)
 @given(seed=seeds, players=st.integers(2, 6))
 @pytest.mark.slow
 def test_a_seed_and_the_actions_replay_a_game_even_on_a_used_board(seed, players):
-    def position(g):
-        parts = g.leaders, g.players[["alive", "coins"]], g.villages[["owner", "minions"]], g.known
-        dice = g.now[["die_1", "die_2", "winner", "ending", "round_number", "tax"]]
-        return [part.tolist() for part in (*parts, dice, g.events[: g.now.logged])]
+    def position(world):
+        parts = (
+            world.leaders,
+            world.players[["alive", "coins"]],
+            world.villages[["owner", "minions"]],
+            world.known,
+        )
+        status = world.now[["rng_1", "rng_2", "winner", "ending", "round_number", "tax"]]
+        return [part.tolist() for part in (*parts, status, world.events[: world.now.n_events])]
 
-    g, actions = new_game(seed, players=players), []
-    list(rounds(g, seed, actions))  # this also asks what is legal, which must roll no dice
-    end = position(g)
-    set_up(g, seed + 1)
-    other = position(g)
-    set_up(g, seed)
-    assert position(g) != other
+    world, actions = new_game(seed, players=players), []
+    list(
+        rounds(world, seed, actions)
+    )  # this also asks what is legal, which must draw no random number
+    end = position(world)
+    start_game(world, seed + 1)
+    other = position(world)
+    start_game(world, seed)
+    assert position(world) != other
     for action in actions:
-        submit(g, action)
-    assert position(g) == end
+        submit(world, action)
+    assert position(world) == end
 
 
 def rollout(game, seed):

@@ -32,7 +32,7 @@ from thule_positions import (
 )
 
 from rlnotes.thule.rules.basics import NONE, Ending, Order, castle_strength, strength
-from rlnotes.thule.rules.fights import battle, settle
+from rlnotes.thule.rules.fights import apply_losses, battle
 
 FOES = (FOE, FOE_HUNTER, FOE_WARRIOR)
 
@@ -46,20 +46,20 @@ def win_chance(a, b):
 
 def unguarded(**settings):
     """Player 1's leaders are far from home."""
-    g = arranged(**settings)
+    world = arranged(**settings)
     for who in FOES:
-        put(g, who, (4, -4))
-    return g
+        put(world, who, (4, -4))
+    return world
 
 
 # Movement
 
 
 def test_a_leader_walks_three_hexes_a_round():
-    g = arranged()
-    put(g, CAPTAIN, (-3, -1))
-    plant(g, (4, -1))
-    assert [move(g, CAPTAIN, Order.FORAGE) for _ in range(3)] == [(0, -1), (3, -1), (4, -1)]
+    world = arranged()
+    put(world, CAPTAIN, (-3, -1))
+    plant(world, (4, -1))
+    assert [move(world, CAPTAIN, Order.FORAGE) for _ in range(3)] == [(0, -1), (3, -1), (4, -1)]
 
 
 @pytest.mark.parametrize(
@@ -68,26 +68,26 @@ def test_a_leader_walks_three_hexes_a_round():
     ids=["castle", "lake"],
 )
 def test_a_leader_walks_round_an_obstacle_choosing_between_equal_steps_by_lot(start, goal, ways):
-    g = arranged(rules={"speed": 1})
-    put(g, CAPTAIN, start)
-    plant(g, goal)
-    assert_even([move(copy, CAPTAIN, Order.FORAGE) for copy in copies(g, 200)], ways)
+    world = arranged(rules={"speed": 1})
+    put(world, CAPTAIN, start)
+    plant(world, goal)
+    assert_even([move(copy, CAPTAIN, Order.FORAGE) for copy in copies(world, 200)], ways)
 
 
 def test_the_nearest_target_is_nearest_by_path_and_ties_are_broken_by_lot():
-    g = arranged()
-    put(g, CAPTAIN, (1, 0))
+    world = arranged()
+    put(world, CAPTAIN, (1, 0))
     tied = [(4, 0), (1, -3), (-1, 0)]  # the last lies behind the castle
-    plant(g, *tied, (-3, 1), (0, 4))
-    assert_even([move(copy, CAPTAIN, Order.FORAGE) for copy in copies(g, 200)], tied)
+    plant(world, *tied, (-3, 1), (0, 4))
+    assert_even([move(copy, CAPTAIN, Order.FORAGE) for copy in copies(world, 200)], tied)
 
 
 def test_leaders_may_share_a_hex():
-    g = arranged()
-    g.diplomacy = 4
-    put(g, FOE, (2, -1))
-    plant(g, (2, -1))
-    assert move(g, CAPTAIN, Order.FORAGE) == where(g, FOE)
+    world = arranged()
+    world.diplomacy = 4
+    put(world, FOE, (2, -1))
+    plant(world, (2, -1))
+    assert move(world, CAPTAIN, Order.FORAGE) == where(world, FOE)
 
 
 # Battles
@@ -110,9 +110,9 @@ def test_leaders_may_share_a_hex():
     ],
 )
 def test_the_chance_of_winning_a_battle(attacker, a, defender, b, chance):
-    g = arranged()
-    put(g, attacker, level=a)
-    ends = [battle(g, attacker, defender, b) for _ in range(800 if 0 < chance < 1 else 20)]
+    world = arranged()
+    put(world, attacker, level=a)
+    ends = [battle(world, attacker, defender, b) for _ in range(800 if 0 < chance < 1 else 20)]
     assert all(min(end) == 0 < max(end) for end in ends)
     assert_chance([attack > 0 for attack, _ in ends], chance)
 
@@ -121,20 +121,20 @@ def test_the_chance_of_winning_a_battle(attacker, a, defender, b, chance):
     ("minions", "lost", "left", "wounds"), [(6, 0, 6, 0), (6, 1, 6, 1), (6, 5, 4, 3), (1, 6, 0, 5)]
 )
 def test_half_a_winners_losses_are_minions_and_the_rest_wounds(minions, lost, left, wounds):
-    g = arranged()
-    put(g, CAPTAIN, (0, -2), level=9, minions=minions, wounds=1, order=Order.FORAGE)
-    settle(g, CAPTAIN, strength(g, CAPTAIN) - lost)
-    leader = g.leaders[CAPTAIN]
+    world = arranged()
+    put(world, CAPTAIN, (0, -2), level=9, minions=minions, wounds=1, order=Order.FORAGE)
+    apply_losses(world, CAPTAIN, strength(world, CAPTAIN) - lost)
+    leader = world.leaders[CAPTAIN]
     assert (leader.minions, leader.wounds - 1, leader.order) == (left, wounds, Order.FORAGE)
-    assert (where(g, CAPTAIN), leader.shaken, leader.alive) == ((0, -2), 0, True)
+    assert (where(world, CAPTAIN), leader.shaken, leader.alive) == ((0, -2), 0, True)
 
 
 def test_a_loser_dies_one_time_in_three_or_else_wakes_at_home_with_strength_one():
-    g = arranged()
-    put(g, CAPTAIN, (-2, 2), minions=4, order=Order.FORAGE)
+    world = arranged()
+    put(world, CAPTAIN, (-2, 2), minions=4, order=Order.FORAGE)
     deaths = []
-    for copy in copies(g, 1200):
-        settle(copy, CAPTAIN, 0)
+    for copy in copies(world, 1200):
+        apply_losses(copy, CAPTAIN, 0)
         leader = copy.leaders[CAPTAIN]
         deaths.append(not leader.alive)
         assert (leader.minions, leader.order) == (0, Order.IDLE)
@@ -144,26 +144,26 @@ def test_a_loser_dies_one_time_in_three_or_else_wakes_at_home_with_strength_one(
 
 
 def test_a_loser_wakes_in_its_nearest_uninvaded_village_and_dies_without_one():
-    g = arranged(players=3, rules={"death_chance": 0})
-    g.villages[1].owner = 0
+    world = arranged(players=3, rules={"death_chance": 0})
+    world.villages[1].owner = 0
     for fell, woke in [((-2, 2), FOE_HOME), ((2, -1), HOME)]:
-        put(g, CAPTAIN, fell)
-        settle(g, CAPTAIN, 0)
-        assert where(g, CAPTAIN) == woke
-    invade(g, 0, 2)
-    settle(g, CAPTAIN, 0)
-    assert (where(g, CAPTAIN), g.leaders[CAPTAIN].alive) == (FOE_HOME, True)
-    invade(g, 1, 2)
-    settle(g, CAPTAIN, 0)
-    assert not g.leaders[CAPTAIN].alive
+        put(world, CAPTAIN, fell)
+        apply_losses(world, CAPTAIN, 0)
+        assert where(world, CAPTAIN) == woke
+    invade(world, 0, 2)
+    apply_losses(world, CAPTAIN, 0)
+    assert (where(world, CAPTAIN), world.leaders[CAPTAIN].alive) == (FOE_HOME, True)
+    invade(world, 1, 2)
+    apply_losses(world, CAPTAIN, 0)
+    assert not world.leaders[CAPTAIN].alive
 
 
 def test_a_field_battle_marks_both_leaders_and_costs_one_diplomacy():
-    g = arranged(rules={"death_chance": 1})
-    put(g, CAPTAIN, (0, -2))
-    put(g, FOE, (0, -2))
+    world = arranged(rules={"death_chance": 1})
+    put(world, CAPTAIN, (0, -2))
+    put(world, FOE, (0, -2))
     ends = set()
-    for copy in copies(g, 100):
+    for copy in copies(world, 100):
         move(copy, CAPTAIN)
         ends.add((strength(copy, CAPTAIN), strength(copy, FOE)))
         winner, loser = (CAPTAIN, FOE) if copy.leaders[CAPTAIN].alive else (FOE, CAPTAIN)
@@ -176,31 +176,31 @@ def test_a_field_battle_marks_both_leaders_and_costs_one_diplomacy():
 
 
 def test_a_stronger_leader_attacks_on_its_way_stops_there_and_keeps_its_order():
-    g = arranged()
-    put(g, CAPTAIN, (-3, -1), level=GIANT)
-    put(g, FOE, (0, -2))
-    plant(g, (4, -1))
-    assert move(g, CAPTAIN, Order.FORAGE) == (-1, -1)
-    assert happened(g, "BEATS") == [(CAPTAIN, FOE, 0)]
-    assert g.leaders[CAPTAIN].order == Order.FORAGE
+    world = arranged()
+    put(world, CAPTAIN, (-3, -1), level=GIANT)
+    put(world, FOE, (0, -2))
+    plant(world, (4, -1))
+    assert move(world, CAPTAIN, Order.FORAGE) == (-1, -1)
+    assert happened(world, "BEATS") == [(CAPTAIN, FOE, 0)]
+    assert world.leaders[CAPTAIN].order == Order.FORAGE
 
 
 def test_a_battle_comes_before_the_order_even_in_the_fog():
-    g = arranged(fog=True)
-    put(g, HUNTER, (0, -2), level=3, wounds=1)
-    put(g, FOE_WARRIOR, (1, -2))
-    move(g, HUNTER, Order.HEAL)
-    assert happened(g, "BEATS") == [(HUNTER, FOE_WARRIOR, 0)]
-    assert g.leaders[HUNTER].wounds == 1
+    world = arranged(fog=True)
+    put(world, HUNTER, (0, -2), level=3, wounds=1)
+    put(world, FOE_WARRIOR, (1, -2))
+    move(world, HUNTER, Order.HEAL)
+    assert happened(world, "BEATS") == [(HUNTER, FOE_WARRIOR, 0)]
+    assert world.leaders[HUNTER].wounds == 1
 
 
 def test_a_weaker_leader_steps_away_shaken_and_drops_its_order():
-    g = arranged()
-    put(g, WARRIOR, (-1, -1))
-    put(g, FOE, (-2, -1))
-    put(g, FOE_HUNTER, (-2, -1))  # it could beat this one
+    world = arranged()
+    put(world, WARRIOR, (-1, -1))
+    put(world, FOE, (-2, -1))
+    put(world, FOE_HUNTER, (-2, -1))  # it could beat this one
     ends = set()
-    for copy in copies(g):
+    for copy in copies(world):
         ends.add(move(copy, WARRIOR, Order.RETURN_TO_VILLAGE))
         assert copy.leaders[WARRIOR][["order", "shaken"]].tolist() == (Order.IDLE, 2)
         assert not happened(copy, "BEATS")
@@ -212,22 +212,22 @@ def test_a_weaker_leader_steps_away_shaken_and_drops_its_order():
     [(HOME, NONE, False), (HOME, 1, True), (FOE_HOME, 0, False), (FOE_HOME, NONE, True)],
 )
 def test_nobody_flees_from_a_village_that_their_player_holds(cell, invader, flees):
-    g = unguarded()
-    g.villages[int(cell == FOE_HOME)].invader = invader
-    put(g, WARRIOR, cell, wounds=1)
-    put(g, FOE, cell)
-    assert (move(g, WARRIOR, Order.HEAL) != cell) == flees
-    assert g.leaders[WARRIOR].wounds == flees
+    world = unguarded()
+    world.villages[int(cell == FOE_HOME)].invader = invader
+    put(world, WARRIOR, cell, wounds=1)
+    put(world, FOE, cell)
+    assert (move(world, WARRIOR, Order.HEAL) != cell) == flees
+    assert world.leaders[WARRIOR].wounds == flees
 
 
 def test_a_leader_attacks_the_strongest_neighbour_by_lot_among_equals():
-    g = arranged(players=3)
-    put(g, CAPTAIN, (0, -2), level=GIANT)
+    world = arranged(players=3)
+    put(world, CAPTAIN, (0, -2), level=GIANT)
     for who, level in [(FOE, 1), (FOE_HUNTER, 2), (FOE_WARRIOR, 2), (THIRD, 2), (THIRD + 1, 1)]:
-        put(g, who, (1, -2), level=level)
-    put(g, THIRD + 2, (2, -2), level=9)
+        put(world, who, (1, -2), level=level)
+    put(world, THIRD + 2, (2, -2), level=9)
     beaten = []
-    for copy in copies(g, 200):
+    for copy in copies(world, 200):
         move(copy, CAPTAIN)
         beaten += [whom for _, whom, _ in happened(copy, "BEATS")]
     assert_even(beaten, [FOE_HUNTER, FOE_WARRIOR, THIRD])
@@ -235,11 +235,11 @@ def test_a_leader_attacks_the_strongest_neighbour_by_lot_among_equals():
 
 @pytest.mark.parametrize("why", ["no reflexes", "dead", "own side"])
 def test_whom_a_leader_walks_past(why):
-    g = arranged(reflexes=why != "no reflexes")
-    put(g, WARRIOR, (0, -1))
-    put(g, CAPTAIN if why == "own side" else FOE, (1, -1), alive=why != "dead")
-    assert move(g, WARRIOR, Order.RETURN_TO_VILLAGE) != HOME
-    assert apart(where(g, WARRIOR), HOME) == 1 and g.now.logged == 0
+    world = arranged(reflexes=why != "no reflexes")
+    put(world, WARRIOR, (0, -1))
+    put(world, CAPTAIN if why == "own side" else FOE, (1, -1), alive=why != "dead")
+    assert move(world, WARRIOR, Order.RETURN_TO_VILLAGE) != HOME
+    assert apart(where(world, WARRIOR), HOME) == 1 and world.now.n_events == 0
 
 
 # The orders
@@ -252,19 +252,19 @@ def test_the_orders_that_are_possible_at_the_start():
 
 
 def test_the_castle_is_stormed_only_as_the_first_step_of_a_later_move():
-    g = arranged()
-    put(g, CAPTAIN, level=GIANT)
-    assert (move(g, CAPTAIN, Order.ATTACK_CASTLE), g.now.ending) == ((1, 0), Ending.OPEN)
-    move(g, CAPTAIN)
-    assert (g.now.winner, g.now.ending) == (0, Ending.CASTLE)
+    world = arranged()
+    put(world, CAPTAIN, level=GIANT)
+    assert (move(world, CAPTAIN, Order.ATTACK_CASTLE), world.now.ending) == ((1, 0), Ending.OPEN)
+    move(world, CAPTAIN)
+    assert (world.now.winner, world.now.ending) == (0, Ending.CASTLE)
 
 
 def test_the_castle_fights_at_its_present_strength_and_a_failure_leaves_no_mark():
-    g = arranged()
-    g.now.round_number = 18
-    put(g, CAPTAIN, (1, 0))
+    world = arranged()
+    world.now.round_number = 18
+    put(world, CAPTAIN, (1, 0))
     wins = []
-    for copy in copies(g, 400):
+    for copy in copies(world, 400):
         move(copy, CAPTAIN, Order.ATTACK_CASTLE)
         wins.append(copy.now.winner == 0)
         if not wins[-1]:
@@ -274,19 +274,19 @@ def test_the_castle_fights_at_its_present_strength_and_a_failure_leaves_no_mark(
 
 
 def test_attack_village_marches_on_the_nearest_that_another_player_owns():
-    g = arranged(players=3, reflexes=False, fog=True, rules={"speed": 1})
-    put(g, CAPTAIN, (2, -3))
-    assert move(g, CAPTAIN, Order.ATTACK_VILLAGE) == (1, -3)
-    g.villages[2].owner = 0
-    assert apart(move(g, CAPTAIN), FOE_HOME) == 5
+    world = arranged(players=3, reflexes=False, fog=True, rules={"speed": 1})
+    put(world, CAPTAIN, (2, -3))
+    assert move(world, CAPTAIN, Order.ATTACK_VILLAGE) == (1, -3)
+    world.villages[2].owner = 0
+    assert apart(move(world, CAPTAIN), FOE_HOME) == 5
 
 
 def test_a_village_fights_with_its_minions_and_loses_half_the_points_it_lost():
-    g = unguarded()
-    g.diplomacy, g.villages[1].minions = 5, 5
-    put(g, CAPTAIN, (-2, 3), level=5)
+    world = unguarded()
+    world.diplomacy, world.villages[1].minions = 5, 5
+    put(world, CAPTAIN, (-2, 3), level=5)
     wins, left, wounds = [], set(), set()
-    for copy in copies(g, 400):
+    for copy in copies(world, 400):
         move(copy, CAPTAIN, Order.ATTACK_VILLAGE)
         village = copy.villages[1]
         wins.append(village.invader == 0)
@@ -302,10 +302,10 @@ def test_a_village_fights_with_its_minions_and_loses_half_the_points_it_lost():
 
 
 def test_the_holders_leaders_on_the_hex_are_fought_one_by_one_before_the_village():
-    g = arranged(players=3, reflexes=False)
-    put(g, CAPTAIN, (-2, 3), level=GIANT)
-    put(g, THIRD, FOE_HOME)
-    everyone, some, stopped = copies(g, 3)
+    world = arranged(players=3, reflexes=False)
+    put(world, CAPTAIN, (-2, 3), level=GIANT)
+    put(world, THIRD, FOE_HOME)
+    everyone, some, stopped = copies(world, 3)
     put(some, FOE, (-3, 2))
     put(some, FOE_HUNTER, alive=False)
     put(stopped, FOE_HUNTER, level=GIANT)
@@ -322,35 +322,35 @@ def test_the_holders_leaders_on_the_hex_are_fought_one_by_one_before_the_village
 
 
 def test_return_goes_to_the_nearest_own_village_takes_no_minions_and_stays():
-    g = unguarded(players=3)
-    g.villages[1].owner, g.players[0].coins = 0, 30
+    world = unguarded(players=3)
+    world.villages[1].owner, world.players[0].coins = 0, 30
     for start, end in [((-1, 2), FOE_HOME), ((1, 1), HOME)]:
-        put(g, CAPTAIN, start)
-        assert [move(g, CAPTAIN, Order.RETURN_TO_VILLAGE), move(g, CAPTAIN)] == [end, end]
-    assert g.leaders[CAPTAIN][["minions", "order"]].tolist() == (0, Order.RETURN_TO_VILLAGE)
-    assert g.now.logged == 0
+        put(world, CAPTAIN, start)
+        assert [move(world, CAPTAIN, Order.RETURN_TO_VILLAGE), move(world, CAPTAIN)] == [end, end]
+    assert world.leaders[CAPTAIN][["minions", "order"]].tolist() == (0, Order.RETURN_TO_VILLAGE)
+    assert world.now.n_events == 0
 
 
 def test_return_goes_to_an_invaded_village_first_and_frees_it_from_its_holder():
-    g = unguarded(players=3, reflexes=False)
-    g.villages[1].owner = 0
-    invade(g, 1, 2)
-    put(g, CAPTAIN, level=GIANT)
-    put(g, THIRD, FOE_HOME)
-    move(g, CAPTAIN, Order.RETURN_TO_VILLAGE)
-    assert move(g, CAPTAIN) == FOE_HOME
-    assert happened(g, "BEATS") == [(CAPTAIN, THIRD, 0)]
-    assert (g.villages[1].invader, g.diplomacy[0, 2], g.diplomacy[0, 1]) == (NONE, 1, 3)
+    world = unguarded(players=3, reflexes=False)
+    world.villages[1].owner = 0
+    invade(world, 1, 2)
+    put(world, CAPTAIN, level=GIANT)
+    put(world, THIRD, FOE_HOME)
+    move(world, CAPTAIN, Order.RETURN_TO_VILLAGE)
+    assert move(world, CAPTAIN) == FOE_HOME
+    assert happened(world, "BEATS") == [(CAPTAIN, THIRD, 0)]
+    assert (world.villages[1].invader, world.diplomacy[0, 2], world.diplomacy[0, 1]) == (NONE, 1, 3)
 
 
 def test_forage_needs_a_discovered_forest_and_picks_it_for_good():
-    g = arranged(fog=True)
-    plant(g, (2, -1), (2, 0))
-    assert Order.FORAGE not in possible(g, CAPTAIN)
-    g.known[0, at((2, -1))] = True
-    assert Order.FORAGE in possible(g, CAPTAIN)
-    assert move(g, CAPTAIN, Order.FORAGE) == (2, -1)
-    assert (marked(g.hexes["forest"]), g.leaders[CAPTAIN].order) == ({(2, 0)}, Order.IDLE)
+    world = arranged(fog=True)
+    plant(world, (2, -1), (2, 0))
+    assert Order.FORAGE not in possible(world, CAPTAIN)
+    world.known[0, at((2, -1))] = True
+    assert Order.FORAGE in possible(world, CAPTAIN)
+    assert move(world, CAPTAIN, Order.FORAGE) == (2, -1)
+    assert (marked(world.hexes["forest"]), world.leaders[CAPTAIN].order) == ({(2, 0)}, Order.IDLE)
 
 
 @pytest.mark.parametrize(
@@ -366,33 +366,33 @@ def test_forage_needs_a_discovered_forest_and_picks_it_for_good():
     ],
 )
 def test_a_forage_gives_five_coins_less_half_the_tax_for_the_lands_owner(forest, tax, coins):
-    g = unguarded()
-    g.now.tax = tax
-    plant(g, forest)
-    put(g, CAPTAIN, forest)
-    move(g, CAPTAIN, Order.FORAGE)
-    assert g.players["coins"].tolist() == [*coins, 0, 0, 0, 0]
+    world = unguarded()
+    world.now.tax = tax
+    plant(world, forest)
+    put(world, CAPTAIN, forest)
+    move(world, CAPTAIN, Order.FORAGE)
+    assert world.players["coins"].tolist() == [*coins, 0, 0, 0, 0]
 
 
 def test_land_follows_its_villages_owner_and_tax_never_exceeds_the_find():
-    g = unguarded(players=3, rules={"forage_coins": 1})
-    g.villages[1].owner = 2
-    invade(g, 1, 0)
-    plant(g, (-2, 2))
-    put(g, CAPTAIN, (-2, 2))
-    move(g, CAPTAIN, Order.FORAGE)
-    assert g.players["coins"][:3].tolist() == [0, 0, 1]
+    world = unguarded(players=3, rules={"forage_coins": 1})
+    world.villages[1].owner = 2
+    invade(world, 1, 0)
+    plant(world, (-2, 2))
+    put(world, CAPTAIN, (-2, 2))
+    move(world, CAPTAIN, Order.FORAGE)
+    assert world.players["coins"][:3].tolist() == [0, 0, 1]
 
 
 @pytest.mark.parametrize(
     ("who", "levels"), [(CAPTAIN, [3, 4, 4, 5]), (HUNTER, [1, 2, 2, 3]), (WARRIOR, [2, 3, 4, 5])]
 )
 def test_a_forage_gives_two_experience_or_three_and_four_make_a_level(who, levels):
-    g = arranged()
+    world = arranged()
     for level in levels:
-        plant(g, (2, 0))
-        move(g, who, Order.FORAGE)
-        assert g.leaders[who].level == level
+        plant(world, (2, 0))
+        move(world, who, Order.FORAGE)
+        assert world.leaders[who].level == level
 
 
 @pytest.mark.parametrize(
@@ -400,28 +400,35 @@ def test_a_forage_gives_two_experience_or_three_and_four_make_a_level(who, level
     [(3, 1, NONE, True), (2, 1, NONE, False), (3, 0, NONE, False), (3, 1, 1, False)],
 )
 def test_what_getting_more_units_needs(coins, minions, invader, can):
-    g = arranged()
-    g.players[0].coins, g.villages[0].minions, g.villages[0].invader = coins, minions, invader
-    assert (Order.GET_MORE_UNITS in possible(g, CAPTAIN)) == can
+    world = arranged()
+    world.players[0].coins, world.villages[0].minions, world.villages[0].invader = (
+        coins,
+        minions,
+        invader,
+    )
+    assert (Order.GET_MORE_UNITS in possible(world, CAPTAIN)) == can
 
 
 @pytest.mark.parametrize(("coins", "minions", "hired"), [(11, 9, 3), (30, 2, 2)])
 def test_a_leader_walks_home_and_hires_all_it_can_at_three_coins_each(coins, minions, hired):
-    g = arranged()
-    g.players[0].coins, g.villages[0].minions = coins, minions
-    put(g, CAPTAIN, (1, 0), minions=1)
-    assert move(g, CAPTAIN, Order.GET_MORE_UNITS) == HOME
-    assert g.leaders[CAPTAIN][["minions", "order"]].tolist() == (1 + hired, Order.IDLE)
-    assert (g.players[0].coins, g.villages[0].minions) == (coins - 3 * hired, minions - hired)
+    world = arranged()
+    world.players[0].coins, world.villages[0].minions = coins, minions
+    put(world, CAPTAIN, (1, 0), minions=1)
+    assert move(world, CAPTAIN, Order.GET_MORE_UNITS) == HOME
+    assert world.leaders[CAPTAIN][["minions", "order"]].tolist() == (1 + hired, Order.IDLE)
+    assert (world.players[0].coins, world.villages[0].minions) == (
+        coins - 3 * hired,
+        minions - hired,
+    )
 
 
 def test_heal_needs_wounds_and_cures_them_all_on_the_spot():
-    g = arranged()
-    put(g, CAPTAIN, (0, -2), wounds=2)
-    put(g, WARRIOR, wounds=1)
-    assert [Order.HEAL in possible(g, who) for who in range(3)] == [True, False, True]
-    assert move(g, CAPTAIN, Order.HEAL) == (0, -2)
-    assert g.leaders[CAPTAIN][["wounds", "order"]].tolist() == (0, Order.IDLE)
+    world = arranged()
+    put(world, CAPTAIN, (0, -2), wounds=2)
+    put(world, WARRIOR, wounds=1)
+    assert [Order.HEAL in possible(world, who) for who in range(3)] == [True, False, True]
+    assert move(world, CAPTAIN, Order.HEAL) == (0, -2)
+    assert world.leaders[CAPTAIN][["wounds", "order"]].tolist() == (0, Order.IDLE)
 
 
 @pytest.mark.parametrize(
@@ -435,40 +442,40 @@ def test_heal_needs_wounds_and_cures_them_all_on_the_spot():
     ],
 )
 def test_running_needs_a_stronger_enemy_in_sight_within_three(cell, level, diplomacy, seen, can):
-    g = arranged()
-    g.diplomacy, g.known[0, at(cell)] = diplomacy, seen
-    put(g, CAPTAIN, (-3, -1))
-    put(g, FOE, cell, level=level)
-    assert (Order.RUN_AWAY in possible(g, CAPTAIN)) == can
+    world = arranged()
+    world.diplomacy, world.known[0, at(cell)] = diplomacy, seen
+    put(world, CAPTAIN, (-3, -1))
+    put(world, FOE, cell, level=level)
+    assert (Order.RUN_AWAY in possible(world, CAPTAIN)) == can
 
 
 def test_a_runner_goes_four_hexes_straight_away_and_reacts_to_nobody():
-    g = arranged(lake=(1, 3))
-    put(g, WARRIOR, (-2, -1))
-    put(g, FOE, (-3, -1))
-    put(g, FOE_HUNTER, (0, -1))
-    for copy in copies(g):
+    world = arranged(lake=(1, 3))
+    put(world, WARRIOR, (-2, -1))
+    put(world, FOE, (-3, -1))
+    put(world, FOE_HUNTER, (0, -1))
+    for copy in copies(world):
         end = move(copy, WARRIOR, Order.RUN_AWAY)
-        assert apart(end, (-3, -1)) == 5 and copy.now.logged == 0
+        assert apart(end, (-3, -1)) == 5 and copy.now.n_events == 0
         assert copy.leaders[WARRIOR][["order", "shaken"]].tolist() == (Order.IDLE, 0)
 
 
 def test_a_runner_keeps_out_of_lakes_and_on_the_map():
-    g = arranged(rules={"run_speed": 1})
-    put(g, WARRIOR, (3, 1))
-    put(g, FOE, (4, 0))
-    assert {move(copy, WARRIOR, Order.RUN_AWAY) for copy in copies(g)} == {(2, 1)}
+    world = arranged(rules={"run_speed": 1})
+    put(world, WARRIOR, (3, 1))
+    put(world, FOE, (4, 0))
+    assert {move(copy, WARRIOR, Order.RUN_AWAY) for copy in copies(world)} == {(2, 1)}
 
 
 def test_search_walks_to_the_nearest_fog_and_discovers_all_within_two():
-    g = arranged(fog=True)
-    g.known[0, [at(cell) for cell in around(HOME, 1) - {(2, 0)}]] = True
-    assert move(g, CAPTAIN, Order.SEARCH_MAP) == (2, 0)
-    assert marked(g.known[0]) == around((2, 0), 2)
-    assert g.leaders[CAPTAIN].order == Order.IDLE
+    world = arranged(fog=True)
+    world.known[0, [at(cell) for cell in around(HOME, 1) - {(2, 0)}]] = True
+    assert move(world, CAPTAIN, Order.SEARCH_MAP) == (2, 0)
+    assert marked(world.known[0]) == around((2, 0), 2)
+    assert world.leaders[CAPTAIN].order == Order.IDLE
 
 
 def test_fog_over_the_castle_and_lakes_is_nothing_to_search():
-    g = arranged()
-    g.known[0, [at((0, 0)), at((2, 2))]] = False
-    assert Order.SEARCH_MAP not in possible(g, CAPTAIN)
+    world = arranged()
+    world.known[0, [at((0, 0)), at((2, 2))]] = False
+    assert Order.SEARCH_MAP not in possible(world, CAPTAIN)

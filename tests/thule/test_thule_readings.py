@@ -15,22 +15,22 @@ from rlnotes.thule.rules.basics import Order, castle_strength
     [(None, 15, True), (0, 0, True), (0, 1, False), (4, 4, True), (4, 5, False)],
 )
 def test_an_attack_needs_a_leader_within_the_margin(margin, weaker_by, allowed):
-    g = arranged(attack_margin=margin)
-    g.villages[1].minions = (walls := castle_strength(g)) - 1
-    put(g, CAPTAIN, level=walls - weaker_by, minions=0, wounds=0)
+    world = arranged(attack_margin=margin)
+    world.villages[1].minions = (walls := castle_strength(world)) - 1
+    put(world, CAPTAIN, level=walls - weaker_by, minions=0, wounds=0)
     attacks = {Order.ATTACK_CASTLE, Order.ATTACK_VILLAGE}
-    assert possible(g, CAPTAIN) & attacks == (attacks if allowed else set())
+    assert possible(world, CAPTAIN) & attacks == (attacks if allowed else set())
 
 
 @pytest.mark.parametrize("at_home", [True, False])
 def test_a_return_at_home(at_home):
-    g = arranged(return_at_home=at_home)
-    assert (Order.RETURN_TO_VILLAGE in possible(g, CAPTAIN)) == at_home
-    invade(g, 0, FOE)
-    assert Order.RETURN_TO_VILLAGE in possible(g, CAPTAIN)
-    g = arranged(return_at_home=at_home)
-    put(g, CAPTAIN, (1, -1))
-    assert Order.RETURN_TO_VILLAGE in possible(g, CAPTAIN)
+    world = arranged(return_at_home=at_home)
+    assert (Order.RETURN_TO_VILLAGE in possible(world, CAPTAIN)) == at_home
+    invade(world, 0, FOE)
+    assert Order.RETURN_TO_VILLAGE in possible(world, CAPTAIN)
+    world = arranged(return_at_home=at_home)
+    put(world, CAPTAIN, (1, -1))
+    assert Order.RETURN_TO_VILLAGE in possible(world, CAPTAIN)
 
 
 def test_nobody_votes_when_the_votes_are_by_lot():

@@ -10,13 +10,12 @@ import pytest
 from rlnotes import widgets
 from rlnotes.template import AI
 from rlnotes.thule import KingOfThule, Match, advice, replay
-from rlnotes.thule.chronicle import in_sight
 from rlnotes.thule.fog import fogged
-from rlnotes.thule.match import rounds_of
+from rlnotes.thule.round_log import in_sight
 from rlnotes.thule.rules.basics import NONE, Order, castle_strength
 from rlnotes.thule.rules.rounds import can_command
 from rlnotes.thule.settings import ACTIONS
-from rlnotes.widgets import thule_words as words
+from rlnotes.widgets import thule_text as words
 
 GAMES = [
     KingOfThule(),
@@ -30,7 +29,7 @@ GAMES = [
 @pytest.fixture(scope="module")
 def histories():
     matches = (Match(game, seed=seed) for game in GAMES for seed in range(4))
-    return [rounds_of(match.finish("random")) for match in matches]
+    return [match.finish("random").rounds for match in matches]
 
 
 @pytest.fixture(scope="module")
@@ -39,13 +38,17 @@ def pairs(histories):
     return [(h[n].position, record) for h in histories for n, record in enumerate(h[1:])]
 
 
-def amounts(g):
-    found = {("tax", ()): g.now.tax, ("castle", ()): castle_strength(g)}
-    for player in range(g.seats):
-        found["coins", (player,)] = g.players[player].coins
-        found |= {("diplomacy", (one, player)): g.diplomacy[one, player] for one in range(player)}
+def amounts(world):
+    found = {("tax", ()): world.now.tax, ("castle", ()): castle_strength(world)}
+    for player in range(world.n_players):
+        found["coins", (player,)] = world.players[player].coins
+        found |= {
+            ("diplomacy", (one, player)): world.diplomacy[one, player] for one in range(player)
+        }
     for what in ("wounds", "minions", "level"):
-        found |= {(what, (who,)): getattr(g.leaders[who], what) for who in range(3 * g.seats)}
+        found |= {
+            (what, (who,)): getattr(world.leaders[who], what) for who in range(3 * world.n_players)
+        }
     return found
 
 
@@ -78,7 +81,7 @@ def test_every_change_has_a_line_that_adds_up(pairs, view):
     changed = set()
     for start, record in pairs:
         before, after = amounts(start), amounts(record.position)
-        lines = {(one.what, one.whose): words.sum_of(one) for one in view(record).accounts}
+        lines = {(one.what, one.whose): words.sum_of(one) for one in view(record).ledgers}
         for key, line in lines.items():
             assert read_sum(line) == (before[key], after[key], after[key]), line
         moved = {key for key in before if before[key] != after[key]}
@@ -149,23 +152,25 @@ def test_the_steps_lead_from_each_position_to_the_next(pairs):
 
 
 def test_a_command_has_a_refusal_exactly_when_it_is_impossible(pairs):
-    for g, _ in pairs[::3]:
-        for who, order in np.ndindex(g.now.leaders, 8):
-            offer = words.offer(g, who, Order(order))
-            assert (offer.aim != NONE) == can_command(g, who, order) and offer.note
+    for world, _ in pairs[::3]:
+        for who, order in np.ndindex(world.now.leaders, 8):
+            offer = words.offer(world, who, Order(order))
+            assert (offer.aim != NONE) == can_command(world, who, order) and offer.note
 
 
 def test_fog_hides_the_enemys_leaders_until_the_game_is_over():
     panel = widgets.play(KingOfThule(), "balanced")
     click(panel, "Search map")
-    g = rounds_of(panel._match)[-1].position
-    assert not any(in_sight(g, who) for who in (3, 4, 5))
-    facts = panel._facts()
-    assert [figure.at is None for figure in facts["figures"]] == [False] * 3 + [True] * 3
+    world = panel._match.rounds[-1].position
+    assert not any(in_sight(world, who) for who in (3, 4, 5))
+    facts = panel._context()
+    assert [figure.at is None for figure in facts["pieces"]] == [False] * 3 + [True] * 3
     assert {arrow.player for arrow in facts["arrows"]} == {0}
-    assert all(g.known[0, n] for n, tile in enumerate(facts["tiles"]) if tile.ground == "forest")
+    assert all(
+        world.known[0, n] for n, tile in enumerate(facts["tiles"]) if tile.ground == "forest"
+    )
     click(panel, "Surrender"), click(panel, "Yes")
-    assert all(tile.ground != "fog" for tile in panel._facts()["tiles"])
+    assert all(tile.ground != "fog" for tile in panel._context()["tiles"])
 
 
 def test_a_hunters_win_over_a_stronger_leader_shows_the_volley(histories):
@@ -176,9 +181,9 @@ def test_a_hunters_win_over_a_stronger_leader_shows_the_volley(histories):
         for ours, theirs, _ in record.fights
         if theirs.who % 3 == 1 and theirs.left and ours.strength > theirs.strength > 0
     )
-    panel = widgets.rounds(Match(KingOfThule()))
-    panel._rounds = history
-    panel._act("seek", number)
+    match = Match(KingOfThule())
+    match.rounds = history
+    panel = widgets.rounds(match, start=number)
     assert re.search(rf"{words.MINUS} \d volley = \d+.*%.*Wins with \d+ left", text_of(panel))
 
 
@@ -229,11 +234,11 @@ def test_an_ais_values_are_on_the_scale_of_its_own_rewards():
 
 
 def test_a_recorded_game_says_whether_the_ai_knew_its_state():
-    panel, told = widgets.rounds(replay(191)), ""
+    panel, shown = widgets.rounds(replay(191)), ""
     for _ in range(panel._last):
         click(panel, "Next")
-        told += text_of(panel)
-    assert "been in this state before" in told and "never seen this state" in told
+        shown += text_of(panel)
+    assert "been in this state before" in shown and "never seen this state" in shown
 
 
 @pytest.mark.slow
@@ -258,7 +263,7 @@ def test_a_whole_game_in_a_browser(jupyter):
             expect(panel.get_by_role("tooltip")).to_contain_text(tip)
         place = commands.first.bounding_box()
         while not match.over:
-            action, _ = advice.hint(rounds_of(match)[-1].position)
+            action, _ = advice.hint(match.rounds[-1].position)
             expect(panel.locator(".rl-t-round")).to_have_text(f"Round {match.round}")
             leaders.nth(action // 8).click()
             settled(panel)

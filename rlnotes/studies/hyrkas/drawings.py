@@ -11,8 +11,9 @@ from rlnotes.plots import diagrams
 from rlnotes.plots.style import COLUMN, PAGE, for_paper
 from rlnotes.template import AI
 from rlnotes.thule.game import KingOfThule
-from rlnotes.thule.match import Match, scenes_of
-from rlnotes.thule.rules.rows import ORDERS
+from rlnotes.thule.match import Match
+from rlnotes.thule.rules.state import N_ORDERS
+from rlnotes.thule.scene import MapScene, living_leaders, scene_of
 from rlnotes.thule.settings import ORDER_NAMES
 
 _OURS = "Our own drawing of what the thesis describes; we have not seen its image."
@@ -22,8 +23,12 @@ def _tree() -> Figure:
     return plots.tree(4, lambda left: {f"take {n}": left - n for n in (1, 2) if n <= left})
 
 
+def _latest(match: Match) -> MapScene:
+    return scene_of(match.rounds[-1].position)
+
+
 def _start() -> Figure:
-    return diagrams.keyed_map(scenes_of(Match(KingOfThule(players=6)))[0], fog=False)
+    return diagrams.keyed_map(_latest(Match(KingOfThule(players=6))), fog=False)
 
 
 def _under_way() -> Match:
@@ -34,20 +39,20 @@ def _under_way() -> Match:
 
 
 def _fogged() -> Figure:
-    return diagrams.keyed_map(scenes_of(_under_way())[-1], fog=True)
+    return diagrams.keyed_map(_latest(_under_way()), fog=True)
 
 
 def _commands() -> Figure:
     match = _under_way()
-    possible = {order: f"captain: {order}" in match.commands for order in ORDER_NAMES[:ORDERS]}
-    return diagrams.commands(scenes_of(match)[-1], "captain", possible)
+    possible = {order: f"captain: {order}" in match.commands for order in ORDER_NAMES[:N_ORDERS]}
+    return diagrams.commands(_latest(match), "captain", possible)
 
 
 def _battle() -> Figure:
     """The first position, of games between scripts, in which both sides lead an army."""
     games = (Match(KingOfThule(), "balanced", seed=seed).finish() for seed in itertools.count())
-    scenes = (scene for match in games for scene in scenes_of(match))
-    armies = (scene.leaders.query("minions > 1").drop_duplicates("player") for scene in scenes)
+    tables = (living_leaders(log.position, 2) for match in games for log in match.rounds)
+    armies = (leaders.query("minions > 1").drop_duplicates("player") for leaders in tables)
     return diagrams.duel(next(pair for pair in armies if len(pair) == 2))
 
 

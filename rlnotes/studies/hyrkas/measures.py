@@ -24,6 +24,7 @@ def mean_of(values: "pd.Series[float]") -> stats.Estimate:
 
 
 def with_measures(repeats: pd.DataFrame) -> pd.DataFrame:
+    """The repeats, with a column for each derived measure that a claim names."""
     training, play = (
         repeats[[f"{mode}:{name}" for name in COMMANDS]].set_axis(COMMANDS, axis=1)
         for mode in ("training", "play")
@@ -48,6 +49,7 @@ def with_measures(repeats: pd.DataFrame) -> pd.DataFrame:
 
 
 def measure(columns: pd.DataFrame, claim: dict[str, Any]) -> stats.Estimate:
+    """A claim's measure over the repeats: a share if it is a flag, and otherwise a mean."""
     if claim["measure"] not in columns:
         raise InputError(f"In claims.toml: {unknown('measure', claim['measure'], columns.columns)}")
     values = columns[claim["measure"]]

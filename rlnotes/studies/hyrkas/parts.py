@@ -1,6 +1,6 @@
 """The parts of the King of Thule thesis."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import pandas as pd
@@ -14,11 +14,11 @@ from rlnotes.studies.hyrkas.study import Study
 from rlnotes.studies.verdicts import explained
 from rlnotes.template.ai import Options
 from rlnotes.thule import KingOfThule
-from rlnotes.thule.settings import numbers_of, standard_rules
+from rlnotes.thule.settings import standard_rules
 
 PREFIX = "thule."
 REPEATS = 20
-_OF_GAME = [name for name in settings_of(KingOfThule) if name not in ("rules", "opponent")]
+_GAME_SETTINGS = [name for name in settings_of(KingOfThule) if name not in ("rules", "opponent")]
 _OURS = ": reported, and on our three accounts with 95% intervals"
 _TABLES = {
     1: ("Kinds of environment", "01", ", in our words"),
@@ -31,25 +31,29 @@ _TABLES = {
 
 
 def study_under(readings: dict[str, Any], seeds: Sequence[int]) -> Study:
-    def those(names: Any) -> dict[str, Any]:
+    """The study with the readings that were given on the command line, each named with `PREFIX`."""
+
+    def given(names: Iterable[str]) -> dict[str, Any]:
         return {name: readings[PREFIX + name] for name in names if PREFIX + name in readings}
 
     known = [
-        PREFIX + name for name in (*_OF_GAME, *settings_of(Options), *standard_rules(), "turn")
+        PREFIX + name
+        for name in (*_GAME_SETTINGS, *settings_of(Options), *standard_rules(), "turn")
     ]
     for name in readings:
         if name not in known:
             raise InputError(unknown("reading", name, known))
-    game = KingOfThule(rules=those(standard_rules()), **those(_OF_GAME))
-    options = those(settings_of(Options))
+    game = KingOfThule(rules=given(standard_rules()), **given(_GAME_SETTINGS))
+    options = given(settings_of(Options))
     return Study(
-        game=game, options=options, seeds=seeds[:REPEATS], progress=False, **those(["turn"])
+        game=game, options=options, seeds=seeds[:REPEATS], progress=False, **given(["turn"])
     )
 
 
-def options_of(study: Study) -> dict[str, Any]:
-    game = {name: getattr(study.game, name) for name in _OF_GAME} | {
-        "rules": numbers_of(study.game)
+def options_of(study: Study) -> dict[str, object]:
+    """All that the study's results depend on, for the report."""
+    game = {name: getattr(study.game, name) for name in _GAME_SETTINGS} | {
+        "rules": study.game.rule_numbers
     }
     return {
         "game": game,

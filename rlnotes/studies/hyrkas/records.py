@@ -9,6 +9,7 @@ from rlnotes._util.validation import Amount
 
 
 def reported(table: int) -> pd.DataFrame:
+    """The entries of Table 4, 5 or 6, as the thesis gives them."""
     path = bundled("data") / "thule" / "reported.csv"
     rows = read_rows(path.name, path.read_text("utf-8-sig"), ["table", "row", "column", "value"])
     return pd.DataFrame(

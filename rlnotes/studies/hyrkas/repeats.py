@@ -1,7 +1,7 @@
-"""One repeat of the thesis's experiment, boiled down to the numbers that its tables hold."""
+"""One repeat of the thesis's experiment, reduced to the numbers that its tables hold."""
 
 import re
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -10,11 +10,11 @@ from rlnotes.learning.training import evaluate
 from rlnotes.studies.hyrkas.records import reported
 from rlnotes.template import AI, Period
 from rlnotes.thule.game import KingOfThule
-from rlnotes.thule.rules.rows import ORDERS
+from rlnotes.thule.rules.state import N_ORDERS
 from rlnotes.thule.settings import LEADERS, ORDER_NAMES
 
 GAMES, TEST_GAMES = 192, 200
-COMMANDS = sorted([*ORDER_NAMES[:ORDERS], "no action"])
+COMMANDS = sorted([*ORDER_NAMES[:N_ORDERS], "no action"])
 
 
 class Account(NamedTuple):
@@ -25,13 +25,15 @@ class Account(NamedTuple):
     play: int
     persist: bool | None = None  # if it overrules the AI's option
 
-    def new_ai(self, options: dict[str, Any]) -> AI:
-        return AI(
-            self.game, **options | ({} if self.persist is None else {"persist": self.persist})
-        )
+    def new_ai(self, options: dict[str, object]) -> AI:
+        if self.persist is not None:
+            options = options | {"persist": self.persist}
+        return AI(self.game, **options)
 
 
 class Repeat(NamedTuple):
+    """An AI, with the training and the play that one seed gave it."""
+
     ai: AI
     training: Period
     play: Period
@@ -42,32 +44,32 @@ class Repeat(NamedTuple):
         return [self.play] if len(self.play.games) == GAMES else [self.training, self.play]
 
 
-def repeat(account: Account, options: dict[str, Any], seed: int) -> Repeat:
+def repeat(account: Account, options: dict[str, object], seed: int) -> Repeat:
     ai = account.new_ai(options)
     training = ai.train(account.training, seed=seed, progress=False)
     return Repeat(ai, training, ai.play(account.play, seed=seed, progress=False))
 
 
-def sizes(done: Repeat, turns_a_round: int = 1) -> dict[str, float]:
+def sizes(result: Repeat, turns_a_round: int = 1) -> dict[str, float]:
     """Table 4."""
-    games = pd.concat([period.games for period in done.counted])
+    games = pd.concat([period.games for period in result.counted])
     numbers = {
         "games finished": (~games.aborted).sum(),
         "games aborted": games.aborted.sum(),
         "turns a game": games.length[~games.aborted].mean() * turns_a_round,
     }
-    for name, period in (("training", done.training), ("play", done.play)):
+    for name, period in (("training", result.training), ("play", result.play)):
         last = period.games.iloc[-1]
         numbers[f"states after {name}"] = last.states
         numbers[f"share tried after {name}"] = last.tried / last.possible
-    moves = done.play.moves
+    moves = result.play.moves
     unseen = 1 - moves.known[~moves.action.isin(["vote yes", "vote no"])].mean()
     return numbers | {"share of play in unseen states": unseen}
 
 
-def correlations(done: Repeat) -> "pd.Series[float]":
+def correlations(result: Repeat) -> "pd.Series[float]":
     """Table 5. A sub-state that each leader or each enemy has is averaged over them."""
-    endings = pd.concat([period.endings for period in done.counted], ignore_index=True)
+    endings = pd.concat([period.endings for period in result.counted], ignore_index=True)
     kinds = pd.Index(
         re.sub("|".join(LEADERS), "leader", re.sub(r" \d", "", name)) for name in endings.columns
     )
@@ -91,16 +93,16 @@ def share_gap(training: "pd.Series[float]", play: "pd.Series[float]") -> float:
 
 
 def win_rate(ai: AI, opponent: str, seed: int) -> float:
-    game = ai.game.replace(opponent=opponent)
+    game = cast(KingOfThule, ai.game).replace(opponent=opponent)
     return float(evaluate(game, ai, episodes=TEST_GAMES, seed=seed, progress=False).won.mean())
 
 
-def measures(done: Repeat, blank: AI, seed: int, turns_a_round: int) -> dict[str, float]:
-    """`blank` is the AI before training, which shows how much of a win rate was learned."""
-    numbers = sizes(done, turns_a_round)
-    numbers |= {f"5:{name}": value for name, value in correlations(done).items()}
-    for mode, period in (("training", done.training), ("play", done.play)):
+def measures(result: Repeat, untrained: AI, seed: int, turns_a_round: int) -> dict[str, float]:
+    """Every number of one repeat. The `untrained` AI shows how much of a win rate was learned."""
+    numbers = sizes(result, turns_a_round)
+    numbers |= {f"5:{name}": value for name, value in correlations(result).items()}
+    for mode, period in (("training", result.training), ("play", result.play)):
         numbers |= {f"{mode}:{name}": value for name, value in shares(period).items()}
-    numbers["gap to table 6"] = share_gap(shares(done.training), shares(done.play))
-    numbers["beats random untrained"] = win_rate(blank, "random", seed)
-    return numbers | {f"beats {s}": win_rate(done.ai, s, seed) for s in ("random", "balanced")}
+    numbers["gap to table 6"] = share_gap(shares(result.training), shares(result.play))
+    numbers["beats random untrained"] = win_rate(untrained, "random", seed)
+    return numbers | {f"beats {s}": win_rate(result.ai, s, seed) for s in ("random", "balanced")}

@@ -15,8 +15,8 @@ from rlnotes.thule.game import KingOfThule
 
 SEEDS, FINAL_SEEDS = range(1000, 1004), range(1004, 1024)  # none that the study reports on
 SAMPLED, CLIMBS, FINALISTS = 600, 10, 30
-# Each open point and the values that we try, our default first.
-OPEN: dict[str, list[Any]] = {
+# Each setting that the thesis leaves open and the values that we try, our default first.
+CHOICES: dict[str, list[Any]] = {
     "leaders": [3, 2, 1],
     "detail": [11, 8, 6, 4, 3],
     "votes": ["chosen", "by_lot"],
@@ -27,43 +27,47 @@ OPEN: dict[str, list[Any]] = {
     "periods": ["128+64", "96+96", "192+192", "500+192"],  # training games, and games of play
 }
 SIZES = ["turns a game", "states after training", "states after play"]
-SIZE_SLACK, SHARE_SLACK = 0.15, 0.035  # the gaps that count as a distance of 1
+SIZE_TOLERANCE, SHARE_TOLERANCE = 0.15, 0.035  # the gaps that count as a distance of 1
 
 
 def account_under(setting: Mapping[str, Any], game: KingOfThule) -> Account:
-    changes = {name: setting[name] for name in list(OPEN)[:5]}
+    """The account that has a value for each of `CHOICES`, and is otherwise like `game`."""
+    changes = {name: setting[name] for name in list(CHOICES)[:5]}
     rules = dict(game.rules or {}) | {"castle_strength": setting["castle_strength"]}
     training, play = map(int, setting["periods"].split("+"))
     return Account(game.replace(rules=rules, **changes), training, play, setting["persist"])
 
 
 def setting_of(row: Mapping[Any, Any]) -> dict[str, Any]:
-    return {name: value_of(row[name], values) for name, values in OPEN.items()}
+    """The values of `CHOICES` in a row of the search's table."""
+    return {name: value_of(row[name], values) for name, values in CHOICES.items()}
 
 
 def fitted_setting() -> dict[str, Any]:
+    """The best setting that the stored search found."""
     return setting_of(reference("thule-search").to_dict("records")[0])
 
 
 def screen(point: Point, seeds: Sequence[int]) -> dict[str, Any]:
-    """A reading's results. Its distance is the worst of its four gaps, each over its slack."""
-    setting = dict(zip(OPEN, point, strict=True))
+    """A reading's results. Its distance is the worst of its four gaps, each over its tolerance."""
+    setting = dict(zip(CHOICES, point, strict=True))
     repeats = [repeat(account_under(setting, KingOfThule()), {}, seed) for seed in seeds]
     found = pd.DataFrame(map(sizes, repeats)).mean()
     training, play = (
         pd.DataFrame(map(shares, p)).mean() for p in zip(*(r[1:] for r in repeats), strict=True)
     )
     gap = share_gap(training, play)
-    misses = (found[SIZES] / reported(4).set_index("row").value[SIZES] - 1).abs() / SIZE_SLACK
-    kept: Any = found[[*SIZES, "share tried after training", "share tried after play"]].to_dict()
-    distance = max(*misses, gap / SHARE_SLACK)
+    misses = (found[SIZES] / reported(4).set_index("row").value[SIZES] - 1).abs() / SIZE_TOLERANCE
+    names = [*SIZES, "share tried after training", "share tried after play"]
+    kept = {name: float(found[name]) for name in names}
+    distance = max(*misses, gap / SHARE_TOLERANCE)
     return {**setting, **kept, "gap to table 6": gap, "distance": distance, "seeds": len(seeds)}
 
 
 def search(progress: bool) -> pd.DataFrame:
     """A random sample, and climbs from its best. The nearest are then run on more seeds, and come
     first, nearest first."""
-    rng, found = np.random.default_rng(0), dict[Point, Any]()
+    rng, found = np.random.default_rng(0), dict[Point, dict[str, Any]]()
 
     def visit(points: Iterable[Point], seeds: Sequence[int] = SEEDS) -> None:
         new = [p for p in dict.fromkeys(points) if p not in found or seeds != SEEDS]
@@ -75,11 +79,11 @@ def search(progress: bool) -> pd.DataFrame:
     def distance(point: Point) -> float:
         return float(found[point]["distance"])
 
-    ours = tuple(values[0] for values in OPEN.values())
-    visit([ours, *neighbours(ours, OPEN)])
-    visit(tuple(v[rng.integers(len(v))] for v in OPEN.values()) for _ in range(SAMPLED))
+    ours = tuple(values[0] for values in CHOICES.values())
+    visit([ours, *neighbours(ours, CHOICES)])
+    visit(tuple(v[rng.integers(len(v))] for v in CHOICES.values()) for _ in range(SAMPLED))
     for start in sorted(found, key=distance)[:CLIMBS]:
-        climb(start, OPEN, visit, distance)
+        climb(start, CHOICES, visit, distance)
     visit(sorted(found, key=distance)[:FINALISTS], FINAL_SEEDS)
     frame = pd.DataFrame(found.values())
     return frame.sort_values(["seeds", "distance"], ascending=[False, True], ignore_index=True)

@@ -46,7 +46,7 @@ VARIANTS: dict[str, dict[str, Any]] = {
     "slow leaders": {"rules": {"speed": 2}},
     "more minions": {"rules": {"births": 30}},
 }
-SEATS: dict[str, dict[str, Any]] = {f"{n} players": {"players": n} for n in range(2, 7)}
+PLAYER_COUNTS: dict[str, dict[str, Any]] = {f"{n} players": {"players": n} for n in range(2, 7)}
 
 
 class Study(Keeper):
@@ -137,7 +137,7 @@ class Study(Keeper):
         six "players", on the "fitted" one."""
         of_rules = check("vary", vary, Literal["rules", "players"]) == "rules"
         rows, account = [], self._account(SPLIT if of_rules else FITTED)
-        for variant, changes in (VARIANTS if of_rules else SEATS).items():
+        for variant, changes in (VARIANTS if of_rules else PLAYER_COUNTS).items():
             rules = dict(account.game.rules or {}) | changes.get("rules", {})
             varied = account._replace(game=account.game.replace(**changes | {"rules": rules}))
             repeats = self._each_seed(varied, lambda r, _: correlations(r).add_prefix("5:"))
@@ -171,8 +171,8 @@ class Study(Keeper):
             return Account(self.game, 128, 64) if name == SPLIT else Account(self.game, 1280, GAMES)
         return account_under(fitted_setting(), self.game)
 
-    def _each_seed(self, account: Account, read: Callable[..., Any]) -> pd.DataFrame:
-        def work(seed: int, bar: Progress) -> Any:
+    def _each_seed(self, account: Account, read: Callable[[Repeat, int], object]) -> pd.DataFrame:
+        def work(seed: int, bar: Progress) -> object:
             return read(repeat(account, self.options, seed), seed)
 
         with Progress(len(self.seeds), "repeats", self._progress) as bar:
@@ -180,12 +180,12 @@ class Study(Keeper):
         return pd.DataFrame(rows, pd.Index(self.seeds, name="seed"))
 
     def _measured(self, account: Account) -> pd.DataFrame:
-        def read(done: Repeat, seed: int) -> dict[str, float]:
+        def read(result: Repeat, seed: int) -> dict[str, float]:
             turns = self.game.players if self.turn == "command" else 1
-            numbers = measures(done, account.new_ai(self.options), seed, turns)
+            numbers = measures(result, account.new_ai(self.options), seed, turns)
             if seed == self.seeds[0]:
-                self._keep((account, "first"), lambda: done)
-                numbers["XML megabytes"] = _megabytes(done.ai)
+                self._keep((account, "first"), lambda: result)
+                numbers["XML megabytes"] = _megabytes(result.ai)
             return numbers
 
         return self._keep(account, lambda: self._each_seed(account, read))
@@ -195,29 +195,29 @@ class Study(Keeper):
         return self._keep((account, "first"), lambda: repeat(account, self.options, self.seeds[0]))
 
     def _without_reflexes(self, account: Account) -> "pd.Series[float]":
-        calm = account._replace(game=account.game.replace(reflexes=False))
+        no_reflexes = account._replace(game=account.game.replace(reflexes=False))
 
-        def read(done: Repeat, seed: int) -> list[float]:
-            return [win_rate(done.ai, "random", seed)]
+        def read(result: Repeat, seed: int) -> list[float]:
+            return [win_rate(result.ai, "random", seed)]
 
-        return self._keep((calm, "wins"), lambda: self._each_seed(calm, read))[0]
+        return self._keep((no_reflexes, "wins"), lambda: self._each_seed(no_reflexes, read))[0]
 
     def _records(self) -> dict[str, pd.DataFrame]:
         """The first seed's 192 games, as plain tables."""
-        done = self._first(SPLIT)
-        games = _games(done).rename_axis("game").reset_index().drop(columns="reached")
-        before = len(done.training.games)
+        result = self._first(SPLIT)
+        games = _games(result).rename_axis("game").reset_index().drop(columns="reached")
+        before = len(result.training.games)
         tables = {"games": games}
         for part in ("moves", "endings"):
             early, late = (
-                getattr(period, part).reset_index(drop=part == "moves") for period in done[1:]
+                getattr(period, part).reset_index(drop=part == "moves") for period in result[1:]
             )
             tables[part] = pd.concat([early, late.assign(game=late.game + before)])
         return tables
 
 
 def _side_by_side(table: pd.DataFrame) -> pd.DataFrame:
-    cells: dict[Any, dict[str, str]] = {}
+    cells: dict[str, dict[str, str]] = {}
     for entry in table.to_dict("records"):
         name = entry["row"] + (f", in {entry['mode']}" if "mode" in entry else "")
         style = ",.0f" if "states after" in name else "+z.2f" if "rank" in entry else ".1f"
@@ -231,8 +231,8 @@ def _side_by_side(table: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(cells).T.rename_axis("row")
 
 
-def _games(done: Repeat) -> pd.DataFrame:
-    frames = [done.training.games.assign(mode="training"), done.play.games.assign(mode="play")]
+def _games(result: Repeat) -> pd.DataFrame:
+    frames = [result.training.games.assign(mode="training"), result.play.games.assign(mode="play")]
     return pd.concat(frames, ignore_index=True)
 
 

@@ -10,220 +10,240 @@ from rlnotes.thule.rules.basics import (
     VOTE_YES,
     WARRIOR,
     Ending,
-    Event,
     Order,
+    RoundEvent,
     castle_strength,
     discover,
-    lot,
-    note,
-    roll,
-    seed_dice,
+    log_event,
+    random_below,
+    seed_rng,
     set_diplomacy,
     strength,
+    uniform,
     village_strength,
 )
 from rlnotes.thule.rules.orders import act, target
-from rlnotes.thule.rules.rows import FREE_HEXES, KINDS, NO_ACTION, ORDERS, World
+from rlnotes.thule.rules.state import FREE_HEXES, N_KINDS, N_ORDERS, NO_ACTION, World
 
-OLDEST_START = 12  # rounds
+LATEST_START = 12  # the last round in which a game can start "anywhere"
 
 
 @routine
-def shuffle(g: World, length: int) -> None:
-    """Put the numbers up to `length` in `g.drawn`, in an order drawn by lot."""
+def shuffle(world: World, length: int) -> None:
+    """Put the numbers up to `length` in `world.shuffled`, in a random order."""
     for last in range(length):
-        swap = lot(g, last + 1)
-        g.drawn[last] = g.drawn[swap]
-        g.drawn[swap] = last
+        swap = random_below(world, last + 1)
+        world.shuffled[last] = world.shuffled[swap]
+        world.shuffled[swap] = last
 
 
 @routine
-def set_up(g: World, seed: int) -> None:
-    now, rules = g.now, g.rules
+def start_game(world: World, seed: int) -> None:
+    """Deal the map and the villages from a seed, and open the first round."""
+    now, rules = world.now, world.rules
     now.seed = seed
-    seed_dice(g, seed)
-    now.round_number, now.tax, now.logged = 0, rules.start_tax, 0
+    seed_rng(world, seed)
+    now.round_number, now.tax, now.n_events = 0, rules.start_tax, 0
     now.winner, now.ending = NONE, Ending.OPEN.value
 
-    now.layout = lot(g, g.layouts)
-    shuffle(g, FREE_HEXES - 1)
-    lake = g.lakes[now.layout]
-    for place in range(len(g.hexes)):
-        spot = g.hexes[place]
-        spot.lake = spot.slot == lake
-        free = spot.slot != NONE and not spot.lake
-        spot.forest = free and g.drawn[spot.slot - int(spot.slot > lake)] < rules.forests
+    now.layout = random_below(world, world.n_layouts)
+    shuffle(world, FREE_HEXES - 1)
+    lake = world.lakes[now.layout]
+    for place in range(len(world.hexes)):
+        cell = world.hexes[place]
+        cell.lake = cell.slot == lake
+        free = cell.slot != NONE and not cell.lake
+        slot = cell.slot - 1 if cell.slot > lake else cell.slot  # counted without the lake's
+        cell.forest = free and world.shuffled[slot] < rules.forests
 
-    shuffle(g, g.seats)
-    for player in range(g.seats):
-        village = g.villages[g.drawn[player]]
+    shuffle(world, world.n_players)
+    for player in range(world.n_players):
+        village = world.villages[world.shuffled[player]]
         village.owner, village.invader = player, NONE
         village.villagers, village.minions = rules.start_villagers, rules.start_minions
-        seat = g.players[player]
-        seat.alive, seat.coins, seat.command, seat.gave_up = True, 0, NO_ACTION, False
-        for place in range(len(g.hexes)):
-            g.known[player, place] = place == village.place
-        for other in range(g.seats):
-            g.diplomacy[player, other] = rules.start_diplomacy
-        for kind in range(KINDS):
-            leader = g.leaders[player * KINDS + kind]
+        clan = world.players[player]
+        clan.alive, clan.coins, clan.command, clan.gave_up = True, 0, NO_ACTION, False
+        for place in range(len(world.hexes)):
+            world.known[player, place] = place == village.place
+        for other in range(world.n_players):
+            world.diplomacy[player, other] = rules.start_diplomacy
+        for kind in range(N_KINDS):
+            leader = world.leaders[player * N_KINDS + kind]
             leader.alive, leader.place = kind < now.leaders, village.place
-            leader.level = rules.captain_level
-            if kind == HUNTER or kind == WARRIOR:
-                leader.level = rules.hunter_level if kind == HUNTER else rules.warrior_level
+            if kind == HUNTER:
+                leader.level = rules.hunter_level
+            elif kind == WARRIOR:
+                leader.level = rules.warrior_level
+            else:
+                leader.level = rules.captain_level
             leader.minions = leader.wounds = leader.experience = leader.shaken = 0
             leader.order = Order.IDLE.value
     if now.anywhere:
-        scatter(g)
-    open_round(g)
+        randomise_position(world)
+    open_round(world)
 
 
 @helper
-def scatter(g: World) -> None:
+def randomise_position(world: World) -> None:
     """Jump to a position such as might arise a random number of rounds into a game."""
-    age = g.now.round_number = lot(g, min(OLDEST_START, g.rules.max_rounds))
-    for player in range(g.seats):
-        g.players[player].coins = lot(g, 2 * age + 1)
-        g.villages[player].minions += lot(g, age + 1)
-        for who in range(player * KINDS, player * KINDS + g.now.leaders):
-            leader, place = g.leaders[who], lot(g, len(g.hexes))
-            leader.level += lot(g, age // 3 + 1)
-            leader.minions = lot(g, age + 1) if lot(g, KINDS) == 0 else 0
-            if age and place != CASTLE and not g.hexes[place].lake:
+    age = world.now.round_number = random_below(world, min(LATEST_START, world.rules.max_rounds))
+    for player in range(world.n_players):
+        world.players[player].coins = random_below(world, 2 * age + 1)
+        world.villages[player].minions += random_below(world, age + 1)
+        for who in range(player * N_KINDS, player * N_KINDS + world.now.leaders):
+            leader, place = world.leaders[who], random_below(world, len(world.hexes))
+            leader.level += random_below(world, age // 3 + 1)
+            leader.minions = (
+                random_below(world, age + 1) if random_below(world, N_KINDS) == 0 else 0
+            )
+            if age and place != CASTLE and not world.hexes[place].lake:
                 leader.place = place
-                discover(g, player, place, 2)
+                discover(world, player, place, 2)
 
 
 @helper
-def open_round(g: World) -> None:
-    now = g.now
+def open_round(world: World) -> None:
+    """Count the round, propose to raise or lower the tax, and give the first player the turn."""
+    now = world.now
     now.round_number += 1
-    now.proposal = g.rules.tax_step * (2 * lot(g, 2) - 1)
-    pass_turn(g, 0)
+    now.proposal = world.rules.tax_step * (2 * random_below(world, 2) - 1)
+    pass_turn(world, 0)
 
 
 @helper
-def pass_turn(g: World, player: int) -> None:
-    while player < g.seats and not g.players[player].alive:
+def pass_turn(world: World, player: int) -> None:
+    """Give the turn to the first player who is still in, from `player` on."""
+    while player < world.n_players and not world.players[player].alive:
         player += 1
-    g.now.turn, g.now.voted = player, g.now.votes_by_lot
-    if g.now.votes_by_lot and player < g.seats:
-        g.players[player].vote = lot(g, 2) == 0
+    world.now.turn, world.now.voted = player, world.now.votes_by_lot
+    if world.now.votes_by_lot and player < world.n_players:
+        world.players[player].vote = random_below(world, 2) == 0
 
 
 @helper
-def can_command(g: World, who: int, order: int) -> bool:
-    leader = g.leaders[who]
-    place = target(g, who, order, False) if leader.alive and leader.shaken == 0 else NONE
+def can_command(world: World, who: int, order: int) -> bool:
+    leader = world.leaders[who]
+    place = target(world, who, order, False) if leader.alive and leader.shaken == 0 else NONE
     if place == NONE:
         return False
     if order == Order.ATTACK_CASTLE or order == Order.ATTACK_VILLAGE:
-        village = g.villages[g.hexes[place].village]
-        walls = castle_strength(g) if place == CASTLE else village_strength(village)
-        return bool(strength(g, who) + g.now.attack_margin >= walls)
-    if order == Order.RETURN_TO_VILLAGE and not g.now.return_at_home:
-        return bool(place != leader.place or g.villages[g.hexes[place].village].invader != NONE)
+        village = world.villages[world.hexes[place].village]
+        walls = castle_strength(world) if place == CASTLE else village_strength(village)
+        return bool(strength(world, who) + world.now.attack_margin >= walls)
+    if order == Order.RETURN_TO_VILLAGE and not world.now.return_at_home:
+        return bool(
+            place != leader.place or world.villages[world.hexes[place].village].invader != NONE
+        )
     return True
 
 
 @routine
-def mark_commands(g: World, player: int) -> None:
-    g.legal[NO_ACTION] = True
+def update_legal(world: World, player: int) -> None:
+    """Fill `world.legal`. No action is legal only when no command is."""
+    world.legal[NO_ACTION] = True
     for command in range(NO_ACTION):
-        g.legal[command] = can_command(g, player * KINDS + command // ORDERS, command % ORDERS)
-        if g.legal[command]:
-            g.legal[NO_ACTION] = False
+        world.legal[command] = can_command(
+            world, player * N_KINDS + command // N_ORDERS, command % N_ORDERS
+        )
+        if world.legal[command]:
+            world.legal[NO_ACTION] = False
 
 
 @routine
-def submit(g: World, action: int) -> None:
+def submit(world: World, action: int) -> None:
     """Take a vote or a command from the player whose turn it is. The last sets the round going."""
-    now = g.now
-    seat = g.players[now.turn]
+    now = world.now
+    clan = world.players[now.turn]
     if action == VOTE_YES or action == VOTE_NO:
-        seat.vote, now.voted = action == VOTE_YES, True
+        clan.vote, now.voted = action == VOTE_YES, True
         return
     if not now.voted:  # or else a vote from an earlier round, or game, would count
-        seat.vote = False
-    seat.gave_up = action == SURRENDER
-    seat.command = min(action, NO_ACTION)
-    pass_turn(g, now.turn + 1)
-    if now.turn == g.seats:
-        play_round(g)
+        clan.vote = False
+    clan.gave_up = action == SURRENDER
+    clan.command = min(action, NO_ACTION)
+    pass_turn(world, now.turn + 1)
+    if now.turn == world.n_players:
+        play_round(world)
 
 
 @routine
-def play_round(g: World) -> None:
-    now = g.now
-    now.logged = 0
-    for player in range(g.seats):
-        seat = g.players[player]
-        if seat.alive and seat.command != NO_ACTION:
-            g.leaders[player * KINDS + seat.command // ORDERS].order = seat.command % ORDERS
-        for other in range(g.seats):
-            g.traded[player, other] = False
-    shuffle(g, g.seats * KINDS)
-    for rank in range(g.seats * KINDS):
-        who = g.drawn[rank]
-        leader = g.leaders[who]
-        if leader.alive and leader.shaken == 0 and not g.players[who // KINDS].gave_up:
-            act(g, who)
+def play_round(world: World) -> None:
+    """Give the commands, let the leaders act in a random order, and then end the round."""
+    now = world.now
+    now.n_events = 0
+    for player in range(world.n_players):
+        clan = world.players[player]
+        if clan.alive and clan.command != NO_ACTION:
+            world.leaders[player * N_KINDS + clan.command // N_ORDERS].order = (
+                clan.command % N_ORDERS
+            )
+        for other in range(world.n_players):
+            world.traded[player, other] = False
+    shuffle(world, world.n_players * N_KINDS)
+    for rank in range(world.n_players * N_KINDS):
+        who = world.shuffled[rank]
+        leader = world.leaders[who]
+        if leader.alive and leader.shaken == 0 and not world.players[who // N_KINDS].gave_up:
+            act(world, who)
             if now.ending != Ending.OPEN:
                 return
-    for who in range(g.seats * KINDS):
-        g.leaders[who].shaken = max(0, g.leaders[who].shaken - 1)
-    count_votes(g)
-    tend_villages(g)
-    count_losses(g)
+    for who in range(world.n_players * N_KINDS):
+        world.leaders[who].shaken = max(0, world.leaders[who].shaken - 1)
+    count_votes(world)
+    update_villages(world)
+    eliminate_players(world)
     if now.ending == Ending.OPEN:
-        if now.round_number == g.rules.max_rounds:
+        if now.round_number == world.rules.max_rounds:
             now.ending = Ending.ABORTED.value
         else:
-            open_round(g)
+            open_round(world)
 
 
 @helper
-def count_votes(g: World) -> None:
-    now, margin = g.now, 0
-    for number in range(g.seats):
-        village = g.villages[number]
-        if g.players[village.owner].alive:
-            margin += village.villagers if g.players[village.owner].vote else -village.villagers
+def count_votes(world: World) -> None:
+    """Decide the law by villagers, and move diplomacy by who voted alike."""
+    now, margin = world.now, 0
+    for number in range(world.n_players):
+        village = world.villages[number]
+        if world.players[village.owner].alive:
+            margin += village.villagers if world.players[village.owner].vote else -village.villagers
     if margin > 0:
         now.tax = min(max(now.tax + now.proposal, 0), 10)
-    note(g, Event.LAW, NONE, int(margin > 0), now.tax)
-    for player in range(g.seats):
+    log_event(world, RoundEvent.LAW, NONE, int(margin > 0), now.tax)
+    for player in range(world.n_players):
         for other in range(player):
-            if g.players[player].alive and g.players[other].alive:
-                change = 1 if g.players[player].vote == g.players[other].vote else -1
-                set_diplomacy(g, player, other, g.diplomacy[player, other] + change)
+            if world.players[player].alive and world.players[other].alive:
+                change = 1 if world.players[player].vote == world.players[other].vote else -1
+                set_diplomacy(world, player, other, world.diplomacy[player, other] + change)
 
 
 @helper
-def tend_villages(g: World) -> None:
-    for number in range(g.seats):
-        village = g.villages[number]
+def update_villages(world: World) -> None:
+    """Count down the invasions, and add the births."""
+    for number in range(world.n_players):
+        village = world.villages[number]
         if village.invader != NONE:
             village.rounds_left -= 1
             if village.rounds_left == 0:
-                note(g, Event.CONQUERS, village.invader, village.owner, 0)
+                log_event(world, RoundEvent.CONQUERS, village.invader, village.owner, 0)
                 village.owner, village.invader = village.invader, NONE
         if village.invader == NONE:
-            for _ in range(g.rules.births):
-                is_minion = int(roll(g) < g.rules.minion_chance)
+            for _ in range(world.rules.births):
+                # Without a branch, which the processor could not predict.
+                is_minion = int(uniform(world) < world.rules.minion_chance)
                 village.minions += is_minion
                 village.villagers += 1 - is_minion
 
 
 @helper
-def fate(g: World, player: int) -> int:
+def elimination_cause(world: World, player: int) -> int:
     """Why a player is out, or OPEN."""
     villages = leaders = 0
-    for number in range(g.seats):
-        villages += int(g.villages[number].owner == player)
-    for who in range(player * KINDS, (player + 1) * KINDS):
-        leaders += int(g.leaders[who].alive)
-    if g.players[player].gave_up:
+    for number in range(world.n_players):
+        villages += int(world.villages[number].owner == player)
+    for who in range(player * N_KINDS, (player + 1) * N_KINDS):
+        leaders += int(world.leaders[who].alive)
+    if world.players[player].gave_up:
         return Ending.SURRENDER.value
     if villages == 0:
         return Ending.VILLAGES.value
@@ -231,24 +251,26 @@ def fate(g: World, player: int) -> int:
 
 
 @helper
-def count_losses(g: World) -> None:
+def eliminate_players(world: World) -> None:
+    """Remove the players who are out, and end the game if at most one is left."""
     left = fallen = 0
     winner, cause = NONE, Ending.OPEN.value
-    for player in range(g.seats):
-        if not g.players[player].alive:
+    for player in range(world.n_players):
+        if not world.players[player].alive:
             continue
-        why = fate(g, player)
+        why = elimination_cause(world, player)
         if why == Ending.OPEN:
             left, winner = left + 1, player
             continue
-        g.players[player].alive, cause, fallen = False, why, fallen + 1
-        note(g, Event.OUT, player, NONE, why)
-        for who in range(player * KINDS, (player + 1) * KINDS):
-            g.leaders[who].alive = False
-        for number in range(g.seats):
-            if g.villages[number].invader == player:
-                g.villages[number].invader = NONE
-        if left == 0 and lot(g, fallen) == 0:  # it stands only if nobody is left
+        world.players[player].alive, cause, fallen = False, why, fallen + 1
+        log_event(world, RoundEvent.OUT, player, NONE, why)
+        for who in range(player * N_KINDS, (player + 1) * N_KINDS):
+            world.leaders[who].alive = False
+        for number in range(world.n_players):
+            if world.villages[number].invader == player:
+                world.villages[number].invader = NONE
+        # If the last players all go out at once, one of them wins at random.
+        if left == 0 and random_below(world, fallen) == 0:
             winner = player
     if left <= 1:
-        g.now.winner, g.now.ending = winner, cause
+        world.now.winner, world.now.ending = winner, cause

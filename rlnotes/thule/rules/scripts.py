@@ -20,9 +20,9 @@ from rlnotes.thule.rules.basics import (
     village_strength,
 )
 from rlnotes.thule.rules.orders import target
-from rlnotes.thule.rules.rounds import mark_commands
-from rlnotes.thule.rules.rows import KINDS, NO_ACTION, ORDERS, World
-from rlnotes.thule.rules.senses import affordable, coarse_state, invasions, reach
+from rlnotes.thule.rules.rounds import update_legal
+from rlnotes.thule.rules.senses import affordable, coarse_state, invasions, siege_strength
+from rlnotes.thule.rules.state import N_KINDS, N_ORDERS, NO_ACTION, World
 
 
 class Script(IntEnum):
@@ -36,6 +36,8 @@ class Script(IntEnum):
 
 
 class Reason(IntEnum):
+    """Why a script gave its latest command."""
+
     CASTLE_IS_WEAK = 0
     HOME_IS_INVADED = 1
     WOUNDED = 2
@@ -48,117 +50,133 @@ class Reason(IntEnum):
 
 
 @routine
-def vote(g: World, script: int, rng: Rng) -> int:
+def vote(world: World, script: int, rng: Rng) -> int:
     """Scripts and tables want higher tax when they are behind. Random play votes by lot."""
     if script == Script.RANDOM:
         return VOTE_YES if rng.random() < 0.5 else VOTE_NO
-    player = g.now.turn
-    behind = strength(g, strongest(g, player)) < enemy_strength(g, player)
-    return VOTE_YES if behind == (g.now.proposal > 0) else VOTE_NO
+    player = world.now.turn
+    behind = strength(world, strongest(world, player)) < enemy_strength(world, player)
+    return VOTE_YES if behind == (world.now.proposal > 0) else VOTE_NO
 
 
 @routine
-def command(g: World, tables: Floats, script: int, rng: Rng) -> int:
-    player = g.now.turn
-    mark_commands(g, player)
-    g.now.reason = Reason.HABIT.value
-    if g.legal[NO_ACTION]:
+def command(world: World, tables: Floats, script: int, rng: Rng) -> int:
+    """The command that a script gives as the current player. It also sets `now.reason`."""
+    player = world.now.turn
+    update_legal(world, player)
+    world.now.reason = Reason.HABIT.value
+    if world.legal[NO_ACTION]:
         return NO_ACTION
     if script == Script.RANDOM:
-        return random_action(g.legal, rng)
+        return random_action(world.legal, rng)
     if script >= Script.TABLE:
         table = tables[script - Script.TABLE.value]
-        return best_action(table[coarse_state(g, player)], g.legal, True, rng)
+        return best_action(table[coarse_state(world, player)], world.legal, True, rng)
     if script == Script.BALANCED or script == Script.LATE_BUYER:
-        return balanced(g, player, script == Script.LATE_BUYER)
-    return one_note(g, player, script)
+        return balanced(world, player, script == Script.LATE_BUYER)
+    return single_order(world, player, script)
 
 
 @helper
-def can(g: World, who: int, order: Order) -> bool:
-    return bool(g.legal[who % KINDS * ORDERS + order.value])
+def is_legal(world: World, who: int, order: Order) -> bool:
+    """Whether a leader of the current player can be given an order."""
+    return bool(world.legal[who % N_KINDS * N_ORDERS + order.value])
 
 
 @helper
-def give(g: World, who: int, order: Order, reason: Reason) -> int:
-    g.now.reason = reason.value
-    return who % KINDS * ORDERS + order.value
+def issue(world: World, who: int, order: Order, reason: Reason) -> int:
+    """The command that gives a leader an order. The reason is kept for the log."""
+    world.now.reason = reason.value
+    return who % N_KINDS * N_ORDERS + order.value
 
 
 @helper
-def is_idle(g: World, who: int, invaded: bool) -> bool:
-    order = g.leaders[who].order
+def is_idle(world: World, who: int, invaded: bool) -> bool:
+    order = world.leaders[who].order
     return bool(order == Order.IDLE or (order == Order.RETURN_TO_VILLAGE and not invaded))
 
 
 @routine
-def carry_on(g: World, player: int) -> int:
+def default_command(world: World, player: int) -> int:
     """Repeat a standing order, or else send someone home, or else give any command."""
-    g.now.reason = Reason.NOTHING_BETTER.value
-    for kind in range(KINDS):
-        order = g.leaders[player * KINDS + kind].order
-        if order != Order.IDLE and g.legal[kind * ORDERS + order]:
-            return int(kind * ORDERS + order)
-    for kind in range(KINDS):
-        if can(g, kind, Order.RETURN_TO_VILLAGE):
-            return kind * ORDERS + Order.RETURN_TO_VILLAGE.value
+    world.now.reason = Reason.NOTHING_BETTER.value
+    for kind in range(N_KINDS):
+        order = world.leaders[player * N_KINDS + kind].order
+        if order != Order.IDLE and world.legal[kind * N_ORDERS + order]:
+            return int(kind * N_ORDERS + order)
+    for kind in range(N_KINDS):
+        if is_legal(world, kind, Order.RETURN_TO_VILLAGE):
+            return kind * N_ORDERS + Order.RETURN_TO_VILLAGE.value
     action = NO_ACTION
-    while not g.legal[action]:
+    while not world.legal[action]:
         action -= 1
     return action
 
 
 @routine
-def one_note(g: World, player: int, script: int) -> int:
+def single_order(world: World, player: int, script: int) -> int:
     """Every leader gets the script's one order. The forager turns on the castle when done."""
-    for who in range(player * KINDS, (player + 1) * KINDS):
+    for who in range(player * N_KINDS, (player + 1) * N_KINDS):
         order = Order.ATTACK_VILLAGE if script == Script.RAIDER else Order.ATTACK_CASTLE
-        if script == Script.FORAGER and can(g, who, Order.FORAGE):
+        if script == Script.FORAGER and is_legal(world, who, Order.FORAGE):
             order = Order.FORAGE
-        elif script == Script.FORAGER and can(g, who, Order.SEARCH_MAP):
+        elif script == Script.FORAGER and is_legal(world, who, Order.SEARCH_MAP):
             order = Order.SEARCH_MAP
-        if g.leaders[who].order == Order.IDLE and can(g, who, order):
-            return give(g, who, order, Reason.HABIT)
-    return carry_on(g, player)
+        if world.leaders[who].order == Order.IDLE and is_legal(world, who, order):
+            return issue(world, who, order, Reason.HABIT)
+    return default_command(world, player)
 
 
 @routine
-def balanced(g: World, player: int, late_buyer: bool) -> int:
-    first, best = player * KINDS, strongest(g, player)
-    castle, enemy = castle_strength(g), enemy_strength(g, player)
-    invaded, _ = invasions(g, player)
-    bound = g.leaders[best].order == Order.ATTACK_CASTLE
+def balanced(world: World, player: int, late_buyer: bool) -> int:
+    """The balanced script, or the late buyer. docs/thule-rules.md lists the same steps."""
+    first, best = player * N_KINDS, strongest(world, player)
+    castle, enemy = castle_strength(world), enemy_strength(world, player)
+    invaded, _ = invasions(world, player)
+    storming = world.leaders[best].order == Order.ATTACK_CASTLE
 
-    if reach(g, best) >= castle - 1 and not bound and can(g, best, Order.ATTACK_CASTLE):
-        return give(g, best, Order.ATTACK_CASTLE, Reason.CASTLE_IS_WEAK)
-    can_defend = strength(g, best) >= enemy and can(g, best, Order.RETURN_TO_VILLAGE)
-    if invaded and can_defend and not bound:
-        return give(g, best, Order.RETURN_TO_VILLAGE, Reason.HOME_IS_INVADED)
-    for who in range(first, first + KINDS):
-        order = g.leaders[who].order
+    if (
+        siege_strength(world, best) >= castle - 1
+        and not storming
+        and is_legal(world, best, Order.ATTACK_CASTLE)
+    ):
+        return issue(world, best, Order.ATTACK_CASTLE, Reason.CASTLE_IS_WEAK)
+    can_defend = strength(world, best) >= enemy and is_legal(world, best, Order.RETURN_TO_VILLAGE)
+    if invaded and can_defend and not storming:
+        return issue(world, best, Order.RETURN_TO_VILLAGE, Reason.HOME_IS_INVADED)
+    for who in range(first, first + N_KINDS):
+        order = world.leaders[who].order
         busy = order == Order.ATTACK_CASTLE or order == Order.RETURN_TO_VILLAGE
-        if g.leaders[who].wounds >= 2 and not busy and can(g, who, Order.HEAL):
-            return give(g, who, Order.HEAL, Reason.WOUNDED)
-    if not late_buyer and is_idle(g, best, invaded) and can(g, best, Order.ATTACK_VILLAGE):
-        place = target(g, best, Order.ATTACK_VILLAGE.value, False)
-        walls = village_strength(g.villages[g.hexes[place].village])
-        if strength(g, best) >= max(walls, enemy) + 2:
-            return give(g, best, Order.ATTACK_VILLAGE, Reason.VILLAGE_IS_WEAK)
+        if world.leaders[who].wounds >= 2 and not busy and is_legal(world, who, Order.HEAL):
+            return issue(world, who, Order.HEAL, Reason.WOUNDED)
+    if (
+        not late_buyer
+        and is_idle(world, best, invaded)
+        and is_legal(world, best, Order.ATTACK_VILLAGE)
+    ):
+        place = target(world, best, Order.ATTACK_VILLAGE.value, False)
+        walls = village_strength(world.villages[world.hexes[place].village])
+        if strength(world, best) >= max(walls, enemy) + 2:
+            return issue(world, best, Order.ATTACK_VILLAGE, Reason.VILLAGE_IS_WEAK)
 
     carrier = first + (WARRIOR if late_buyer else HUNTER)
-    if not g.leaders[carrier].alive:
+    if not world.leaders[carrier].alive:
         carrier = best
-    army = g.leaders[carrier]
-    if army.minions > 0 and army.order != Order.ATTACK_CASTLE and can(g, carrier, Order.RUN_AWAY):
-        return give(g, carrier, Order.RUN_AWAY, Reason.ARMY_IN_DANGER)
-    if is_idle(g, carrier, invaded) and can(g, carrier, Order.GET_MORE_UNITS):
-        can_buy = affordable(g, player)
-        enough = reach(g, carrier) + can_buy >= castle - g.rules.castle_decay - 1
+    army = world.leaders[carrier]
+    if (
+        army.minions > 0
+        and army.order != Order.ATTACK_CASTLE
+        and is_legal(world, carrier, Order.RUN_AWAY)
+    ):
+        return issue(world, carrier, Order.RUN_AWAY, Reason.ARMY_IN_DANGER)
+    if is_idle(world, carrier, invaded) and is_legal(world, carrier, Order.GET_MORE_UNITS):
+        can_buy = affordable(world, player)
+        enough = siege_strength(world, carrier) + can_buy >= castle - world.rules.castle_decay - 1
         if enough or (can_buy >= 5 and not late_buyer):
-            return give(g, carrier, Order.GET_MORE_UNITS, Reason.CAN_RECRUIT)
+            return issue(world, carrier, Order.GET_MORE_UNITS, Reason.CAN_RECRUIT)
 
     for kind in (WARRIOR, HUNTER, CAPTAIN) if late_buyer else (HUNTER, WARRIOR, CAPTAIN):
         for work in (Order.FORAGE, Order.SEARCH_MAP):
-            if is_idle(g, first + kind, invaded) and can(g, kind, work):
-                return give(g, kind, work, Reason.IDLE)
-    return carry_on(g, player)
+            if is_idle(world, first + kind, invaded) and is_legal(world, kind, work):
+                return issue(world, kind, work, Reason.IDLE)
+    return default_command(world, player)

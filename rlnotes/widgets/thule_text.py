@@ -1,4 +1,4 @@
-"""The words of the Thule scene: its terms, its sums, and what each command would do."""
+"""The text of the King of Thule panels: its terms, its sums, and what each command would do."""
 
 import re
 from typing import NamedTuple
@@ -6,22 +6,19 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from rlnotes.thule import advice
-from rlnotes.thule.chronicle import Account, Army, Fight, Round
+from rlnotes.thule.decisions import PlayerDecision
+from rlnotes.thule.narration import SIDES, leader_name
+from rlnotes.thule.round_log import Army, FightLog, Ledger, RoundLog
 from rlnotes.thule.rules.basics import (
     NONE,
-    SURRENDER,
-    VOTE_NO,
-    VOTE_YES,
     Ending,
-    Event,
     Order,
+    RoundEvent,
     path_length,
 )
 from rlnotes.thule.rules.orders import target
-from rlnotes.thule.rules.rows import KINDS, ORDERS, World
-from rlnotes.thule.settings import ACTIONS, ORDER_NAMES
-from rlnotes.thule.story import SIDES, leader_name
-from rlnotes.thule.thoughts import Thought
+from rlnotes.thule.rules.state import N_KINDS, N_ORDERS, World
+from rlnotes.thule.settings import ORDER_NAMES
 
 MINUS = "\N{MINUS SIGN}"
 _TERMS = {
@@ -76,7 +73,7 @@ _ENDINGS = {
 }
 
 
-class Offer(NamedTuple):
+class CommandButton(NamedTuple):
     """One of a leader's commands."""
 
     action: int
@@ -86,8 +83,8 @@ class Offer(NamedTuple):
     aim: int  # the hex that it leads to, or NONE if it is not possible
 
 
-def terms(g: World) -> dict[str, str]:
-    return {word: meaning.format(**vars(g.rules)) for word, meaning in _TERMS.items()}
+def terms(world: World) -> dict[str, str]:
+    return {word: meaning.format(**vars(world.rules)) for word, meaning in _TERMS.items()}
 
 
 def marked(text: str, meanings: dict[str, str]) -> Markup:
@@ -100,7 +97,7 @@ def marked(text: str, meanings: dict[str, str]) -> Markup:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+    return f"1 {noun}" if number == 1 else f"{number} {noun}s"
 
 
 def chance(share: float) -> str:
@@ -110,30 +107,31 @@ def chance(share: float) -> str:
     return "over 99%" if 0.995 <= share < 1 else f"{share:.0%}"
 
 
-def action_name(action: int) -> str:
-    return "surrender" if action == SURRENDER else ACTIONS[action]
-
-
-def offer(g: World, who: int, order: Order) -> Offer:
-    action, name = who % KINDS * ORDERS + order, ORDER_NAMES[order].capitalize()
-    tip = _ORDERS[order].format(**vars(g.rules))
-    if refusal := advice.refusal(g, who, order):
-        return Offer(action, name, refusal, tip, NONE)
-    leader, aim = g.leaders[who], target(g, who, order, False)
-    steps = path_length(g, leader.place, aim) - (order == Order.ATTACK_CASTLE)
+def offer(world: World, who: int, order: Order) -> CommandButton:
+    action, name = who % N_KINDS * N_ORDERS + order, ORDER_NAMES[order].capitalize()
+    tip = _ORDERS[order].format(**vars(world.rules))
+    if refusal := advice.refusal(world, who, order):
+        return CommandButton(action, name, refusal, tip, NONE)
+    leader, aim = world.leaders[who], target(world, who, order, False)
+    steps = path_length(world, leader.place, aim)
+    if order == Order.ATTACK_CASTLE:
+        steps -= 1  # it is stormed from the next hex
     way = counted(steps, "step") if steps else "here"
-    if order == Order.ATTACK_VILLAGE and (guards := advice.guards_at(g, aim)):
+    if order == Order.ATTACK_VILLAGE and (guards := advice.guards_at(world, aim)):
         note = f"{way}; {counted(guards, 'guard')}"
         tip = "Beat each leader who guards the nearest rival village, and then storm it."
     elif order in (Order.ATTACK_CASTLE, Order.ATTACK_VILLAGE):
-        odds = chance(advice.storming_odds(g, who, walls := advice.walls_at(g, aim)))
+        odds = chance(advice.storming_odds(world, who, walls := advice.walls_at(world, aim)))
         note = f"{way}; odds {odds}"
         tip += f" Odds assume its strength is {walls}."
     elif order == Order.GET_MORE_UNITS:
-        price, waiting = g.rules.minion_price, g.villages[g.hexes[aim].village].minions
-        hired = min(waiting, g.players[who // KINDS].coins // price)
+        price, waiting = world.rules.minion_price, world.villages[world.hexes[aim].village].minions
+        hired = min(waiting, world.players[who // N_KINDS].coins // price)
         note = f"{way}; hires {hired}"
-    elif order == Order.RETURN_TO_VILLAGE and g.villages[g.hexes[aim].village].invader != NONE:
+    elif (
+        order == Order.RETURN_TO_VILLAGE
+        and world.villages[world.hexes[aim].village].invader != NONE
+    ):
         note = f"{way}; fights to free it"
     else:
         note = {
@@ -145,13 +143,17 @@ def offer(g: World, who: int, order: Order) -> Offer:
         }[order]
     if leader.order == order:
         name = f"Carry on: {name.lower()}"
-    return Offer(action, name, note, tip, aim)
+    return CommandButton(action, name, note, tip, aim)
 
 
-def make_up(level: int, minions: int, wounds: int) -> str:
+def strength_parts(level: int, minions: int, wounds: int) -> str:
     """The parts of a leader's strength."""
-    parts = f"level {level}" + f" + {counted(minions, 'minion')}" * (minions > 0)
-    return parts + f" {MINUS} {counted(wounds, 'wound')}" * (wounds > 0)
+    parts = f"level {level}"
+    if minions > 0:
+        parts += f" + {counted(minions, 'minion')}"
+    if wounds > 0:
+        parts += f" {MINUS} {counted(wounds, 'wound')}"
+    return parts
 
 
 def army_name(army: Army) -> str:
@@ -162,29 +164,38 @@ def army_name(army: Army) -> str:
 
 def points(army: Army) -> str:
     """The sum that gives the points with which an army began its fight."""
-    parts = make_up(army.level, army.minions, army.wounds)
+    parts = strength_parts(army.level, army.minions, army.wounds)
     if army.who == NONE:
         parts = parts.replace("level", "walls")
-    volley = army.strength - army.opening
-    return f"{parts}{f' {MINUS} {volley} volley' * (volley > 0)} =\N{NO-BREAK SPACE}{army.opening}"
+    if (volley := army.strength - army.opening) > 0:
+        parts += f" {MINUS} {volley} volley"
+    return f"{parts} =\N{NO-BREAK SPACE}{army.opening}"
 
 
-def fate(army: Army) -> str:
-    lost = [counted(army.killed, "minion")] * (army.killed > 0)
+def outcome(army: Army) -> str:
+    """How the fight ended for one side."""
+    costs = []
+    if army.killed > 0:
+        costs.append(f"loses {counted(army.killed, 'minion')}")
     if army.left:
-        costs = [f"loses {part}" for part in lost]
-        costs += [f"takes {counted(army.hurt, 'wound')}"] * (army.hurt > 0)
+        if army.hurt > 0:
+            costs.append(f"takes {counted(army.hurt, 'wound')}")
         return f"Wins with {army.left} left, {' and '.join(costs) or 'unhurt'}."
-    end = "Falls" if army.who == NONE else "Dies" if army.dies else "Wakes at home, shaken"
-    return end + "".join(f", and loses {part}" for part in lost) + "."
+    if army.who == NONE:
+        end = "Falls"
+    elif army.dies:
+        end = "Dies"
+    else:
+        end = "Wakes at home, shaken"
+    return ", and ".join([end, *costs]) + "."
 
 
-def odds(fight: Fight) -> float:
+def odds(fight: FightLog) -> float:
     return advice.odds(fight.attacker.opening, fight.defender.opening)
 
 
-def title(account: Account) -> str:
-    what, whose = account.what, account.whose
+def title(ledger: Ledger) -> str:
+    what, whose = ledger.what, ledger.whose
     if what == "diplomacy":
         return f"{SIDES[whose[0]]} and {SIDES[whose[1]]}, diplomacy"
     if what == "coins":
@@ -192,60 +203,58 @@ def title(account: Account) -> str:
     return f"{leader_name(whose[0])}, {what}" if whose else what.capitalize()
 
 
-def sum_of(account: Account) -> str:
-    parts = (f"{MINUS if n < 0 else '+'} {abs(n)} ({cause})" for n, cause, _ in account.parts)
-    return f"{account.before} {' '.join(parts)} =\N{NO-BREAK SPACE}{account.after}"
+def sum_of(ledger: Ledger) -> str:
+    parts = (f"{MINUS if n < 0 else '+'} {abs(n)} ({cause})" for n, cause, _ in ledger.parts)
+    return f"{ledger.before} {' '.join(parts)} =\N{NO-BREAK SPACE}{ledger.after}"
 
 
-def sides(account: Account) -> list[int]:
+def sides(ledger: Ledger) -> list[int]:
     """The players whom an account concerns."""
-    each = 1 if account.what in ("coins", "diplomacy") else KINDS
-    return [number // each for number in account.whose]
+    each = 1 if ledger.what in ("coins", "diplomacy") else N_KINDS
+    return [number // each for number in ledger.whose]
 
 
-def commands(record: Round) -> list[Thought]:
-    return [thought for thought in record.thoughts if thought.action not in (VOTE_YES, VOTE_NO)]
-
-
-def reason(thought: Thought) -> str:
-    if thought.kind == "record" and not thought.reason:
+def reason(decision: PlayerDecision) -> str:
+    if decision.kind == "record" and not decision.reason:
         return "it has been in this state before"
-    return thought.reason
+    return decision.reason
 
 
-def events(record: Round) -> list[tuple[int, str]]:
+def events(log: RoundLog) -> list[tuple[int, str]]:
     """The player and the words for each event that no fight's card tells."""
-    losers = {army.who for fight in record.fights for army in fight[:2] if not army.left}
+    losers = {army.who for fight in log.fights for army in fight[:2] if not army.left}
     lines = []
-    for event, who, whom, text, _ in record.deeds:
-        carded = event in (Event.BEATS, Event.RETREATS) or (event == Event.DIES and who in losers)
-        if event == Event.LAW:
-            lines.append((NONE, _law(record, passed=bool(whom))))
-        elif not carded:
-            lines.append((who if event >= Event.CONQUERS else who // KINDS, text))
+    for event, who, whom, text, _ in log.events:
+        on_a_card = event in (RoundEvent.BEATS, RoundEvent.RETREATS) or (
+            event == RoundEvent.DIES and who in losers
+        )
+        if event == RoundEvent.LAW:
+            lines.append((NONE, _law(log, passed=bool(whom))))
+        elif not on_a_card:
+            lines.append((who if event >= RoundEvent.CONQUERS else who // N_KINDS, text))
     return lines
 
 
-def _law(record: Round, passed: bool) -> str:
+def _law(log: RoundLog, passed: bool) -> str:
     def votes(side: bool) -> str:
-        votes = {SIDES[player]: number for player, vote, number in record.votes if vote == side}
+        votes = {SIDES[player]: number for player, vote, number in log.votes if vote == side}
         each = " + ".join(f"{name} {number}" for name, number in votes.items())
-        return f"{sum(votes.values())}{f' ({each})' * bool(votes)}"
+        return f"{sum(votes.values())} ({each})" if votes else "0"
 
-    change = f"{'raise' if record.proposal > 0 else 'lower'} the tax by {abs(record.proposal)}"
+    change = f"{'raise' if log.proposal > 0 else 'lower'} the tax by {abs(log.proposal)}"
     verdict = "passes" if passed else "fails"
     return f"The law to {change} {verdict}: villagers for {votes(True)}, against {votes(False)}."
 
 
-def verdict(g: World, yours: bool) -> tuple[str, str] | None:
+def verdict(world: World, yours: bool) -> tuple[str, str] | None:
     """A banner's two lines, once the game is decided for everyone or for you."""
-    ending, winner = Ending(g.now.ending), g.now.winner
+    ending, winner = Ending(world.now.ending), world.now.winner
     if ending == Ending.OPEN:
-        out = yours and not g.players[0].alive
+        out = yours and not world.players[0].alive
         return ("You are out", "Step forward to see who won.") if out else None
     why = _ENDINGS[ending]
     if winner == NONE:
         return "Nobody wins", why
-    if yours and winner and g.seats == 2:
+    if yours and winner and world.n_players == 2:
         why = why.replace("The last rival has", "You have")
     return "You win!" if yours and not winner else f"{SIDES[winner]} wins", why
