@@ -1,7 +1,7 @@
-"""Results that are worked out when first asked for, and kept until a setting changes."""
+"""Results that are computed when first asked for, and cached until a setting changes."""
 
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
+from typing import TypeVar, cast
 
 import numpy as np
 
@@ -9,22 +9,26 @@ R = TypeVar("R")
 
 
 class Keeper:
-    """Base of the classes that keep results. Their public attributes are their settings."""
+    """Base of the classes that cache results. Their public attributes are their settings."""
 
-    _known: tuple[dict[str, Any], dict[Hashable, Any]] = ({}, {})
+    _cache_settings: dict[str, object] | None = None  # as they were when the cache was started
+    _cache_results: dict[Hashable, object]
 
     def _keep(self, key: Hashable, make: Callable[[], R]) -> R:
-        settings = {name: _as_now(value) for name, value in vars(self).items() if name[0] != "_"}
-        if settings != self._known[0]:
-            self._known = settings, {}
-        results = self._known[1]
+        """The result that is cached under `key`, or else that of `make()`."""
+        public = {name: value for name, value in vars(self).items() if not name.startswith("_")}
+        settings = {name: _shallow_copy(value) for name, value in public.items()}
+        if settings != self._cache_settings:
+            self._cache_results = {}
+            self._cache_settings = settings
+        results = self._cache_results
         if key not in results:
             results[key] = make()
-        kept: R = results[key]
-        return kept
+        return cast(R, results[key])
 
 
-def _as_now(setting: Any) -> Any:
+def _shallow_copy(setting: object) -> object:
+    """A copy that can be compared with `==`, so that a change made in place is noticed too."""
     if isinstance(setting, dict):
         return dict(setting)
     return list(setting) if isinstance(setting, list | np.ndarray) else setting

@@ -1,7 +1,12 @@
-"""Fresh copies of a reader's objects, so that no seed starts with another seed's memory.
+"""Fresh copies of a user's objects, so that no seed starts with another seed's memory.
 
-`copy.deepcopy` is not enough: it shares every function, class and module, and with them closures,
-globals and class attributes; and it builds some Gymnasium environments anew, losing later changes.
+A copy is made by pickling in memory, with the user's functions, classes and modules written by
+value. Neither library would do:
+
+- `copy.deepcopy` shares every function, class and module, and with them closures, globals and class
+  attributes. It also builds some Gymnasium environments anew, losing later changes.
+- cloudpickle gives back the very same class within one process, and parts two closures that share
+  a variable.
 """
 
 import abc
@@ -12,6 +17,7 @@ import pickle
 import random
 import sys
 import weakref
+from collections.abc import Callable
 from types import (
     BuiltinFunctionType,
     CellType,
@@ -22,149 +28,181 @@ from types import (
     MethodType,
     ModuleType,
 )
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from gymnasium.utils import EzPickle
 
-from rlnotes._util.functions import globals_of, is_readers
+from rlnotes._util.functions import Inputs, inputs_of, is_readers
 
 _METACLASSES = type, abc.ABCMeta, type(Protocol)  # any other may do anything as it makes a class
 _SLOTS = MemberDescriptorType, GetSetDescriptorType  # which each class makes for itself
+# For each copy of a class, the user's own.
 _originals: weakref.WeakKeyDictionary[type, type] = weakref.WeakKeyDictionary()
 
 
 class Snapshot:
-    """Things as they are now, with the reader's own functions, classes and modules that they use.
+    """Objects as they are now, with the user's own functions, classes and modules that they use.
 
     Libraries are shared by all copies. So is whatever cannot be copied, such as an open file, and
     so are the classes of values and errors: enums, named tuples and exceptions.
+
+    code: whether the user's functions, classes and modules are copied too.
     """
 
-    def __init__(self, things: Any, *, code: bool = True) -> None:
-        writer = _Writer(file := io.BytesIO(), code)
-        writer.dump(things)
-        self._content, self._shared = file.getvalue(), writer.shared
+    def __init__(self, things: object, *, code: bool = True) -> None:
+        file = io.BytesIO()
+        pickler = _Pickler(file, copies_code=code)
+        pickler.dump(things)
+        self._content, self._shared = file.getvalue(), pickler.shared
 
     def copy(self) -> Any:
-        reader = _Reader(io.BytesIO(self._content))  # only ever what `__init__` wrote
-        reader.shared = self._shared
-        return reader.load()
+        return _Unpickler(self._content, self._shared).load()  # only ever what `__init__` wrote
 
 
-def with_own_classes(result: Any) -> Any:
-    """What a copy has made, with the reader's classes in place of their copies."""
+def with_own_classes(result: object) -> object:
+    """What a copy has made, with the user's classes in place of their copies."""
     return Snapshot(result, code=False).copy()
 
 
-class _Reader(pickle.Unpickler):
-    shared: list[Any]
+class _Reduction(NamedTuple):
+    """How pickle rebuilds an object, in the order of the result of `__reduce__`.
 
-    def find_class(self, module: str, name: str) -> Any:
-        return self.shared.__getitem__ if name == "_shared" else super().find_class(module, name)
+    It calls `make(*arguments)`, and then `fill(made, state)`. Only the state may refer back to the
+    object, as a function's globals refer to the function.
+    """
 
-
-def _shared(place: int) -> None:
-    """Stands in a snapshot for the list of what is shared."""
+    make: Callable[..., object]
+    arguments: tuple[object, ...]
+    state: object = None
+    list_items: None = None
+    dict_items: None = None
+    fill: Callable[..., None] | None = None
 
 
 class _Call:
-    """Is read back as the result of a call."""
+    """Is unpickled as the result of a call."""
 
-    def __init__(self, function: Any, *arguments: Any) -> None:
-        self.parts = function, arguments
+    def __init__(self, function: Callable[..., object], *arguments: object) -> None:
+        self.reduction = _Reduction(function, arguments)
 
-    def __reduce__(self) -> Any:
-        return self.parts
+    def __reduce__(self) -> tuple[object, ...]:
+        return self.reduction
 
 
-class _Writer(pickle.Pickler):
-    def __init__(self, file: io.BytesIO, code: bool = True) -> None:
+def _shared_object(index: int) -> None:
+    """Only a name in the pickle, for which `_Unpickler` looks up an object that is not copied."""
+
+
+class _Unpickler(pickle.Unpickler):
+    def __init__(self, content: bytes, shared: list[object]) -> None:
+        super().__init__(io.BytesIO(content))
+        self._shared = shared
+
+    def find_class(self, module: str, name: str) -> object:
+        if name == _shared_object.__name__:
+            return self._shared.__getitem__
+        return super().find_class(module, name)
+
+
+class _Pickler(pickle.Pickler):
+    """is_trial: whether it only finds out if all of an object can be copied."""
+
+    def __init__(self, file: io.BytesIO, copies_code: bool = True, is_trial: bool = False) -> None:
         super().__init__(file)
-        self.shared: list[Any] = []
-        self.is_whole = True
-        self._code = code  # whether functions, classes and modules are copied
+        self.shared: list[object] = []
+        self.met_uncopyable = False
+        self._copies_code, self._is_trial = copies_code, is_trial
         self._modules: dict[int, _Call] = {}
 
-    def reducer_override(self, thing: Any) -> Any:
-        if thing is _shared:
-            return NotImplemented
-        if isinstance(thing, FunctionType | type | ModuleType | CodeType):
-            if self._code and (parts := self._code_parts(thing)):
-                return parts
-            if isinstance(thing, type) and not self._code:
-                thing = _originals.get(thing, thing)
-        elif isinstance(thing, CellType):
-            return CellType, (), _contents(thing), None, None, _fill_cell
-        elif isinstance(thing, MethodType):
-            return MethodType, (thing.__func__, thing.__self__)
-        elif type(thing) in (staticmethod, classmethod):
-            return type(thing), (thing.__func__,)
-        elif type(thing) is property:
-            return property, (thing.fget, thing.fset, thing.fdel, thing.__doc__)
-        elif isinstance(thing, EzPickle) and self._holds_only_data(thing):
-            return object.__new__, (type(thing),), vars(thing), None, None, _fill_object
-        elif _is_global_generator(thing):
-            return getattr, (_Call(_draw, isinstance(thing, random.Random)), "__self__")
-        else:
-            try:
-                reduce = copyreg.dispatch_table.get(type(thing))
-                parts = reduce(thing) if reduce else thing.__reduce_ex__(pickle.DEFAULT_PROTOCOL)
-            except Exception:  # each class has its own way to refuse
-                self.is_whole = False
-            else:
-                if not isinstance(parts, str):  # which would be the name of a global
-                    return parts
-        return self._share(thing).parts
+    def reducer_override(self, thing: object) -> Any:
+        if thing is _shared_object:
+            return NotImplemented  # so pickle writes its name
+        return self._reduction(thing) or self._share(thing).reduction
 
-    def _share(self, thing: Any) -> _Call:
+    def _share(self, thing: object) -> _Call:
         self.shared.append(thing)
-        return _Call(_shared, len(self.shared) - 1)
+        return _Call(_shared_object, len(self.shared) - 1)
 
-    def _code_parts(self, thing: Any) -> Any:
-        """How to copy a function, class or module, if it is the reader's own."""
+    def _reduction(self, thing: object) -> tuple[object, ...] | None:
+        """How to copy an object, or None if it is to be shared."""
+        if isinstance(thing, FunctionType | type | ModuleType | CodeType):
+            if self._copies_code:
+                return self._code_reduction(thing)
+            if isinstance(thing, type):
+                return self._share(_originals.get(thing, thing)).reduction
+            return None
+        if isinstance(thing, CellType):
+            return _Reduction(CellType, (), _cell_contents(thing), fill=_fill_cell)
+        if isinstance(thing, MethodType):
+            return MethodType, (thing.__func__, thing.__self__)
+        if type(thing) is staticmethod or type(thing) is classmethod:
+            return type(thing), (thing.__func__,)
+        if type(thing) is property:
+            return property, (thing.fget, thing.fset, thing.fdel, thing.__doc__)
+        # EzPickle would call the constructor again, and so lose what has been changed since.
+        if isinstance(thing, EzPickle) and (self._is_trial or _can_be_copied_whole(thing)):
+            return _Reduction(object.__new__, (type(thing),), vars(thing), fill=_fill_object)
+        for library in ("random", "numpy"):  # a seed sets these, so each process uses its own
+            if thing is _global_generator(library):
+                return _global_generator, (library,)
+        try:
+            reduce = copyreg.dispatch_table.get(type(thing))
+            reduction = reduce(thing) if reduce else thing.__reduce_ex__(pickle.DEFAULT_PROTOCOL)
+        except Exception:  # each class has its own way to refuse
+            self.met_uncopyable = True
+            return None
+        return None if isinstance(reduction, str) else reduction  # text is the name of a global
+
+    def _code_reduction(self, thing: object) -> _Reduction | None:
+        """How to copy a function, class or module, if it is the user's own."""
         if isinstance(thing, FunctionType) and is_readers(thing):
-            space = _Call(vars, self._module(thing.__globals__))
-            parts = thing.__code__, space, thing.__name__, None, thing.__closure__
-            memory = globals_of(thing), thing.__defaults__, thing.__kwdefaults__, vars(thing)
-            return FunctionType, parts, memory, None, None, _fill_function
+            namespace = _Call(vars, self._module(thing.__globals__))
+            arguments = thing.__code__, namespace, thing.__name__, None, thing.__closure__
+            inputs = inputs_of(thing)._replace(closure={})  # which is in the cells
+            return _Reduction(FunctionType, arguments, inputs, fill=_fill_function)
         if _is_own_module(thing):
-            return _same, (self._module(vars(thing)),), _members(thing), None, None, _fill_object
-        if type(thing) in _METACLASSES and _is_own_module(sys.modules.get(thing.__module__)):
-            is_native = isinstance(vars(thing).get("__new__"), BuiltinFunctionType)
-            if is_native or issubclass(thing, tuple | BaseException):
-                return None
-            parts_of_class = self._share(thing), thing.__bases__
-            return _new_class, parts_of_class, _members(thing), None, None, _fill_class
+            module = self._module(vars(thing))
+            return _Reduction(_identity, (module,), _members(thing), fill=_fill_object)
+        if isinstance(thing, type) and _is_copyable_class(thing):
+            original = self._share(thing)
+            return _Reduction(
+                _new_class, (original, thing.__bases__), _members(thing), fill=_fill_class
+            )
         return None
 
-    def _module(self, space: dict[str, Any]) -> _Call:
+    def _module(self, namespace: dict[str, object]) -> _Call:
         """One new module for all the functions that have these globals."""
-        names = {name: space.get(name) for name in ("__name__", "__file__", "__package__")}
-        return self._modules.setdefault(id(space), _Call(_new_module, names))
-
-    def _holds_only_data(self, thing: Any) -> bool:
-        probe = _Writer(io.BytesIO())
-        probe._holds_only_data = lambda thing: True  # type: ignore[method-assign]
-        probe.dump(thing)
-        return probe.is_whole
+        names = {name: namespace.get(name) for name in ("__name__", "__file__", "__package__")}
+        return self._modules.setdefault(id(namespace), _Call(_new_module, names))
 
 
-def _is_global_generator(thing: Any) -> bool:
-    """Those behind `random` and `np.random` belong to the libraries, and a seed sets them."""
-    return any(thing is _draw(is_pythons).__self__ for is_pythons in (True, False))
+def _can_be_copied_whole(thing: object) -> bool:
+    trial = _Pickler(io.BytesIO(), is_trial=True)
+    trial.dump(thing)
+    return not trial.met_uncopyable
 
 
-def _draw(is_pythons: bool) -> Any:
-    return random.choice if is_pythons else np.random.choice
+def _global_generator(library: str) -> object:
+    """The generator behind the functions of `random`, or of `np.random`."""
+    method: Any = random.choice if library == "random" else np.random.choice
+    return method.__self__
 
 
-def _is_own_module(thing: Any) -> bool:
-    is_own = isinstance(thing, ModuleType) and is_readers(thing)
-    return is_own and thing.__name__.partition(".")[0] != "gymnasium"  # wherever that is installed
+def _is_copyable_class(cls: type) -> bool:
+    if type(cls) not in _METACLASSES or not _is_own_module(sys.modules.get(cls.__module__)):
+        return False
+    is_written_in_c = isinstance(vars(cls).get("__new__"), BuiltinFunctionType)
+    return not is_written_in_c and not issubclass(cls, tuple | BaseException)
 
 
-def _members(owner: Any) -> dict[str, Any]:
+def _is_own_module(thing: object) -> bool:
+    if not (isinstance(thing, ModuleType) and is_readers(thing)):
+        return False
+    return thing.__name__.partition(".")[0] != "gymnasium"  # wherever that is installed
+
+
+def _members(owner: object) -> dict[str, object]:
     """Of a class or a module, all but what Python keeps there for itself."""
     return {
         name: member
@@ -174,49 +212,52 @@ def _members(owner: Any) -> dict[str, Any]:
     }
 
 
-def _same(thing: Any) -> Any:
+def _identity(thing: object) -> object:
     return thing
 
 
-def _new_module(names: dict[str, Any]) -> ModuleType:
+def _new_module(names: dict[str, object]) -> ModuleType:
     module = ModuleType("")
     vars(module).update(names, __builtins__=builtins)
     return module
 
 
 def _new_class(original: type, bases: tuple[type, ...]) -> type:
-    """It has the original's members until `_fill_class`, since an instance may be hashed first."""
+    """A copy of a class, with the original's members until `_fill_class`: pickle may hash an
+    instance before then."""
     members = {name: m for name, m in vars(original).items() if not isinstance(m, _SLOTS)}
     members.pop("__init_subclass__", None)  # which has done its work on the original subclasses
-    metaclass: Any = type(original)
-    made: type = metaclass(original.__name__, bases, members)
-    made.__qualname__, _originals[made] = original.__qualname__, _originals.get(original, original)
+    metaclass: Callable[..., type] = type(original)
+    made = metaclass(original.__name__, bases, members)
+    made.__qualname__ = original.__qualname__
+    _originals[made] = _originals.get(original, original)
     return made
 
 
-def _fill_class(made: type, members: dict[str, Any]) -> None:
+def _fill_class(made: type, members: dict[str, object]) -> None:
     for name, member in members.items():
         if name in vars(made):
             setattr(made, name, member)
 
 
-def _contents(cell: CellType) -> list[Any]:
+def _cell_contents(cell: CellType) -> list[object]:
+    """The value of a closure's variable, in a list that is empty if it has none yet."""
     try:
         return [cell.cell_contents]
-    except ValueError:  # it has no value yet
+    except ValueError:
         return []
 
 
-def _fill_cell(cell: CellType, contents: list[Any]) -> None:
+def _fill_cell(cell: CellType, contents: list[object]) -> None:
     for value in contents:
         cell.cell_contents = value
 
 
-def _fill_function(function: FunctionType, memory: tuple[Any, ...]) -> None:
-    used, function.__defaults__, function.__kwdefaults__, attributes = memory
-    function.__globals__.update(used)
-    vars(function).update(attributes)
+def _fill_function(function: FunctionType, inputs: Inputs) -> None:
+    function.__defaults__, function.__kwdefaults__ = inputs.defaults, inputs.keyword_defaults
+    function.__globals__.update(inputs.globals)
+    vars(function).update(inputs.attributes)
 
 
-def _fill_object(thing: Any, attributes: dict[str, Any]) -> None:
+def _fill_object(thing: object, attributes: dict[str, object]) -> None:
     vars(thing).update(attributes)

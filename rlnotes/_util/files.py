@@ -16,25 +16,25 @@ def bundled(folder: str) -> Path:
 
 
 def as_unicode(content: bytes) -> str | None:
-    """The text of a file in UTF-8, or in UTF-16 with its mark. None for any other."""
-    wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    """The text of a file in UTF-8, or in UTF-16 with a byte order mark. Otherwise None."""
+    is_utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        return content.decode("utf-16" if wide else "utf-8-sig")
+        return content.decode("utf-16" if is_utf16 else "utf-8-sig")
     except UnicodeDecodeError:
         return None
 
 
 def write_atomically(path: Path, content: bytes) -> None:
     """Write the whole file, or leave the old one as it was."""
-    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}.tmp")
+    temporary = path.with_name(f".{path.name}.{uuid.uuid4().hex}.tmp")
     try:
-        with draft.open("xb") as file:
+        with temporary.open("xb") as file:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        temporary.replace(path)
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)
 
 
 def checksum(content: bytes) -> str:
@@ -42,17 +42,17 @@ def checksum(content: bytes) -> str:
 
 
 def write_own(path: Path, content: bytes, known: dict[Path, str], overwrite: bool = False) -> None:
-    """Write a file, unless one is there that is not as `known` has it. Then update `known`."""
+    """Write a file, but refuse to replace one that the user has made or edited.
+
+    known: the checksum of each file that the caller has written. This adds to it.
+    """
     file = path.expanduser().resolve()
-    ours = checksum(content), known.get(file)
     if file.is_dir():
         raise FileExistsError(f"{file.name} is a folder. Choose another name.")
-    if (
-        file.exists()
-        and not check("overwrite", overwrite, Flag)
-        and checksum(file.read_bytes()) not in ours
-    ):
-        raise FileExistsError(f"{file.name} holds something else. Choose another name.")
+    if file.exists() and not check("overwrite", overwrite, Flag):
+        is_ours = checksum(file.read_bytes()) in (checksum(content), known.get(file))
+        if not is_ours:
+            raise FileExistsError(f"{file.name} holds something else. Choose another name.")
     if not file.parent.is_dir():
         raise FileNotFoundError(f"There is no folder {file.parent}. Make it first.")
     write_atomically(file, content)

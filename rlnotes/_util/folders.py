@@ -11,47 +11,88 @@ import posixpath
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock
+from pydantic import BaseModel, Field
 
 from rlnotes._util.files import checksum, write_atomically
 from rlnotes._util.validation import InputError
 from rlnotes._util.versions import check_version
 
 FORMAT_VERSION = 1
-Run = dict[str, Any]  # the facts of one `write`, and under "files" the checksum of each file
 
 
-def _names(name: str) -> Iterator[str]:
+class _Batch(BaseModel, extra="allow"):
+    """The files of one `Folder.write`. The extra fields are the facts that were given with them."""
+
+    files: dict[str, str]  # the checksum of each
+    unfinished: bool = Field(default=False, exclude=True)  # then only some files may have arrived
+
+    def as_dict(self) -> dict[str, object]:
+        return {**(self.model_extra or {}), "files": self.files}
+
+
+class _Record(BaseModel, extra="allow"):
+    """The fields of every format. In format 1 the rest is the newest batch, and `earlier` ones."""
+
+    format_version: object
+    checksum: str = Field(exclude=True)  # of the other fields, which shows any edit to them
+
+
+def _checksum_of(record: dict[str, object]) -> str:
+    return checksum(json.dumps(record, sort_keys=True).encode())
+
+
+def _encode_record(newest: dict[str, object], earlier: list[_Batch]) -> bytes:
+    record = {"format_version": FORMAT_VERSION, **newest, "earlier": [b.as_dict() for b in earlier]}
+    return (json.dumps(record | {"checksum": _checksum_of(record)}, indent=1) + "\n").encode()
+
+
+def _read_record(path: Path) -> list[_Batch] | None:
+    """The batches of a record, newest first. None if the file is not a record as we wrote it."""
+    try:
+        record = _Record.model_validate(json.loads(path.read_bytes()))
+    except (OSError, ValueError):
+        return None
+    if record.checksum != _checksum_of(record.model_dump()):
+        return None
+    check_version(str(path), record.format_version, FORMAT_VERSION)
+    newest = record.model_dump(exclude={"format_version"})
+    earlier = newest.pop("earlier")
+    return [_Batch.model_validate(batch) for batch in (newest, *earlier)]
+
+
+def _candidate_names(name: str) -> Iterator[str]:
+    """a.csv, a.new.csv, a.new2.csv and so on."""
     yield name
     stem, suffix = posixpath.splitext(name)
     for number in itertools.count(1):
         yield f"{stem}.new{number if number > 1 else ''}{suffix}"
 
 
-def _sealed(record: dict[str, Any]) -> dict[str, Any]:
-    """The record with its own checksum, which tells whether it has been edited."""
-    body = {key: value for key, value in record.items() if key != "checksum"}
-    return body | {"checksum": checksum(json.dumps(body, sort_keys=True).encode())}
+def _original_name(candidate: str) -> str:
+    return re.sub(r"\.new\d*(?=\.\w+$|$)", "", candidate)
 
 
-def _current(runs: list[Run]) -> list[Run]:
-    """The newest run, and the earlier ones that files still come from, each with those files."""
-    current: list[Run] = []
+def _without_replaced_files(batches: list[_Batch]) -> list[_Batch]:
+    """Each file stays only in the newest batch that has it. Earlier batches left empty go."""
+    current: list[_Batch] = []
     seen: set[str] = set()
-    for run in runs:
-        files = {name: known for name, known in run["files"].items() if name not in seen}
+    for batch in batches:
+        files = {name: digest for name, digest in batch.files.items() if name not in seen}
         if files or not current:
-            current.append(run | {"files": files})
+            current.append(batch.model_copy(update={"files": files}))
         seen.update(files)
     return current
 
 
 class Folder:
-    """Opening it shows at once, before any long work, whether it can be written."""
+    """A folder to write to, and the name of the record in it.
+
+    Making one raises an error at once, before any long work, if the folder cannot be written.
+    """
 
     def __init__(self, path: Path, record: str) -> None:
         self.path = path.expanduser()
@@ -72,78 +113,73 @@ class Folder:
                 held.enter_context(self._lock)
             yield
 
-    def _read(self) -> tuple[str, list[Run]]:
-        """The first name for the record that is free or unedited, and its runs, newest first."""
-        names = _names(self._record)
-        while (path := self.path / (name := next(names))).exists():
-            try:
-                record = json.loads(path.read_bytes())
-                version, intact = record["format_version"], record == _sealed(record)
-            except (OSError, ValueError, KeyError, TypeError):
-                continue
-            if intact:
-                check_version(str(path), version, FORMAT_VERSION)
-                last = {k: v for k, v in record.items() if k not in ("format_version", "checksum")}
-                runs = [last, *last.pop("earlier")]
-                for run in runs:
-                    if run.pop("unfinished", False):  # it was killed, so only some files arrived
-                        run["files"] = {n: c for n, c in run["files"].items() if self._holds(n, c)}
-                return name, _current(runs)
-        return name, []
+    def _read(self) -> tuple[str, list[_Batch]]:
+        """The first name for the record that is free or unedited, and its batches, newest first."""
+        for name in _candidate_names(self._record):
+            batches = _read_record(self.path / name) if (self.path / name).exists() else []
+            if batches is not None:
+                break
+        for batch in batches or []:
+            if batch.unfinished:
+                batch.files = {
+                    file: digest
+                    for file, digest in batch.files.items()
+                    if self._has_checksum(file, digest)
+                }
+        return name, _without_replaced_files(batches or [])
 
-    def _holds(self, name: str, *checksums: str | None) -> bool:
+    def _has_checksum(self, name: str, *checksums: str | None) -> bool:
+        """Whether the file is there, with one of these checksums."""
         path = self.path / name
         return path.is_file() and checksum(path.read_bytes()) in checksums
 
     def _written(self) -> dict[str, str]:
         """The checksum of each file as we wrote it."""
-        return {name: known for run in self._read()[1] for name, known in run["files"].items()}
+        _, batches = self._read()
+        return {name: digest for batch in batches for name, digest in batch.files.items()}
 
     def lacking(self, files: dict[str, bytes]) -> dict[str, bytes]:
-        """Those that are absent, or that we have not yet written under their name or beside it."""
-        written = self._written()
-        given = {(re.sub(r"\.new\d*(?=\.\w+$|$)", "", n), known) for n, known in written.items()}
+        """The files that are absent, or not yet written with this content under any name."""
+        written = {(_original_name(name), digest) for name, digest in self._written().items()}
         return {
             name: content
             for name, content in files.items()
-            if not (self.path / name).exists() or (name, checksum(content)) not in given
+            if not (self.path / name).exists() or (name, checksum(content)) not in written
         }
 
     def recalls(self, fact: str) -> bool:
-        """Whether this was so of any of the files, when they were written."""
-        return any(run.get(fact) for run in self._read()[1])
+        """Whether any of the files was written with a fact of this name that was true."""
+        _, batches = self._read()
+        return any(batch.as_dict().get(fact) for batch in batches)
 
     def places(self, files: dict[str, bytes]) -> dict[str, str]:
         """The name that each file will be written under, for other files to refer to it by."""
         with self.locked():
             written = self._written()
+
+            def is_free(name: str, content: bytes) -> bool:
+                if not (self.path / name).exists():
+                    return True
+                return self._has_checksum(name, checksum(content), written.get(name))
+
             return {
-                name: next(
-                    place
-                    for place in _names(name)
-                    if not (self.path / place).exists()
-                    or self._holds(place, checksum(content), written.get(place))
-                )
+                name: next(other for other in _candidate_names(name) if is_free(other, content))
                 for name, content in files.items()
             }
 
-    def write(self, files: dict[str, bytes], facts: dict[str, Any]) -> None:
+    def write(self, files: dict[str, bytes], facts: Mapping[str, object]) -> None:
         """Write the files and the record, with `facts` about how they were made: all, or none."""
         with self.locked():
             record, earlier = self._read()
             places = self.places(files)
             placed = {places[name]: content for name, content in files.items()}
-            run = facts | {"files": {name: checksum(content) for name, content in placed.items()}}
-            # Should the process be killed, the first record has both runs' files down as ours.
-            first, last = (
-                (json.dumps(_sealed({"format_version": FORMAT_VERSION} | body), indent=1) + "\n")
-                for body in (
-                    run | {"unfinished": True, "earlier": earlier},
-                    run | {"earlier": _current([run, *earlier])[1:]},
-                )
-            )
-            steps = [(record, first.encode()), *placed.items(), (record, last.encode())]
-            _replace_all(self.path, steps)
+            checksums = {name: checksum(content) for name, content in placed.items()}
+            batch = _Batch.model_validate({**facts, "files": checksums})
+            # The record is written before the files and again after them. So if the process is
+            # killed in between, both the old files and the new ones are known to be ours.
+            before = _encode_record(batch.as_dict() | {"unfinished": True}, earlier)
+            after = _encode_record(batch.as_dict(), _without_replaced_files([batch, *earlier])[1:])
+            _replace_all(self.path, [(record, before), *placed.items(), (record, after)])
         places[self._record] = record
         self.diverted |= {name: place for name, place in places.items() if place != name}
 
@@ -166,8 +202,12 @@ def _replace_all(folder: Path, steps: list[tuple[str, bytes]]) -> None:
     except BaseException as error:
         for number in reversed(begun):
             path, old = folder / steps[number][0], drafts / f"old-{number}"
-            if not (drafts / f"new-{number}").exists():
-                old.replace(path) if old.exists() else path.unlink(missing_ok=True)
+            if (drafts / f"new-{number}").exists():  # it was never moved into place
+                continue
+            if old.exists():
+                old.replace(path)
+            else:
+                path.unlink(missing_ok=True)
         if isinstance(error, PermissionError):
             raise PermissionError(
                 f"{folder / name} cannot be replaced. If it is open in another program, close it "

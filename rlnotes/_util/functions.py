@@ -4,40 +4,72 @@ import dis
 import enum
 import functools
 import hashlib
+import importlib.util
 import os
 import sys
 import sysconfig
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
-from typing import Any
+from typing import NamedTuple
 
-import numba
 import numpy as np
 
 _PACKAGE = Path(__file__).parents[1]
-_PLAIN = (type(None), bool, int, float, complex, str, bytes, range, np.generic, enum.Enum)
+_SCALARS = (type(None), bool, int, float, complex, str, bytes, range, np.generic, enum.Enum)
+
+
+class Inputs(NamedTuple):
+    """All that a function's result can depend on, apart from the arguments of the call."""
+
+    code: CodeType
+    defaults: tuple[object, ...] | None
+    keyword_defaults: dict[str, object] | None
+    attributes: dict[str, object]  # those set on the function itself
+    globals: dict[str, object]  # only those that its code names
+    closure: dict[str, object]
+
+
+def inputs_of(function: FunctionType) -> Inputs:
+    return Inputs(
+        function.__code__,
+        function.__defaults__,
+        function.__kwdefaults__,
+        vars(function),
+        globals_of(function),
+        closure_of(function),
+    )
 
 
 @functools.lru_cache(maxsize=1024)
 def names_in(code: CodeType) -> tuple[frozenset[str], frozenset[str]]:
-    """The globals that code uses, and the attributes, with those of the functions inside it."""
-    steps = [(s.opname, s.argval) for s in dis.get_instructions(code) if s.opcode in dis.hasname]
-    named = {name for step, name in steps if step.endswith(("_GLOBAL", "_NAME"))}
-    attributes = {name for step, name in steps if step.endswith(("_ATTR", "_METHOD"))}
+    """The names of the globals, and of the attributes, that code or its inner functions use."""
+    global_names: set[str] = set()
+    attribute_names: set[str] = set()
+    for instruction in dis.get_instructions(code):
+        if instruction.opcode not in dis.hasname:
+            continue
+        if instruction.opname.endswith(("_GLOBAL", "_NAME")):
+            global_names.add(instruction.argval)
+        elif instruction.opname.endswith(("_ATTR", "_METHOD")):
+            attribute_names.add(instruction.argval)
     for inner in code.co_consts:
         if isinstance(inner, CodeType):
-            named, attributes = named | names_in(inner)[0], attributes | names_in(inner)[1]
-    return frozenset(named), frozenset(attributes)
+            inner_globals, inner_attributes = names_in(inner)
+            global_names |= inner_globals
+            attribute_names |= inner_attributes
+    return frozenset(global_names), frozenset(attribute_names)
 
 
-def globals_of(function: FunctionType) -> dict[str, Any]:
-    names = names_in(function.__code__)[0] & function.__globals__.keys()
-    return {name: function.__globals__[name] for name in sorted(names)}
+def globals_of(function: FunctionType) -> dict[str, object]:
+    """The global variables that a function uses, as far as they have values yet."""
+    global_names, _ = names_in(function.__code__)
+    defined = global_names & function.__globals__.keys()
+    return {name: function.__globals__[name] for name in sorted(defined)}
 
 
-def closure_of(function: FunctionType) -> dict[str, Any]:
-    """The variables of enclosing functions that it uses, as far as they have values yet."""
+def closure_of(function: FunctionType) -> dict[str, object]:
+    """The variables of enclosing functions that a function uses, as far as they have values yet."""
     found = {}
     for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
         try:
@@ -47,26 +79,36 @@ def closure_of(function: FunctionType) -> dict[str, Any]:
     return found
 
 
-def is_readers(thing: Any) -> bool:
-    """Whether a function or module is a reader's own, and not Python's, a library's or ours."""
+def class_members(cls: type) -> list[tuple[str, object]]:
+    """What a class defines, and then what each of its bases defines, apart from `object`."""
+    return [member for base in cls.__mro__[:-1] for member in vars(base).items()]
+
+
+def without_jit(thing: object) -> object:
+    """The Python function behind one that `numba.njit` has wrapped, or else the thing itself."""
+    return getattr(thing, "py_func", thing) if callable(thing) else thing
+
+
+def is_readers(thing: object) -> bool:
+    """Whether a function or module is the user's own, and not Python's, a library's or ours."""
     if not isinstance(thing, FunctionType | ModuleType):
         return False
-    space = thing.__globals__ if isinstance(thing, FunctionType) else vars(thing)
-    is_built_in = space.get("__name__") in sys.builtin_module_names
-    return not is_built_in and not is_installed(space.get("__file__") or "")
+    namespace = thing.__globals__ if isinstance(thing, FunctionType) else vars(thing)
+    is_built_in = namespace.get("__name__") in sys.builtin_module_names
+    return not is_built_in and not is_installed(namespace.get("__file__") or "")
 
 
 @functools.cache
 def is_installed(file: str) -> bool:
-    homes = [_PACKAGE, sysconfig.get_path("stdlib"), Path(sys.base_prefix) / "DLLs"]
-    homes += [*np.__path__, *numba.__path__]  # which need not be in site-packages
-    in_packages = {"site-packages", "dist-packages"} & set(Path(file).parts)
-    is_frozen = file.startswith("<frozen ")
-    return (
-        is_frozen
-        or bool(in_packages)
-        or any(Path(file).is_relative_to(str(home)) for home in homes)
-    )
+    """Whether a source file belongs to Python, to a library or to rlnotes."""
+    path = Path(file)
+    if file.startswith("<frozen ") or {"site-packages", "dist-packages"} & set(path.parts):
+        return True
+    folders = [_PACKAGE, Path(sysconfig.get_path("stdlib")), Path(sys.base_prefix) / "DLLs"]
+    for library in ("numpy", "numba"):  # which need not be in site-packages
+        if (spec := importlib.util.find_spec(library)) and spec.origin:
+            folders.append(Path(spec.origin).parent)
+    return any(path.is_relative_to(folder) for folder in folders)
 
 
 def is_altered(thing: object, package: str, *methods: str) -> bool:
@@ -81,20 +123,24 @@ def is_altered(thing: object, package: str, *methods: str) -> bool:
 
 
 def fingerprint(
-    *things: Any,
-    follow: Callable[[Any], bool] = is_readers,
-    arrays: list[Any] | None = None,
+    *things: object,
+    follow: Callable[[object], bool] = is_readers,
+    arrays: list[np.ndarray] | None = None,
 ) -> str:
-    """A digest of functions as they are in memory now: their code, every value that they read,
-    and so on through each function, class and module that is to be followed.
+    """A digest of functions as they are in memory now: their code, and every value that they read.
 
+    follow: whether to look inside a function, class or module that is met on the way. If not, only
+        its name counts.
     arrays: a list, to which each array that is met is added.
     """
-    digest, seen = hashlib.sha256(), dict[int, Any]()
+    digest = hashlib.sha256()
+    # By id, the order in which each object was met. It is held, so that its id is not reused.
+    seen: dict[int, tuple[int, object]] = {}
 
-    def add(thing: Any, attributes: frozenset[str], is_root: bool = False) -> None:
-        thing = getattr(thing, "py_func", thing) if callable(thing) else thing  # numba's wrapper
-        if isinstance(thing, _PLAIN):
+    def add(thing: object, attribute_names: frozenset[str], is_root: bool = False) -> None:
+        """Of a module, only the `attribute_names` count: those used by the function reading it."""
+        thing = without_jit(thing)
+        if isinstance(thing, _SCALARS):
             digest.update(f"{type(thing).__name__} {thing!r};".encode(errors="replace"))
         elif isinstance(thing, np.ndarray) and not thing.dtype.hasobject:
             digest.update(f"{thing.dtype}{thing.shape}".encode() + thing.tobytes())
@@ -106,14 +152,15 @@ def fingerprint(
             seen[id(thing)] = len(seen), thing
             digest.update(f"{type(thing).__name__}(".encode())
             if isinstance(thing, FunctionType):
-                attributes = names_in(thing.__code__)[1]
+                _, attribute_names = names_in(thing.__code__)
             if isinstance(thing, ModuleType):
-                add(thing.__name__, attributes)
-                for name in sorted(attributes & vars(thing).keys()) if follow(thing) else ():
-                    add(getattr(thing, name), attributes - {name})
+                add(thing.__name__, attribute_names)
+                if follow(thing):
+                    for name in sorted(attribute_names & vars(thing).keys()):
+                        add(getattr(thing, name), attribute_names - {name})
             else:
                 for part in _parts(thing, is_root or follow(thing)):
-                    add(part, attributes)
+                    add(part, attribute_names)
             digest.update(b")")
 
     for thing in things:
@@ -121,7 +168,8 @@ def fingerprint(
     return digest.hexdigest()[:16]
 
 
-def _parts(thing: Any, followed: bool) -> Iterator[Any]:
+def _parts(thing: object, is_followed: bool) -> Iterator[object]:
+    """The values that stand for an object in its fingerprint."""
     if isinstance(thing, tuple | list):
         yield from (" ".join(getattr(thing, "_fields", ())), *thing)
     elif isinstance(thing, set | frozenset):
@@ -142,22 +190,25 @@ def _parts(thing: Any, followed: bool) -> Iterator[Any]:
         yield thing.fget
     elif hasattr(thing, "_defn"):  # one of numba's intrinsics
         yield thing._defn
-    elif isinstance(thing, FunctionType) and followed:
-        yield from (thing.__code__, thing.__defaults__, thing.__kwdefaults__, vars(thing))
-        yield from (globals_of(thing), closure_of(thing))
+    elif isinstance(thing, FunctionType) and is_followed:
+        yield from inputs_of(thing)
     elif isinstance(thing, type) and is_readers(thing.__init__):  # type: ignore[misc]
-        members = (item for base in thing.__mro__[:-1] for item in vars(base).items())
-        yield from ((n, m) for n, m in members if n[:2] != "__" or isinstance(m, FunctionType))
-    elif isinstance(thing, type) and not followed and hasattr(thing, "_fields"):
-        yield thing.__name__, thing._fields, getattr(thing, "_field_defaults", None)
-    elif isinstance(thing, type) and followed:
+        for name, member in class_members(thing):
+            if not name.startswith("__") or isinstance(member, FunctionType):
+                yield name, member
+    elif isinstance(thing, type) and is_followed:
         yield getattr(thing, "_fields", None)
-        for name, member in (item for base in thing.__mro__ for item in vars(base).items()):
+        for name, member in class_members(thing):
             if isinstance(member, FunctionType | property) and not name.startswith("_"):
                 yield name, member
+    elif isinstance(thing, type) and hasattr(thing, "_fields"):  # a named tuple's class
+        yield thing.__name__, thing._fields, getattr(thing, "_field_defaults", None)
     elif hasattr(thing, "__name__"):
         yield f"{getattr(thing, '__module__', '')}.{thing.__name__}"
     else:
         yield type(thing).__call__
-        held = getattr(thing, "__dict__", {})
-        yield {name: v for name, v in held.items() if isinstance(v, _PLAIN) and name[0] != "_"}
+        yield {
+            name: value
+            for name, value in getattr(thing, "__dict__", {}).items()
+            if isinstance(value, _SCALARS) and not name.startswith("_")
+        }

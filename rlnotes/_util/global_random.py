@@ -13,12 +13,15 @@ from numba import _helperlib
 # ruff: noqa: NPY002  (the global generator is what is being seeded)
 
 _lock = threading.RLock()  # all threads share the two generators, so runs take turns
-_holder = threading.local()
-_seeder: Any = np.random.bit_generator  # the module
+_this_thread = threading.local()
+_bit_generator: Any = np.random.bit_generator  # the module, whose `randbits` is not in its stubs
 
 
-def _seeds(seed: int, testing: bool) -> tuple[int | list[int], int]:
-    """Training uses the seed itself, as a user would, and testing shares nothing with it."""
+def global_seeds(seed: int, testing: bool) -> tuple[int | list[int], int]:
+    """The seeds for `np.random` and for `random`.
+
+    Training uses the run's seed itself, as a user would. Testing gets seeds derived from it.
+    """
     if testing or seed >= 2**32:
         words = np.random.SeedSequence(seed, spawn_key=[2 + testing]).generate_state(6).tolist()
         return words[:4], words[4] << 32 | words[5]
@@ -27,41 +30,46 @@ def _seeds(seed: int, testing: bool) -> tuple[int | list[int], int]:
 
 @contextlib.contextmanager
 def seeded(seed: int, testing: bool) -> Iterator[None]:
-    """For code that runs as Python."""
-    for_numpy, for_python = _seeds(seed, testing)
+    """Seed the global generators for the length of this block, for code that runs as Python."""
+    for_numpy, for_python = global_seeds(seed, testing)
     with _lock:
-        before = (
-            np.random.get_state(legacy=False),
-            random.getstate(),
-            is_seeding(),
-            _seeder.randbits,
-        )
+        numpy_state, python_state = np.random.get_state(legacy=False), random.getstate()
+        was_seeding, randbits = is_seeding(), _bit_generator.randbits
         try:
-            _holder.is_seeding = True
+            _this_thread.is_seeding = True
             np.random.seed(for_numpy)
             random.seed(for_python)
-            _seeder.randbits = _entropy(for_python)
+            _bit_generator.randbits = _entropy(for_python)
             yield
         finally:
-            np.random.set_state(before[0])
-            random.setstate(before[1])
-            _holder.is_seeding, _seeder.randbits = before[2:]
+            np.random.set_state(numpy_state)
+            random.setstate(python_state)
+            _this_thread.is_seeding, _bit_generator.randbits = was_seeding, randbits
 
 
 def _entropy(seed: int) -> Callable[[int], int]:
-    """Where NumPy gets the seed of a generator that is made without one."""
-    bits, thread = random.Random(f"entropy {seed}").getrandbits, threading.get_ident()
-    return lambda count: bits(count) if threading.get_ident() == thread else secrets.randbits(count)
+    """A stand-in for the system's entropy, so that the seed also fixes `np.random.default_rng()`.
+
+    Other threads still get real entropy.
+    """
+    generator, thread = random.Random(f"entropy {seed}"), threading.get_ident()
+
+    def randbits(count: int) -> int:
+        if threading.get_ident() == thread:
+            return generator.getrandbits(count)
+        return secrets.randbits(count)
+
+    return randbits
 
 
 def is_seeding() -> bool:
-    """Whether this thread has the turn, and so must not wait for another thread's run."""
-    return bool(getattr(_holder, "is_seeding", False))
+    """Whether this thread is inside `seeded`. Another thread that it waited for would deadlock."""
+    return bool(getattr(_this_thread, "is_seeding", False))
 
 
 def seed_compiled(seed: int, testing: bool) -> None:
     """Give numba's copies of the generators, which belong to this thread, the same states."""
-    for_numpy, for_python = _seeds(seed, testing)
+    for_numpy, for_python = global_seeds(seed, testing)
     # As CPython does, split the number into words. numba takes those as bytes.
     words = [
         for_python >> shift & 0xFFFF_FFFF for shift in range(0, for_python.bit_length() or 1, 32)

@@ -6,14 +6,19 @@ from collections.abc import Callable
 from typing import Any
 
 
-def on_first_use(package: str, **places: str) -> tuple[Callable[..., Any], Callable[..., Any]]:
-    """A package's `__getattr__` and `__dir__`. Each place is a module, or "module:name"."""
+def on_first_use(
+    package: str, **targets: str
+) -> tuple[Callable[[str], Any], Callable[[], list[str]]]:
+    """A package's `__getattr__` and `__dir__`. Each target is a module, or "module:name"."""
 
-    def find(name: str) -> Any:
-        if name not in places:
+    def get_attribute(name: str) -> object:
+        if name not in targets:
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
-        module, _, member = places[name].partition(":")
-        found = importlib.import_module(module)
-        return getattr(found, member) if member else found
+        module_name, _, member = targets[name].partition(":")
+        module = importlib.import_module(module_name)
+        return getattr(module, member) if member else module
 
-    return find, lambda: sorted({*vars(sys.modules[package]), *places})
+    def list_names() -> list[str]:
+        return sorted({*vars(sys.modules[package]), *targets})
+
+    return get_attribute, list_names

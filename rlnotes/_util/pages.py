@@ -3,9 +3,8 @@
 import base64
 import codecs
 import io
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import matplotlib
 import pandas as pd
@@ -14,8 +13,8 @@ from matplotlib.figure import Figure
 from rlnotes._util.results import as_csv
 from rlnotes._util.templates import render
 
-# With these left out, and no random ids, equal figures are equal files.
-_STAMPS = {
+# The metadata that is left out of each kind of image, so that equal figures give equal files.
+_METADATA = {
     "png": ["Software"],
     "svg": ["Date", "Creator"],
     "pdf": ["CreationDate", "Creator", "Producer"],
@@ -29,7 +28,7 @@ class Origin:
     author: str
     label: str  # such as "Figure 2"
     title: str
-    notebook: str  # the number of the one that takes it up
+    notebook: str  # the number of the notebook that discusses it
 
 
 @dataclass(frozen=True)
@@ -39,9 +38,9 @@ class Table:
     name: str
     title: str
     data: pd.DataFrame
-    shown: pd.DataFrame | None  # the same for reading, unless it is too long to show
+    shown: pd.DataFrame | None  # as formatted for the report; None if it is too long to show
     origin: Origin | None = None
-    measured: bool = True  # or else it only describes, and has no reference result
+    measured: bool = True  # False if it only describes, and so has no reference result
 
 
 @dataclass(frozen=True)
@@ -56,7 +55,7 @@ class Plot:
 
 @dataclass(frozen=True)
 class Section:
-    """The report's template has the heading and the text for each part."""
+    """The tables and plots of one part of a report. The template has its heading and its text."""
 
     part: str
     tables: list[Table] = field(default_factory=list)
@@ -66,7 +65,10 @@ class Section:
 def files_of(
     section: Section, *, marked: bool = False, kinds: Sequence[str] = ("png", "svg"), dpi: int = 130
 ) -> dict[str, bytes]:
-    """`marked` tables begin with the mark without which Excel garbles names that are not ASCII."""
+    """A section's CSV files and images, by name.
+
+    marked: whether tables begin with a byte order mark, which Excel needs to read them as UTF-8.
+    """
     mark = codecs.BOM_UTF8 if marked else b""
     files = {f"{table.name}.csv": mark + as_csv(table.data) for table in section.tables}
     for plot in section.plots:
@@ -77,7 +79,7 @@ def files_of(
 
 
 def inline(figure: Figure) -> str:
-    """SVG for a page, whose text is real text. So the browser finds a font for any name."""
+    """A figure as an SVG element. Its text stays text, so the browser finds a font for any name."""
     with matplotlib.rc_context({"svg.fonttype": "none"}):
         text = _image(figure, "svg", 72).decode()
     return text[text.index("<svg") :]
@@ -87,13 +89,13 @@ def _image(figure: Figure, kind: str, dpi: int) -> bytes:
     buffer = io.BytesIO()
     # Journals refuse Matplotlib's default kind of PDF font.
     with matplotlib.rc_context({"svg.hashsalt": "rlnotes", "pdf.fonttype": 42}):
-        figure.savefig(buffer, format=kind, dpi=dpi, metadata=dict.fromkeys(_STAMPS[kind]))
+        figure.savefig(buffer, format=kind, dpi=dpi, metadata=dict.fromkeys(_METADATA[kind]))
     return buffer.getvalue()
 
 
 def page(
-    template: str, sections: list[Section], files: dict[str, bytes], facts: dict[str, Any]
+    template: str, sections: list[Section], files: dict[str, bytes], facts: Mapping[str, object]
 ) -> bytes:
-    """One page that needs no other file."""
+    """A report as one HTML page, with the PNG images among `files` embedded in it."""
     images = {name: base64.b64encode(files[name]).decode() for name in files if ".png" in name}
     return render(template, sections=sections, images=images, **facts)

@@ -1,4 +1,4 @@
-"""Long work: its progress bar, its notices, interrupting it, and spreading it over cores."""
+"""Long work: its progress bar, its notices, interrupting it, and running it in parallel."""
 
 import contextlib
 import contextvars
@@ -7,15 +7,18 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
-from typing import Annotated, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Annotated, NoReturn, Self, TextIO, TypeVar
 
 from rlnotes._util.global_random import is_seeding
 from rlnotes._util.validation import check, whole
 
+if TYPE_CHECKING:
+    from tqdm import tqdm
+
 T = TypeVar("T")
 R = TypeVar("R")
 
-_QUIET_SECONDS = 1.0
+_DELAY_SECONDS = 1.0  # before a bar or a postponed notice is shown
 _postponed: contextvars.ContextVar[list[str]] = contextvars.ContextVar("postponed")
 _watcher: contextvars.ContextVar[Callable[[str], None]] = contextvars.ContextVar("watcher")
 
@@ -34,7 +37,7 @@ class Progress:
         self._total, self._unit, self._show = total, unit, show
         self._lock = threading.Lock()
         self._began = 0.0  # set by the first report, so that compiling does not count
-        self._bar: Any = None
+        self._bar: tqdm[NoReturn] | None = None
         self._open, self._watcher = True, _watcher.get(None)
         self.done = 0
 
@@ -51,31 +54,39 @@ class Progress:
                 self._bar.close()
 
     def advance(self, amount: int) -> None:
+        """Count more work as done, or raise `Stopped` if the work has been given up."""
         with self._lock:
             if not self._open:
                 raise Stopped
             self.done += amount
             self._began = self._began or time.monotonic()
             if self._watcher:
-                self._watcher(f"{self.done:,} of {self._total:,} {self._unit}" * bool(self._total))
+                count = f"{self.done:,} of {self._total:,} {self._unit}"
+                self._watcher(count if self._total else "")
             elif self._bar is not None:
                 if amount:
                     self._bar.update(amount)
-            elif self._show and self.done < self._total and self._slow():
-                # As text: a widget would leave an error in its place in the saved notebook.
-                from tqdm import tqdm
-
-                counts: Any = {"total": self._total, "initial": self.done, "unit": f" {self._unit}"}
-                self._bar = tqdm(
-                    **counts, unit_scale=self._total > 9999, leave=False, file=_aside()
-                )
+            elif self._show and self.done < self._total:
+                self._open_bar_if_slow()
 
     def check(self) -> None:
         """Raise `Stopped` if the work has been given up."""
         self.advance(0)
 
-    def _slow(self) -> bool:
-        return time.monotonic() - self._began > _QUIET_SECONDS
+    def _open_bar_if_slow(self) -> None:
+        # tqdm's own `delay` would make a bar for every call, and in a notebook that takes over half
+        # as long as a short training.
+        if time.monotonic() - self._began > _DELAY_SECONDS:
+            from tqdm import tqdm  # as text: a widget would leave an error in the saved notebook
+
+            self._bar = tqdm(
+                total=self._total,
+                initial=self.done,
+                unit=f" {self._unit}",
+                unit_scale=self._total > 9999,
+                leave=False,
+                file=_notice_stream(),
+            )
 
 
 @contextlib.contextmanager
@@ -90,22 +101,24 @@ def watched(watcher: Callable[[str], None]) -> Iterator[None]:
 
 
 def notify(line: str) -> None:
-    print(line, file=_aside(), flush=True)
+    """Show the user a one-line notice."""
+    print(line, file=_notice_stream(), flush=True)
 
 
 def notify_unless_failing(line: str) -> None:
-    """Inside `postponing`, wait a moment: a notice would only hide an error that follows it."""
+    """As `notify`. Inside `postponing` it waits a moment, so as not to hide a coming error."""
     if (lines := _postponed.get(None)) is None:
         notify(line)
     else:
         lines.append(line)
-        timer = threading.Timer(_QUIET_SECONDS, contextvars.copy_context().run, [_flush, lines])
+        timer = threading.Timer(_DELAY_SECONDS, contextvars.copy_context().run, [_flush, lines])
         timer.daemon = True
         timer.start()
 
 
 @contextlib.contextmanager
 def postponing() -> Iterator[None]:
+    """Show the notices that still wait at the end of this block, or drop them if it fails."""
     lines: list[str] = []
     token = _postponed.set(lines)
     try:
@@ -122,12 +135,12 @@ def _flush(lines: list[str]) -> None:
             notify(lines.pop(0))
 
 
-def _aside() -> Any:
-    """Notices stay out of a program's output; but a notebook shows errors in pink."""
+def _notice_stream() -> TextIO:
+    """stderr, to stay out of a program's output; but stdout in a notebook, where stderr is pink."""
     return sys.stdout if type(sys.stdout).__module__.startswith("ipykernel") else sys.stderr
 
 
-def run_interruptibly(work: Callable[[], R], tick: Callable[[], object] = bool) -> R:
+def run_interruptibly(work: Callable[[], R], tick: Callable[[], object] | None = None) -> R:
     """Do work that cannot be interrupted on a thread of its own, and wait for it here, where an
     interrupt can arrive. `tick` is called while waiting."""
     result: Future[R] = Future()
@@ -144,7 +157,8 @@ def run_interruptibly(work: Callable[[], R], tick: Callable[[], object] = bool) 
     finished.acquire()
     threading.Thread(target=run, daemon=True).start()
     while not finished.acquire(timeout=0.05):
-        tick()
+        if tick is not None:
+            tick()
     return result.result()
 
 
@@ -162,10 +176,10 @@ def parallel_map(
     workers: int | None = None,
     threads: bool = True,
 ) -> list[R]:
-    """Do `work`, `each` units of progress, for every item.
+    """The result of `work(item, progress)` for every item, each worth `each` units of progress.
 
     It runs on joblib, so `joblib.parallel_config` can send it elsewhere, and set the workers.
-    With no word on those, threads use every core, and other work stays in this process.
+    If nothing sets them, threads use every core, and other work stays in this process.
     """
     from joblib import Parallel, delayed, parallel, wrap_non_picklable_objects
 
@@ -182,6 +196,7 @@ def parallel_map(
     try:
         for result in arriving:
             results.append(result)
+            # A worker in another process cannot report, so its share is counted here.
             progress.advance(max(0, before + len(results) * each - progress.done))
     except BaseException as error:
         if mode == "generator":

@@ -1,14 +1,14 @@
 """Tables of results as CSV, and those that are kept in data/reference."""
 
 import io
-from typing import Any
+from collections.abc import Callable
 
 import pandas as pd
 
 from rlnotes._util.files import bundled
 from rlnotes._util.validation import InputError, unknown
 
-_RISKY = "=", "+", "-", "@", "\t", "\r"  # how a formula can begin
+_FORMULA_STARTS = "=", "+", "-", "@", "\t", "\r"
 
 
 def reference(name: str) -> pd.DataFrame:
@@ -21,24 +21,30 @@ def reference(name: str) -> pd.DataFrame:
 
 def as_csv(frame: pd.DataFrame) -> bytes:
     """CSV in which no text is taken for a formula by a spreadsheet."""
-
-    def inert(cell: Any) -> Any:
-        risky = isinstance(cell, str) and cell.startswith(_RISKY)
-        return f"'{cell}" if risky else cell
-
-    words = frame.select_dtypes(exclude=["number", "bool"])
-    safe = frame.assign(**{str(name): column.map(inert) for name, column in words.items()})
-    safe.columns = safe.columns.map(inert)
+    safe = _map_text(frame, _escape_formula)
     return safe.to_csv(index=False, float_format="%.8g", lineterminator="\n").encode()
 
 
 def from_csv(content: bytes) -> pd.DataFrame:
-    """The frame that `as_csv` wrote, without the apostrophes that it added for spreadsheets."""
+    """The DataFrame that `as_csv` wrote, without the apostrophes that it added for spreadsheets."""
+    return _map_text(pd.read_csv(io.BytesIO(content), encoding="utf-8-sig"), _unescape_formula)
 
-    def plain(cell: Any) -> Any:
-        is_marked = isinstance(cell, str) and cell[:1] == "'" and cell[1:].startswith(_RISKY)
-        return cell[1:] if is_marked else cell
 
-    frame = pd.read_csv(io.BytesIO(content), encoding="utf-8-sig").rename(columns=plain)
-    words = frame.select_dtypes(exclude=["number", "bool"])
-    return frame.assign(**{str(name): column.map(plain) for name, column in words.items()})
+def _map_text(frame: pd.DataFrame, change: Callable[[object], object]) -> pd.DataFrame:
+    """A copy with `change` applied to the header, and to each column that may hold text."""
+    text = frame.select_dtypes(exclude=["number", "bool"])
+    changed = frame.assign(**{str(name): column.map(change) for name, column in text.items()})
+    changed.columns = changed.columns.map(change)
+    return changed
+
+
+def _escape_formula(cell: object) -> object:
+    if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS):
+        return f"'{cell}"
+    return cell
+
+
+def _unescape_formula(cell: object) -> object:
+    if isinstance(cell, str) and cell.startswith("'") and cell[1:].startswith(_FORMULA_STARTS):
+        return cell[1:]
+    return cell

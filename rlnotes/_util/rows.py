@@ -25,7 +25,7 @@ class Row:
     if typing.TYPE_CHECKING:
 
         def __getitem__(self, field: str) -> Any: ...
-        def __setitem__(self, field: str, value: Any) -> None: ...
+        def __setitem__(self, field: str, value: object) -> None: ...
 
 
 R = TypeVar("R", bound=Row, covariant=True)
@@ -42,7 +42,7 @@ class Rows(Protocol[R]):
     def __getitem__(self, index: slice, /) -> Self: ...
     @overload
     def __getitem__(self, index: str, /) -> NDArray[Any]: ...
-    def __setitem__(self, index: Any, value: Any, /) -> None: ...
+    def __setitem__(self, index: object, value: object, /) -> None: ...
     def __iter__(self) -> Iterator[R]: ...
     def __len__(self) -> int: ...
     def copy(self) -> Self: ...
@@ -50,16 +50,18 @@ class Rows(Protocol[R]):
 
 
 @functools.cache
-def _dtype(kind: Any) -> np.dtype[Any]:
+def _dtype(kind: Any) -> np.dtype[np.generic]:
+    """The dtype for a Row class, or for the annotation of one of its fields."""
     if typing.get_origin(kind) is Annotated:
         _, item, *shape = typing.get_args(kind)
         return np.dtype((_dtype(item), tuple(shape)))
     if not issubclass(kind, Row):
         return np.dtype(np.int64 if kind is int else kind)
     fields = typing.get_type_hints(kind, include_extras=True).items()
-    return np.dtype((np.record, np.dtype([(n, _dtype(k)) for n, k in fields], align=True)))
+    layout = np.dtype([(name, _dtype(annotation)) for name, annotation in fields], align=True)
+    return np.dtype((np.record, layout))
 
 
 def rows(kind: type[R], length: int = 1) -> Rows[R]:
-    """So many rows of a kind, zeroed."""
+    """A record array of `length` rows with the fields of `kind`, filled with zeros."""
     return typing.cast(Rows[R], np.zeros(length, _dtype(typing.cast(Any, kind))))

@@ -1,15 +1,23 @@
-"""Fills in the HTML templates. Whatever is put into one stays text."""
+"""Fills in HTML templates. Every value is escaped, so a user's text stays text."""
+
+from pathlib import Path
 
 import jinja2
 
-_TEMPLATES = jinja2.Environment(
-    loader=jinja2.PackageLoader(__package__, "html"),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
+
+def templates_in(folder: Path) -> jinja2.Environment:
+    return jinja2.Environment(
+        loader=jinja2.FileSystemLoader(folder),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+
+
+_REPORTS = templates_in(Path(__file__).parent / "html")
 
 
 def render(template: str, /, **values: object) -> bytes:
-    return _TEMPLATES.get_template(template).render(**values).encode()
+    """A page from one of the templates in html/."""
+    return _REPORTS.get_template(template).render(**values).encode()

@@ -17,7 +17,7 @@ class InputError(ValueError):
     """Input that rlnotes refuses. The message names the cause, so it needs no traceback."""
 
 
-def number(low: float, high: float, *, above: bool = False, note: str = "") -> Any:
+def number(low: float, high: float, *, above: bool = False, note: str = "") -> object:
     """The constraint for a number in a range, for use in `Annotated`."""
     bound: dict[str, Any] = {"gt" if above else "ge": low}
     span = f"above {low:,} and at most {high:,}" if above else f"from {low:,} to {high:,}"
@@ -25,7 +25,7 @@ def number(low: float, high: float, *, above: bool = False, note: str = "") -> A
     return Field(**bound, le=high, allow_inf_nan=False, description=words)
 
 
-def whole(low: int, high: int) -> Any:
+def whole(low: int, high: int) -> object:
     """The constraint for a whole number in a range, for use in `Annotated`."""
     return Field(ge=low, le=high, description=f"a whole number from {low:,} to {high:,}")
 
@@ -49,17 +49,18 @@ def describe(kind: Any) -> str:
 
 
 def listed(words: Iterable[str], joint: str = "or") -> str:
+    """Words as a phrase, such as "a, b or c"."""
     *most, last = words
     return f"{', '.join(most)} {joint} {last}" if most else last
 
 
 @functools.cache
-def _adapter(kind: Any) -> TypeAdapter[Any]:
+def _adapter(kind: Any) -> TypeAdapter[object]:
     return TypeAdapter(kind)
 
 
-def check(name: str, value: Any, kind: Any) -> Any:
-    """Return `value` as the annotated type `kind`, or raise a ValueError about `name`."""
+def check(name: str, value: object, kind: Any) -> Any:
+    """Return `value` as the annotated type `kind`, or raise an InputError about `name`."""
     if isinstance(value, np.generic):
         value = value.item()
     try:
@@ -87,7 +88,7 @@ def settings_of(cls: Any) -> dict[str, Any]:
 class Settings:
     """Base of the frozen, keyword-only dataclasses whose annotations are checked."""
 
-    def __new__(cls, *args: Any, **settings: Any) -> Self:
+    def __new__(cls, *args: object, **settings: object) -> Self:
         known = settings_of(typing.cast(type, cls))
         if args:
             example = f"{cls.__name__}({next(iter(known))}={reprlib.repr(args[0])})"
@@ -101,10 +102,12 @@ class Settings:
         for name, kind in settings_of(typing.cast(type, type(self))).items():
             object.__setattr__(self, name, self._checked(name, getattr(self, name), kind))
 
-    def _checked(self, name: str, value: Any, kind: Any) -> Any:
+    def _checked(self, name: str, value: object, kind: Any) -> object:
+        """The value to store for a setting. A subclass may accept more than the annotation."""
         return check(name, value, kind)
 
-    def _default(self, field: dataclasses.Field[Any]) -> Any:
+    def _default(self, field: dataclasses.Field[object]) -> object:
+        """The value of a setting that `repr` leaves out."""
         return field.default
 
     def replace(self, **changes: Any) -> Self:
