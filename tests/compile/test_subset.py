@@ -21,6 +21,15 @@ NAMES |= {
     "LINES": ["ab", "cd"],
     "__name__": "student",
 }
+
+
+class Sometimes:
+    def __init__(self, is_set):
+        if is_set:
+            self.value = 1
+
+
+NAMES["Sometimes"] = Sometimes
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
 
@@ -193,6 +202,7 @@ def test_left_to_python_with_one_line_that_says_why(body, reason, said):
             "def f(k):\n    if k:\n        y = 1\n    return y\nfound = [f(k) for k in (1, 0)]",
             "Unb",
         ),
+        ("found = Sometimes(n > 5).value", "AttributeError"),
         ("found = np.zeros((2, 2))\nfound[n, :] = 1", "IndexError"),
         ("found = np.zeros(4)[np.ones(n) > 0]", "IndexError"),
         ("found = np.zeros((2, 3))\nfound[np.ones((n, 2)) > 0] = 1", "IndexError"),

@@ -9,8 +9,8 @@ the function again as Python.
     python.py       operators, built-in functions, lists, dicts and `math`
     arrays.py       making, indexing and combining arrays
     numerics.py     NumPy's reductions, and its functions that round in their own way
-    draws.py        `rng`, `np.random` and `random`
-    backwards.py    `reversed`
+    sampling.py     `rng`, `np.random` and `random`
+    iterators.py    `reversed`
     library.py      `defaultdict`, `deque`, and `max` with a key
 
 and the steps of compiling, in order:
@@ -22,7 +22,10 @@ and the steps of compiling, in order:
     guards.py       adds the tests for unset variables and for Stop
     check.py        once numba has inferred the types, refuses whatever is not listed
     lowering.py     counts references
-    compiler.py     numba's pipeline with those steps; editing.py serves them
+    compiler.py     numba's pipeline with those steps
+
+The steps work on numba's intermediate representation (IR), through the helpers of editing.py.
 """
 
-from rlnotes._compile.subset import arrays, draws, numerics, python  # noqa: F401
+# Importing these fills the registry.
+from rlnotes._compile.subset import arrays, numerics, python, sampling  # noqa: F401

@@ -14,15 +14,15 @@ from rlnotes._compile.subset.kinds import (
     Bools,
     Contiguous,
     DType,
-    Fixed,
+    FixedSequence,
     Float,
     Floats,
+    Indices,
     Int,
     Ints,
     Matrix,
     Nested,
     Number,
-    Places,
     Range,
     Real,
     Reals,
@@ -34,9 +34,9 @@ from rlnotes._compile.subset.kinds import (
 from rlnotes._compile.subset.python import COMPARISONS, bounded
 from rlnotes._compile.subset.registry import Uncertain, allow, implements, jitable
 
-ArrayLike = Array | Fixed | Nested | ArrayList | Range
+ArrayLike = Array | FixedSequence | Nested | ArrayList | Range
 # NumPy goes through any other array in an order of its own.
-InOrder = Vector | Contiguous | Fixed | Nested | ArrayList
+InOrder = Vector | Contiguous | FixedSequence | Nested | ArrayList
 # The index of `q[state, legal]`.
 InRow = Annotated[
     Any,
@@ -84,7 +84,7 @@ def _array(values: Array) -> Any:
 
 
 @implements(np.array, np.asarray)
-def _from_fixed(values: Fixed) -> Any:
+def _from_fixed(values: FixedSequence) -> Any:
     return as_plain(values).copy()
 
 
@@ -204,16 +204,16 @@ def require_equal(length: int, other: int) -> None:
 
 
 @implements(op.getitem)
-def _take(values: Vector, places: Places) -> Any:
-    taken = np.empty(len(places), values.dtype)
-    for index in range(len(places)):
-        taken[index] = values[places[index]]
+def _take(values: Vector, indices: Indices) -> Any:
+    taken = np.empty(len(indices), values.dtype)
+    for index in range(len(indices)):
+        taken[index] = values[indices[index]]
     return taken
 
 
 @implements(op.getitem)
-def _take_rows(values: Matrix, places: Places) -> Any:
-    return _from_rows([values[place] for place in places])
+def _take_rows(values: Matrix, indices: Indices) -> Any:
+    return _from_rows([values[index] for index in indices])
 
 
 @implements(op.getitem)
@@ -223,11 +223,11 @@ def _take_from_row(values: Matrix, index: InRow) -> Any:
 
 @implements(op.getitem)
 def _select(values: Vector, mask: Bools) -> Any:
-    return _take(values, _chosen(values, mask))
+    return _take(values, _masked_indices(values, mask))
 
 
 @jitable
-def _chosen(values: Any, mask: Any) -> Any:
+def _masked_indices(values: Any, mask: Any) -> Any:
     for length, other in zip(values.shape, mask.shape):  # noqa: B905  (numba has no `strict`)
         require_equal(length, other)
     require_equal(values.ndim, mask.ndim)
@@ -261,14 +261,14 @@ def _store(values: Array, index: BasicIndex, value: Any) -> None:
 
 
 @implements(op.setitem)
-def _store_at(values: Vector, places: Places, value: Number) -> None:
-    for place in places.copy():  # which may be a view of the values
-        values[place] = value
+def _store_at(values: Vector, indices: Indices, value: Number) -> None:
+    for index in indices.copy():  # which may be a view of the values
+        values[index] = value
 
 
 @implements(op.setitem)
 def _store_where(values: Vector | Contiguous, mask: Bools, value: Number) -> None:
-    _store_at(flat(values), _chosen(values, mask), value)
+    _store_at(flat(values), _masked_indices(values, mask), value)
 
 
 def _add_in_place(target: Any, operation: Any) -> None:
@@ -287,8 +287,10 @@ def _add_in_place(target: Any, operation: Any) -> None:
             return values
 
 
-for _pair in zip((op.iadd, op.isub, op.imul, op.itruediv), _ARITHMETIC, strict=True):
-    _add_in_place(*_pair)
+_add_in_place(op.iadd, op.add)
+_add_in_place(op.isub, op.sub)
+_add_in_place(op.imul, op.mul)
+_add_in_place(op.itruediv, op.truediv)
 
 
 # Searching
@@ -298,7 +300,7 @@ for _pair in zip((op.iadd, op.isub, op.imul, op.itruediv), _ARITHMETIC, strict=T
 def _flatnonzero(values: Vector) -> Any:
     found, count = np.empty(len(values), np.int64), 0
     for index in range(len(values)):
-        found[count] = index
+        found[count] = index  # written always and kept only if nonzero, to avoid a branch
         count += values[index] != 0
     return found[:count]
 

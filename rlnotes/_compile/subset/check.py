@@ -17,12 +17,15 @@ from rlnotes._compile.subset.registry import Unsupported
 
 NOT_LISTED = "an operation is not among those that are compiled for these types"
 SOMETIMES_NONE = "a variable is now None and now a value (0 or -1 would do)"
-_HARMLESS = "getiter", "pair_first", "pair_second", "exhaust_iter", "null", "undef"
-_WITHOUT_DTYPE = {np.full: 2, np.array: 1, np.asarray: 1, np.copy: 1}  # the number of arguments
-_ARRAY_FACTS = "shape", "size", "ndim"
+_ALWAYS_ALLOWED = "getiter", "pair_first", "pair_second", "exhaust_iter", "null", "undef"
+# With this many arguments no dtype is given, and so the last argument decides it.
+_WITHOUT_DTYPE = {np.full: 2, np.array: 1, np.asarray: 1, np.copy: 1}
+_ARRAY_ATTRIBUTES = "shape", "size", "ndim"
 
 
 class Checker:
+    """Also puts our version of an operation in the place of numba's, where the registry has one."""
+
     def __init__(self, state: Any) -> None:
         self.state, self.code = state, Editor(state.func_ir.blocks)
 
@@ -34,25 +37,25 @@ class Checker:
                 raise refuse(statement.loc, str(error)) from None
         self.state.func_ir._definitions = ir_utils.build_definitions(self.code.blocks)
 
-    def _type(self, variable: Any) -> Any:
+    def _type(self, variable: ir.Var) -> types.Type:
         return self.state.typemap[variable.name]
 
-    def _statement(self, statement: Any) -> None:
+    def _statement(self, statement: ir.Stmt) -> None:
         if isinstance(statement, ir.Assign):
             place = self._type(statement.target)
             if not kinds.is_allowed(place):
-                raise Unsupported(_why_not(place))
+                raise Unsupported(_why_not_allowed(place))
             if isinstance(statement.value, ir.Expr):
                 self._expression(statement, statement.value, place)
             elif isinstance(statement.value, ir.Var):
-                _store(self._type(statement.value), place)
+                _require_fits(self._type(statement.value), place)
         elif isinstance(statement, ir.SetItem | ir.StaticSetItem):
             index = getattr(statement, "index_var", statement.index)
             self._set_item(statement, statement.target, index, statement.value)
         elif not isinstance(statement, ir.Terminator | ir.Del):
             raise Unsupported(NOT_LISTED)
 
-    def _expression(self, statement: Any, step: Any, place: Any) -> None:
+    def _expression(self, statement: ir.Stmt, step: ir.Expr, place: types.Type) -> None:
         if step.op in ("binop", "inplace_binop"):
             if step.op == "inplace_binop":
                 self._require_floats(step.lhs)
@@ -69,59 +72,66 @@ class Checker:
         elif step.op == "call":
             self._call(statement, step)
         elif step.op == "getattr":
-            _attribute(self._type(step.value), step.attr, place)
+            _require_attribute(self._type(step.value), step.attr, place)
         elif step.op == "phi":
             for source in step.incoming_values:
                 if isinstance(source, ir.Var) and not fits(self._type(source), place):
-                    statement.loc = self.code.definitions[source.name][0].loc  # the line to mend
-                    _store(self._type(source), place)
+                    statement.loc = self.code.definitions[source.name][0].loc  # the line to change
+                    _require_fits(self._type(source), place)
         elif step.op == "cast":  # of what is returned
-            _store(self._type(step.value), self.state.return_type)
+            _require_fits(self._type(step.value), self.state.return_type)
             if not self.state.flags.forceinline:
-                _hand_over(self._type(step.value))
+                _require_returnable(self._type(step.value))
         elif step.op == "build_list":
             for item in step.items:
                 self._require_floats(item)
-                _store(self._type(item), getattr(place, "dtype", None), "list")
+                _require_fits(self._type(item), getattr(place, "dtype", None), "list")
         elif step.op == "build_map":
             for key, value in step.items:
-                _store_in(place, self._type(key), self._type(value))
-        elif step.op not in ("build_tuple", *_HARMLESS):
+                _require_fits_dict(place, self._type(key), self._type(value))
+        elif step.op not in ("build_tuple", *_ALWAYS_ALLOWED):
             raise Unsupported(NOT_LISTED)
         if isinstance(place, types.List) and (signature := self.state.calltypes.get(step)):
-            _store(signature.return_type, place)  # `append` may have made numba widen the variable
+            _require_fits(
+                signature.return_type, place
+            )  # `append` may have made numba widen the variable
 
-    def _operator(self, step: Any) -> Any:
+    def _operator(self, step: ir.Expr) -> object:
+        """The registry's target for a binary operation."""
         sides = step.lhs, step.rhs
         whole = [side for side in sides if matches(self._type(side), kinds.Int)]
         is_mixed = len(whole) == 1 and all(matches(self._type(s), kinds.Real) for s in sides)
-        if step.fn in (op.pow, op.ipow) and is_mixed and self._may_be_numpys(whole[0]):
+        if step.fn in (op.pow, op.ipow) and is_mixed and self._may_be_numpy_integer(whole[0]):
             return "power with NumPy's integer"
         return step.fn
 
-    def _sources(self, variable: Any, goes_on: Callable[[Any], bool]) -> Iterator[Any]:
-        """The statements that a value comes from, and those behind each of them that `goes_on`."""
+    def _sources(
+        self, variable: ir.Var, is_followed: Callable[[ir.Assign], bool]
+    ) -> Iterator[ir.Assign]:
+        """The statements that a value comes from, and in turn the sources of those followed."""
         waiting, seen = [variable], set()
         while waiting:
             if (name := waiting.pop().name) not in seen:
                 seen.add(name)
-                yield from self.code.definitions[name]
-                waiting += [
-                    v for s in self.code.definitions[name] if goes_on(s) for v in read_by(s)
-                ]
+                for source in self.code.definitions[name]:
+                    yield source
+                    if is_followed(source):
+                        waiting += read_by(source)
 
-    def _may_be_numpys(self, number: Any) -> bool:
-        def goes_on(source: Any) -> bool:
-            return not is_expression(source, "call") or self._target(source) not in (
-                int,
-                len,
-                range,
-            )
+    def _may_be_numpy_integer(self, number: ir.Var) -> bool:
+        """Whether an integer may be NumPy's in Python: it comes from a container or from `rng`."""
+
+        def is_followed(source: ir.Assign) -> bool:
+            if is_expression(source, "call"):
+                return self._target(source) not in (int, len, range)  # these give Python's
+            return True
 
         holders = kinds.Array | kinds.List | kinds.Dict | kinds.Generator
-        return any(matches(self._type(s.target), holders) for s in self._sources(number, goes_on))
+        return any(
+            matches(self._type(s.target), holders) for s in self._sources(number, is_followed)
+        )
 
-    def _guard_dict(self, statement: Any, iterator: Any) -> None:
+    def _guard_dict(self, statement: ir.Stmt, iterator: ir.Var) -> None:
         """numba ends a loop over a dict that has grown, where Python raises an error."""
         if not isinstance(self._type(iterator), types.DictIteratorType):
             return
@@ -136,7 +146,7 @@ class Checker:
         test = self._typed_call(statement, "require size", table, size)
         self.state.typemap[self.code.insert(statement, test).name] = types.none
 
-    def _call(self, statement: Any, call: Any) -> None:
+    def _call(self, statement: ir.Stmt, call: ir.Expr) -> None:
         callee, given = self._type(call.func), [self._type(value) for value in call.args]
         target: Any = getattr(callee, "typing_key", None)
         if call.vararg:
@@ -151,28 +161,29 @@ class Checker:
         elif isinstance(callee, types.Dispatcher | types.NamedTupleClass):
             pass  # a function of the user's is checked as it is compiled
         elif self._target(statement) is print:
-            _hand_over(*given)
-        elif self._target(statement) is sum and self._is_fact(call.args[0]):
+            _require_returnable(*given)
+        elif self._target(statement) is sum and self._is_observation_field(call.args[0]):
             self._substitute(statement, "sum of Python's floats", *call.args)
         elif not str(getattr(target, "__module__", "")).startswith("rlnotes."):
             _require(not call.kws and not call.vararg)
             self._operation(statement, target, *call.args)
 
-    def _is_fact(self, variable: Any) -> bool:
-        """Whether it is a tuple of floats from a situation, which are known to be Python's."""
+    def _is_observation_field(self, variable: ir.Var) -> bool:
+        """Whether it is a tuple of floats from an observation, which are known to be Python's."""
         source = self.code.definition(variable, named=True)
-        is_part = is_expression(source, "getattr")
-        is_fact = is_part and isinstance(self._type(source.value.value), Numbered)
-        return is_fact and matches(self._type(variable), kinds.FloatRow)
+        if not is_expression(source, "getattr"):
+            return False
+        owner = self._type(source.value.value)
+        return isinstance(owner, Numbered) and matches(self._type(variable), kinds.FloatRow)
 
-    def _set_item(self, statement: Any, owner: Any, index: Any, value: Any) -> None:
+    def _set_item(self, statement: ir.Stmt, owner: ir.Var, index: ir.Var, value: ir.Var) -> None:
         table, where, stored = map(self._type, (owner, index, value))
         if type(table) is types.Array:
             item = plain(stored)
             while isinstance(item, types.Array | types.List | types.UniTuple):
                 item = item.dtype
             if item != types.boolean:
-                _store(item, table.dtype, "array")
+                _require_fits(item, table.dtype, "array")
             self._require_floats(owner)
             places = where.types if isinstance(where, types.BaseTuple) else [where]
             if len(places) == table.ndim and all(matches(place, kinds.Int) for place in places):
@@ -180,14 +191,14 @@ class Checker:
                 return
         self._operation(statement, op.setitem, owner, index, value)
 
-    def _require_floats(self, array: Any) -> None:
+    def _require_floats(self, array: ir.Var) -> None:
         """A variable that holds now an integer and now a float is compiled as a float. An array
         that Python makes from it may hold integers, and so cut off what is stored in it."""
 
-        def goes_on(source: Any) -> bool:
+        def is_followed(source: ir.Assign) -> bool:
             return matches(self._type(source.target), kinds.Floats) and not _is_division(source)
 
-        for source in filter(goes_on, self._sources(array, goes_on)):
+        for source in filter(is_followed, self._sources(array, is_followed)):
             given = []
             if is_expression(source, "call"):
                 given = [*source.value.args, *dict(source.value.kws).values()]
@@ -197,12 +208,13 @@ class Checker:
             if given and all(map(self._may_be_int, given)):
                 raise Unsupported("the array may hold whole numbers (make it with dtype=float)")
 
-    def _target(self, call: Any) -> Any:
+    def _target(self, call: ir.Assign) -> Any:
         """The function that is called, or that the stand-in which is called stands for."""
         function = getattr(self._type(call.value.func), "typing_key", None)
         return getattr(function, "target", function)
 
-    def _may_be_int(self, variable: Any) -> bool:
+    def _may_be_int(self, variable: ir.Var) -> bool:
+        """Whether Python may have an integer here, even if the compiled variable is a float."""
         kind, source = self._type(variable), self.code.definition(variable, named=True)
         if matches(kind, kinds.Int | kinds.Array):
             return matches(kind, kinds.Int | kinds.Ints)
@@ -217,21 +229,22 @@ class Checker:
             return self._target(source) is not float
         return not isinstance(getattr(source, "value", None), ir.Const | ir.Global | ir.Arg)
 
-    def _operation(self, statement: Any, target: Any, *operands: Any) -> None:
+    def _operation(self, statement: ir.Stmt, target: object, *operands: ir.Var) -> None:
+        """Keep numba's version of an operation if it is listed, or else substitute ours."""
         given = [self._type(operand) for operand in operands]
         if target in (op.setitem, ".append") and matches(given[0], kinds.List | kinds.Dict):
             self._require_floats(operands[-1])  # it can be changed from there
         if not registry.is_listed(target, given):
             self._substitute(statement, target, *operands)
         elif given and isinstance(owner := given[0], types.DictType):
-            _store_in(owner, *given[1:])
+            _require_fits_dict(owner, *given[1:])
         elif given and isinstance(owner, types.List | types.BaseTuple):
             if target in (op.setitem, op.contains, ".append", ".index", ".remove", ".count"):
-                _store(given[-1], getattr(plain(owner), "dtype", None), "list")
+                _require_fits(given[-1], getattr(plain(owner), "dtype", None), "list")
             elif isinstance(owner, types.List) and isinstance(given[-1], types.List):
-                _store(given[-1], owner)
+                _require_fits(given[-1], owner)
 
-    def _substitute(self, statement: Any, target: Any, *operands: Any) -> None:
+    def _substitute(self, statement: ir.Stmt, target: object, *operands: ir.Var) -> None:
         """Call our version of an operation in the place of numba's."""
         given, state = [self._type(operand) for operand in operands], self.state
         if not registry.replacement(target, *given):
@@ -242,70 +255,74 @@ class Checker:
             raise Unsupported(NOT_LISTED)
         call = self._typed_call(statement, target, *operands)
         if isinstance(statement, ir.Assign):
-            _store(state.calltypes[call].return_type, self._type(statement.target))
+            _require_fits(state.calltypes[call].return_type, self._type(statement.target))
             statement.value = call
         else:
             state.typemap[self.code.replace(statement, call).name] = types.none
 
-    def _typed_call(self, before: Any, target: Any, *operands: Any) -> Any:
+    def _typed_call(self, before: ir.Stmt, target: object, *operands: ir.Var) -> ir.Expr:
+        """A call of our version. Inference is over, so its types are entered by hand."""
         given, state = tuple(map(self._type, operands)), self.state
-        call = self.code.call(before, function := registry.stand_in(target), *operands)
+        function = registry.stand_in(target)
+        call = self.code.call(before, function, *operands)
         state.typingctx.refresh()
         callee = state.typemap[call.func.name] = state.typingctx.resolve_value_type(function)
         state.calltypes[call] = callee.get_call_type(state.typingctx, given, {})
         return call
 
 
-def _is_division(statement: Any) -> bool:
+def _is_division(statement: ir.Stmt) -> bool:
     return is_expression(statement, "binop") and statement.value.fn is op.truediv
 
 
-def _require(is_listed: Any) -> None:
+def _require(is_listed: bool) -> None:
     if not is_listed:
         raise Unsupported(NOT_LISTED)
 
 
-def _store(value: Any, place: Any, holder: str = "variable") -> None:
+def _require_fits(value: types.Type, place: types.Type, holder: str = "variable") -> None:
     """Refuse a store that would change the value."""
     if place is not None and fits(value, place):
         return
     while isinstance(value, types.List) and isinstance(place, types.List):
         value, place, holder = value.dtype, place.dtype, "list"
     if place is not None and {plain(value), plain(place)} == {types.int64, types.float64}:
-        mend = "make it with dtype=float" if holder == "array" else "start it with 0.0, not 0"
-        raise Unsupported(f"the {holder} holds whole numbers and is given a fraction ({mend})")
+        advice = "make it with dtype=float" if holder == "array" else "start it with 0.0, not 0"
+        raise Unsupported(f"the {holder} holds whole numbers and is given a fraction ({advice})")
     raise Unsupported(f"one {holder} holds two kinds of value")
 
 
-def _store_in(table: Any, key: Any = None, value: Any = None) -> None:
+def _require_fits_dict(table: types.Type, key: types.Type = None, value: types.Type = None) -> None:
     _require(isinstance(table, types.DictType))
     for given, place in (key, table.key_type), (value, table.value_type):
         if given is not None:
-            _store(given, place, "dict")
+            _require_fits(given, place, "dict")
 
 
-def _attribute(owner: Any, name: str, kind: Any) -> None:
+def _require_attribute(owner: types.Type, name: str, kind: types.Type) -> None:
     if isinstance(owner, Pointer):
         _require(name in owner.instance_class.public)
     elif not isinstance(kind, types.BoundFunction):  # which is checked where it is called
         is_field = name in getattr(getattr(owner, "facts", owner), "fields", ())
-        _require(is_field or (matches(owner, kinds.Array) and name in _ARRAY_FACTS))
+        _require(is_field or (matches(owner, kinds.Array) and name in _ARRAY_ATTRIBUTES))
 
 
-def _hand_over(*given: Any) -> None:
+def _require_returnable(*given: types.Type) -> None:
     """Refuse values that would reach Python in another form than Python gives them."""
     for kind in given:
         if isinstance(kind, types.BaseTuple):
-            _hand_over(*kind.types)
+            _require_returnable(*kind.types)
         elif isinstance(kind, types.List | types.DictType):
-            _hand_over(getattr(kind, "dtype", None) or kind.value_type)
+            _require_returnable(getattr(kind, "dtype", None) or kind.value_type)
         elif not matches(kind, kinds.Number | kinds.Text | kinds.Array | None):
             raise Unsupported("only numbers, arrays, and lists, tuples or dicts of them can leave")
 
 
-def _why_not(kind: Any) -> str:
+def _why_not_allowed(kind: types.Type) -> str:
     if isinstance(kind, types.BaseTuple):
-        return _why_not(next((part for part in kind.types if not kinds.is_allowed(part)), None))
+        return _why_not_allowed(
+            next((part for part in kind.types if not kinds.is_allowed(part)), None)
+        )
     if isinstance(kind, types.Optional):
         return SOMETIMES_NONE
     if isinstance(kind, types.Set):

@@ -1,6 +1,7 @@
 """numba's pipeline for a user's function, with our steps in it."""
 
 import re
+from types import FunctionType
 from typing import Any
 
 from numba.core import ir_utils, postproc, typed_passes, untyped_passes
@@ -14,7 +15,7 @@ from rlnotes._compile.subset.rewrite import rewrite
 from rlnotes._util.functions import is_installed
 
 # numba's errors, and what they mean to the person who wrote the code.
-_MEANINGS = {
+_EXPLANATIONS = {
     r"readonly array|Cannot modify readonly|setitem\((list|tuple)\(\w+, \dd": "a list or an array "
     "from outside the function is changed (make it inside, or pass an array as a setting)",
     r"Unknown attribute '(\w+)'": r"`.\1` is not among what is compiled",
@@ -39,7 +40,7 @@ class _Rewrite(FunctionPass):  # type: ignore[misc]
 
     def run_pass(self, state: Any) -> bool:
         function = state.func_ir
-        rewrite(function.blocks, state.func_id.func, not state.flags.forceinline)
+        rewrite(function.blocks, state.func_id.func, returns_to_python=not state.flags.forceinline)
         function.blocks = ir_utils.simplify_CFG(function.blocks)
         function._definitions = ir_utils.build_definitions(function.blocks)
         postproc.PostProcessor(function).run()
@@ -57,8 +58,10 @@ class _Check(_Rewrite):
         return True
 
 
-class Compiler(lowering.Compiler):
-    replaced = lowering.Compiler.replaced | {untyped_passes.InlineClosureLikes: _Rewrite}
+class Compiler(lowering.OverloadCompiler):
+    """Compiles a user's function, or raises `Unsupported` with the reason why it cannot."""
+
+    replaced = lowering.OverloadCompiler.replaced | {untyped_passes.InlineClosureLikes: _Rewrite}
 
     def define_pipelines(self) -> list[Any]:
         (steps,) = super().define_pipelines()
@@ -70,17 +73,21 @@ class Compiler(lowering.Compiler):
         steps.finalize()
         return [steps]
 
-    def compile_extra(self, function: Any) -> Any:
+    def compile_extra(self, function: FunctionType) -> Any:
         try:
             return super().compile_extra(function)
         except Unsupported:
             raise
         except Exception as error:  # numba has no one class for what it cannot do
-            found = (
-                (re.search(pattern, str(error)), words) for pattern, words in _MEANINGS.items()
-            )
-            reason = next((match.expand(words) for match, words in found if match), NOT_LISTED)
-            place = getattr(error, "loc", None)
-            if place and not is_installed(place.filename):
-                raise refuse(place, reason) from error
+            reason = _explanation(error)
+            location = getattr(error, "loc", None)
+            if location and not is_installed(location.filename):
+                raise refuse(location, reason) from error
             raise Unsupported(f"in {function.__name__}, {reason}") from error
+
+
+def _explanation(error: Exception) -> str:
+    for pattern, explanation in _EXPLANATIONS.items():
+        if match := re.search(pattern, str(error)):
+            return match.expand(explanation)
+    return NOT_LISTED

@@ -1,7 +1,5 @@
 """The tests that are added to a user's function: for unset variables, and for Stop."""
 
-from typing import Any
-
 from numba.core import analysis, ir
 
 from rlnotes._compile.stopping import stop_if_asked
@@ -10,7 +8,7 @@ from rlnotes._compile.subset.registry import jitable
 
 
 def allow_stopping(code: Editor) -> None:
-    """Every loop passes through the target of a back edge."""
+    """Test for Stop at the target of each back edge, which every loop passes through."""
     graph = analysis.compute_cfg_from_blocks(code.blocks)
     for label in sorted({head for _, head in graph._find_back_edges()}):
         first = code.blocks[label].body[0]
@@ -20,24 +18,27 @@ def allow_stopping(code: Editor) -> None:
 def check_unset(code: Editor) -> None:
     """numba reads 0 from a variable that was never set. So each variable that may be unset gets a
     flag, which is tested where the variable is used."""
-    doubtful = _read_before_set(code.blocks)
-    doubtful |= {statement.target.name for statement in code.assignments("undef")}
+    maybe_unset = _read_before_set(code.blocks)
+    maybe_unset |= {statement.target.name for statement in code.assignments("undef")}
     # From Python 3.12, a comprehension puts its variable aside, whether that is set or not.
     moves = [s for s in code.assignments() if isinstance(s.value, ir.Var)]
     moves = [s for s in moves if s.target.is_temp or s.value.is_temp]
-    while more := {s.target.name for s in moves if s.value.name in doubtful} - doubtful:
-        doubtful |= more
+    while True:
+        copies = {move.target.name for move in moves if move.value.name in maybe_unset}
+        if copies <= maybe_unset:
+            break
+        maybe_unset |= copies
 
-    statements, moved = list(code.statements()), set(map(id, moves))
-    flags = {name: code.load(statements[0], False) for name in sorted(doubtful)}
+    statements, moved = code.statements(), set(map(id, moves))
+    flags = {name: code.load(statements[0], False) for name in sorted(maybe_unset)}
     for statement in statements:
-        is_set: Any = ir.Const(not is_expression(statement, "undef"), statement.loc)
+        is_set = ir.Const(not is_expression(statement, "undef"), statement.loc)
         if id(statement) in moved:
             is_set = flags.get(statement.value.name, is_set)
         else:
-            for name in sorted({variable.name for variable in read_by(statement)} & doubtful):
+            for name in sorted({variable.name for variable in read_by(statement)} & maybe_unset):
                 code.insert(statement, code.call(statement, _require_set, flags[name]))
-        if isinstance(statement, ir.Assign) and statement.target.name in doubtful:
+        if isinstance(statement, ir.Assign) and statement.target.name in maybe_unset:
             code.insert(statement, is_set, flags[statement.target.name])
 
 
@@ -47,7 +48,7 @@ def _require_set(is_set: bool) -> None:
         raise UnboundLocalError
 
 
-def _read_before_set(blocks: Any) -> set[str]:
+def _read_before_set(blocks: dict[int, ir.Block]) -> set[str]:
     """The variables that some path from the start reads before it sets them."""
     uses, live = analysis.compute_use_defs(blocks), {label: set[str]() for label in blocks}
     changed = True
@@ -56,5 +57,6 @@ def _read_before_set(blocks: Any) -> set[str]:
         for label, block in sorted(blocks.items(), reverse=True):
             later = set().union(*(live[target] for target in block.terminator.get_targets()))
             names = uses.usemap[label] | (later - uses.defmap[label])
-            live[label], changed = names, changed or names != live[label]
+            if names != live[label]:
+                live[label], changed = names, True
     return live[min(blocks)]

@@ -8,7 +8,7 @@ in one method and grows in another.
 import enum
 import inspect
 import operator
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from types import CellType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
@@ -21,7 +21,7 @@ from rlnotes._compile.subset.guards import check_unset
 from rlnotes._compile.subset.output import rewrite_output
 from rlnotes._compile.subset.outside import Copied, Members
 
-_MOST_CALLS = 300
+_MAX_CALLS = 300
 
 
 @dataclass(eq=False)
@@ -29,33 +29,37 @@ class _Function:
     """A function that is known while compiling."""
 
     function: FunctionType
-    free: list[Any] = field(default_factory=list)  # the variables that it shares with its maker
-    owner: Any = None  # of a method
+    free: list[ir.Var] = field(default_factory=list)  # the variables that it shares with its maker
+    owner: "_Object | None" = None  # of a method
 
 
 @dataclass(eq=False)
 class _Object:
-    """An instance of a class, or a dict whose keys are words."""
+    """An instance of a class, or a dict whose keys are strings."""
 
-    site: Any  # the statement that makes it
+    site: ir.Stmt  # the statement that makes it
     members: dict[str, Any]
     is_dict: bool = False
-    variables: dict[str, Any] = field(default_factory=dict)
+    variables: dict[str, ir.Var] = field(default_factory=dict)
 
     @property
-    def is_librarys(self) -> bool:
-        return "_parts" in self.members
+    def is_from_library(self) -> bool:
+        """Whether its class is one of those in library.py."""
+        return "_rlnotes_parts" in self.members
+
+    @property
+    def is_users(self) -> bool:
+        """Whether its class is the user's own."""
+        return not self.is_dict and not self.is_from_library
 
 
-_KNOWN: Any = (
-    _Object,
-    _Function,
-    Members,
-    Copied,
-)  # these are gone by the time that types are inferred
+# Values that exist only while compiling. None is left by the time that types are inferred.
+_COMPILE_TIME = (_Object, _Function, Members, Copied)
 
 
-def inline_all(blocks: dict[int, Any], function: FunctionType, returns_to_python: bool) -> None:
+def inline_all(
+    blocks: dict[int, ir.Block], function: FunctionType, returns_to_python: bool
+) -> None:
     _prepare(blocks, function)
     inliner = _Inliner(blocks, returns_to_python)
     while inliner.sweep():
@@ -63,7 +67,8 @@ def inline_all(blocks: dict[int, Any], function: FunctionType, returns_to_python
     inliner.finish()
 
 
-def _prepare(blocks: dict[int, Any], function: FunctionType) -> None:
+def _prepare(blocks: dict[int, ir.Block], function: FunctionType) -> None:
+    """The rewrites that each function gets by itself, before it is joined to others."""
     for block in blocks.values():
         if isinstance(block.terminator, ir.Raise):  # Python will raise it again, with its message
             block.body = [ir.StaticRaise(ValueError, (), block.terminator.loc)]
@@ -76,7 +81,8 @@ def _prepare(blocks: dict[int, Any], function: FunctionType) -> None:
             statement.value = ir.Global(f"{base.value.name}.{name}", value, statement.loc)
             base.value = ir.Const(None, base.loc)
     rewrite_output(code)
-    check_unset(Editor(blocks))  # before inlining, so that no call sees what an earlier one set
+    # After inlining, a call in a loop would find the variables that the last call had set.
+    check_unset(Editor(blocks))
     for statement in code.assignments("make_function"):
         made = statement.value
         if made.defaults:
@@ -86,21 +92,25 @@ def _prepare(blocks: dict[int, Any], function: FunctionType) -> None:
 
 
 class _Inliner:
-    def __init__(self, blocks: dict[int, Any], returns_to_python: bool) -> None:
+    """Each method that takes a statement returns whether it could rewrite that statement yet."""
+
+    def __init__(self, blocks: dict[int, ir.Block], returns_to_python: bool) -> None:
         self.blocks, self.returns_to_python = blocks, returns_to_python
         self.code, self.scope = Editor(blocks), blocks[min(blocks)].scope
         self.calls, self.parameters = 0, set[str]()
 
-    def known(self, variable: Any) -> Any:
+    def known(self, variable: ir.Var) -> Any:
+        """The value that a variable is known to hold while compiling, or None."""
         value = self.code.value_of(variable, named=True)
         return _Function(value.function) if isinstance(value, Copied) else value
 
     def sweep(self) -> bool:
         """Deal with each statement that can be dealt with now, and say whether there was one."""
         self.code = Editor(self.blocks)
-        return any([self._statement(statement) for statement in self.code.statements()])  # noqa: C419
+        rewritten = [self._statement(statement) for statement in self.code.statements()]
+        return any(rewritten)
 
-    def _statement(self, statement: Any) -> bool:
+    def _statement(self, statement: ir.Stmt) -> bool:
         if isinstance(statement, ir.SetAttr | ir.SetItem):
             return self._store(statement)
         if is_expression(statement, "getattr", "getitem"):
@@ -113,11 +123,11 @@ class _Inliner:
             return self._make_dict(statement, statement.value.items)
         return False
 
-    def _set(self, statement: Any, value: Any) -> bool:
+    def _set_known(self, statement: ir.Stmt, value: object) -> bool:
         statement.value = ir.Global(Editor.OURS, value, statement.loc)
         return True
 
-    def _make_function(self, statement: Any, made: Any) -> bool:
+    def _make_function(self, statement: ir.Stmt, made: ir.Expr) -> bool:
         free = []
         if made.closure:
             cells = self.code.definition(made.closure)
@@ -125,18 +135,19 @@ class _Inliner:
                 source = getattr(self.code.definition(cell), "value", None)
                 free.append(source if isinstance(source, ir.Var) else cell)
             cells.value = ir.Const(None, cells.loc)
-        return self._set(statement, _Function(made.function, free))
+        return self._set_known(statement, _Function(made.function, free))
 
-    def _make_dict(self, statement: Any, items: list[Any]) -> bool:
+    def _make_dict(self, statement: ir.Stmt, items: list[tuple[ir.Var, ir.Var]]) -> bool:
         keys = [self.code.value_of(key) for key, _ in items]
         if not all(isinstance(key, str) for key in keys):
             return False
         made = _Object(statement, {}, is_dict=True)
         for key, (_, value) in zip(keys, items, strict=True):
             self.code.insert(statement, value, self._variable(made, key))
-        return self._set(statement, made)
+        return self._set_known(statement, made)
 
-    def _variable(self, owner: _Object, name: str) -> Any:
+    def _variable(self, owner: _Object, name: str) -> ir.Var:
+        """The variable that stands for an attribute, or for a key of a dict."""
         if name not in owner.variables:
             variable = owner.variables[name] = self.scope.redefine("attribute", owner.site.loc)
             if name in owner.members:  # the class's value, until the object has its own
@@ -144,30 +155,30 @@ class _Inliner:
                 self.code.insert(owner.site, default, variable)
         return owner.variables[name]
 
-    def _method(self, statement: Any, owner: _Object, name: str, *arguments: Any) -> Any:
+    def _method(self, statement: ir.Stmt, owner: _Object, name: str, *arguments: ir.Var) -> ir.Expr:
         method = _Function(owner.members[name].function, owner=owner)
         return self.code.call(statement, method, *arguments)
 
-    def _load(self, statement: Any, step: Any) -> bool:
+    def _load(self, statement: ir.Stmt, step: ir.Expr) -> bool:
         if not isinstance(owner := self.known(step.value), _Object):
             return False
         if step.op == "getitem" and owner.is_dict:
             if not (variable := owner.variables.get(self.code.value_of(step.index))):
                 return False
             statement.value = variable
-        elif step.op == "getitem" and owner.is_librarys:
+        elif step.op == "getitem" and owner.is_from_library:
             statement.value = self._method(statement, owner, "__getitem__", step.index)
         elif step.op == "getitem" or owner.is_dict:
             return False
         elif isinstance(member := owner.members.get(step.attr), Copied):
-            self._set(statement, _Function(member.function, owner=owner))
-        elif owner.is_librarys and step.attr in ("keys", "values", "items", "get"):
+            self._set_known(statement, _Function(member.function, owner=owner))
+        elif owner.is_from_library and step.attr in ("keys", "values", "items", "get"):
             step.value = self._variable(owner, "contents")
         else:
             statement.value = self._variable(owner, step.attr)
         return True
 
-    def _store(self, statement: Any) -> bool:
+    def _store(self, statement: ir.Stmt) -> bool:
         if not isinstance(owner := self.known(statement.target), _Object):
             return False
         value, place = statement.value, None
@@ -175,71 +186,58 @@ class _Inliner:
             if owner.is_dict or isinstance(owner.members.get(statement.attr), Copied):
                 return False
             place = self._variable(owner, statement.attr)
-        elif owner.is_librarys and "__setitem__" in owner.members:
+        elif owner.is_from_library and "__setitem__" in owner.members:
             value = self._method(statement, owner, "__setitem__", statement.index, value)
-        elif not (
-            owner.is_dict and (place := owner.variables.get(self.code.value_of(statement.index)))
-        ):
+        elif owner.is_dict and self.code.value_of(statement.index) in owner.variables:
+            place = owner.variables[self.code.value_of(statement.index)]
+        else:
             return False
         self.code.replace(statement, value, place)
         return True
 
-    def _call(self, statement: Any, call: Any) -> bool:
+    def _call(self, statement: ir.Stmt, call: ir.Expr) -> bool:
         callee, method = self.known(call.func), self.code.definition(call.func)
         if is_expression(method, "getattr") and method.value.attr == "get" and len(call.args) == 2:
             if self.known(method.value.value):  # an object, whose own method comes in due course
                 return False
-            call.args, callee = (
-                [method.value.value, *call.args],
-                _Function(_ours(library.get).function),
-            )
+            call.args = [method.value.value, *call.args]
+            callee = _library_function(library.get)
             method.value = ir.Const(None, method.loc)
         if callable(callee) and isinstance(callee, Hashable):
             if callee in library.CLASSES:
-                methods = vars(library.CLASSES[callee]).items()
-                callee = Members(**{n: _ours(f) for n, f in methods if inspect.isfunction(f)})
+                callee = _methods_of(library.CLASSES[callee])
             elif callee in library.WITH_KEY and "key" in dict(call.kws):
-                callee = _Function(_ours(library.WITH_KEY[callee]).function)
+                callee = _library_function(library.WITH_KEY[callee])
             else:
                 return False
-            self._set(self.code.definition(call.func, named=True), callee)
+            self._set_known(self.code.definition(call.func, named=True), callee)
         if isinstance(callee, Members) and isinstance(callee.__dict__["__init__"], Copied):
-            made = _Object(statement, vars(callee))
-            start = self._method(statement, made, "__init__", *call.args)
-            start.kws = call.kws
-            self._set(statement, made)
-            # A place before the call of __init__, for the class's own values:
-            made.site = self.code.definition(start.func)
-            self.code.insert(statement, start)
+            self._construct(statement, call, callee)
             return True
         if isinstance(callee, _Function):
             self._inline(statement, call, callee)
         return isinstance(callee, _Function)
 
-    def _inline(self, statement: Any, call: Any, callee: _Function) -> None:
+    def _construct(self, statement: ir.Stmt, call: ir.Expr, members: Members) -> None:
+        """Turn the call of a class into a new object, and a call of its `__init__`."""
+        made = _Object(statement, vars(members))
+        init_call = self._method(statement, made, "__init__", *call.args)
+        init_call.kws = call.kws
+        self._set_known(statement, made)
+        # The class's own values are assigned at the site, which must come before `__init__`.
+        made.site = self.code.definition(init_call.func)
+        self.code.insert(statement, init_call)
+
+    def _inline(self, statement: ir.Stmt, call: ir.Expr, callee: _Function) -> None:
+        """Put a copy of the callee's body in the place of a call."""
         self.calls += 1
-        if self.calls > _MOST_CALLS:
+        if self.calls > _MAX_CALLS:
             raise refuse(statement.loc, "there are too many calls, or a method calls itself")
-        owner = [self.code.load(statement, callee.owner)] if callee.owner else []
-        try:
-            given = inspect.signature(callee.function).bind(*owner, *call.args, **dict(call.kws))
-        except TypeError as error:
-            raise refuse(
-                statement.loc, f"the call is not compiled in this form ({error})"
-            ) from None
-        if any(
-            p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD) for p in given.signature.parameters.values()
-        ):
-            raise refuse(statement.loc, "the function that is called takes *args or **kwargs")
-        given.apply_defaults()
-        arguments = [
-            value if isinstance(value, ir.Var) else ir.Global(name, value, statement.loc)
-            for name, value in given.arguments.items()
-        ]
+        arguments = self._arguments(statement, call, callee)
         body, result = self._body(callee.function), self.scope.redefine("$result", statement.loc)
 
         # The caller's block is cut in two, and the body goes between.
-        block, index = self.code.place_of(statement)
+        block, index = self.code.position_of(statement)
         rest = max(body) + 1
         self.blocks[rest] = ir.Block(self.scope, statement.loc)
         self.blocks[rest].body = block.body[index:]
@@ -261,13 +259,33 @@ class _Inliner:
                 )
         self.blocks.update(body)
 
-    def _body(self, function: FunctionType) -> dict[int, Any]:
+    def _arguments(
+        self, statement: ir.Stmt, call: ir.Expr, callee: _Function
+    ) -> list[ir.Var | ir.Global]:
+        """The value of each of the callee's parameters, in order."""
+        owner = [self.code.load(statement, callee.owner)] if callee.owner else []
+        try:
+            given = inspect.signature(callee.function).bind(*owner, *call.args, **dict(call.kws))
+        except TypeError as error:
+            raise refuse(
+                statement.loc, f"the call is not compiled in this form ({error})"
+            ) from None
+        parameters = given.signature.parameters.values()
+        if any(p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD) for p in parameters):
+            raise refuse(statement.loc, "the function that is called takes *args or **kwargs")
+        given.apply_defaults()
+        return [
+            value if isinstance(value, ir.Var) else ir.Global(name, value, statement.loc)
+            for name, value in given.arguments.items()
+        ]
+
+    def _body(self, function: FunctionType) -> dict[int, ir.Block]:
         """The function's blocks, with labels and variables that the caller does not use."""
         blocks = compiler.run_frontend(function).blocks
         _prepare(blocks, function)
-        renamed: dict[str, Any] = {}
+        renamed: dict[str, ir.Var] = {}
 
-        def rename(variable: Any, _: Any) -> Any:
+        def rename(variable: ir.Var, _: None) -> ir.Var:
             if variable.name not in renamed:
                 name = "$inlined" if variable.is_temp else "inlined"
                 renamed[variable.name] = self.scope.redefine(name, variable.loc)
@@ -286,51 +304,62 @@ class _Inliner:
             pass
         graph = analysis.compute_cfg_from_blocks(self.blocks)
 
-        def is_in_loop(statement: Any) -> bool:
+        def is_in_loop(statement: ir.Stmt) -> bool:
             return bool(graph.in_loops(self.code.labels[id(statement)]))
 
         for statement in self.code.statements():
             for variable in read_by(statement):
-                if isinstance(value := self.known(variable), _KNOWN):
+                if isinstance(value := self.known(variable), _COMPILE_TIME):
                     is_remade = is_in_loop(self.code.definition(variable, named=True))
-                    self._last_use(statement, variable, value, is_remade)
+                    self._check_use(statement, variable, value, is_remade)
         for statement in self.code.assignments():
             is_outside = isinstance(statement.value, ir.Global | ir.FreeVar)
-            if is_outside and isinstance(value := statement.value.value, _KNOWN):
+            if is_outside and isinstance(value := statement.value.value, _COMPILE_TIME):
                 statement.value = ir.Const(None, statement.loc)
-                is_users = isinstance(value, _Object) and value.members and not value.is_librarys
-                if is_users and is_in_loop(value.site):
+                if isinstance(value, _Object) and value.is_users and is_in_loop(value.site):
                     raise refuse(value.site.loc, "an object is made inside a loop")
 
-    def _last_use(self, statement: Any, variable: Any, value: Any, is_remade: bool) -> None:
+    def _check_use(
+        self, statement: ir.Stmt, variable: ir.Var, value: object, is_remade: bool
+    ) -> None:
+        """Refuse a use of an object or function, unless it only names it or reads its contents.
+
+        is_remade: whether the value is made inside a loop.
+        """
         step = getattr(statement, "value", None)
         if isinstance(statement, ir.Assign) and isinstance(step, ir.Var):
             name = statement.target.name
-            # Of what a loop makes anew, another variable could hold an older one.
+            # A variable of the user's could still hold the one from an earlier pass of the loop.
             is_passing = statement.target.is_temp or name in self.parameters
             if self.known(statement.target) and (is_passing or not is_remade):
                 return
         elif (
-            isinstance(value, _Object) and value.is_librarys and self._only_reads(statement, value)
+            isinstance(value, _Object)
+            and value.is_from_library
+            and self._only_reads(statement, value)
         ):
             ir_utils.replace_vars_stmt(statement, {variable.name: value.variables["contents"]})
             return
         raise refuse(statement.loc, "an object or a function is used in a way that is not compiled")
 
-    def _only_reads(self, statement: Any, owner: _Object) -> bool:
-        """Whether the contents will do. Not for a loop over a deque, which must not change it."""
+    def _only_reads(self, statement: ir.Stmt, owner: _Object) -> bool:
+        """Whether the plain list or dict inside a deque or defaultdict can stand in for it here.
+
+        It cannot in a loop over a deque, where Python raises an error if the deque changes.
+        """
         if is_expression(statement, "call"):  # such as `len` or `np.mean`
             function = self.code.value_of(statement.value.func)
             return callable(function) and (function is list or not isinstance(function, type))
         is_search = is_expression(statement, "binop") and statement.value.fn is operator.contains
         return is_search or (is_expression(statement, "getiter") and "append" not in owner.members)
 
-    def _returned(self, statement: Any, variable: Any) -> Any:
+    def _returned(self, statement: ir.Stmt, variable: ir.Var) -> ir.Var:
+        """The variable to return, with each object as a tuple that `library.rebuilt` reads."""
         owner, source = self.known(variable), self.code.definition(variable)
         if is_expression(source, "build_tuple"):
             source.value.items = [self._returned(source, item) for item in source.value.items]
-        elif isinstance(owner, _Object) and owner.is_librarys:
-            return self.code.insert(statement, self._method(statement, owner, "_parts"))
+        elif isinstance(owner, _Object) and owner.is_from_library:
+            return self.code.insert(statement, self._method(statement, owner, "_rlnotes_parts"))
         elif isinstance(owner, _Object) and owner.is_dict:
             values = [self._returned(statement, value) for value in owner.variables.values()]
             contents = self.code.insert(statement, ir.Expr.build_tuple(values, statement.loc))
@@ -340,5 +369,11 @@ class _Inliner:
         return variable
 
 
-def _ours(function: Any) -> Copied:
-    return Copied(outside.detached(function))
+def _library_function(function: Callable[..., object]) -> _Function:
+    assert isinstance(function, FunctionType)
+    return _Function(outside.detached(function))
+
+
+def _methods_of(cls: type) -> Members:
+    methods = {name: member for name, member in vars(cls).items() if inspect.isfunction(member)}
+    return Members(**{name: Copied(outside.detached(method)) for name, method in methods.items()})

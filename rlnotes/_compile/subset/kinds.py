@@ -4,7 +4,7 @@ A kind is an annotation that carries a test of a numba type.
 """
 
 from collections.abc import Callable
-from typing import Annotated, Any, get_args, get_origin
+from typing import Annotated, Any, TypeAlias, get_args, get_origin
 
 import numpy as np
 from numba import types
@@ -14,18 +14,20 @@ from numba.extending import intrinsic, models, register_model, typeof_impl
 from rlnotes._compile.numbered import Numbered
 from rlnotes._compile.pointers import Pointer
 
+Kind: TypeAlias = object  # one of the annotations below, a union of them, None, or Any
+
 LARGEST = 2**53  # a float holds every integer up to here, so mixing the two loses nothing
 SCALARS = types.int64, types.float64, types.boolean
 # What numba needs for loops and calls. A program can do nothing else with these.
-_MACHINERY = types.IteratorType, types.SimpleIterableType, types.Pair, types.Callable
+_INTERNAL = types.IteratorType, types.SimpleIterableType, types.Pair, types.Callable
 _OTHERS = types.NoneType, types.UnicodeType, types.SliceType, types.NumPyRandomGeneratorType
 
 
-class Sequence(types.Array):  # type: ignore[misc]
+class FixedSequenceType(types.Array):  # type: ignore[misc]
     """A list or tuple of numbers that is never changed, such as the legal actions. It is stored as
     an array, which is faster, but has a type of its own so that it is not used as one."""
 
-    def __init__(self, dtype: Any, ndim: int = 1, layout: str = "C", is_tuple: bool = False):
+    def __init__(self, dtype: types.Type, ndim: int = 1, layout: str = "C", is_tuple: bool = False):
         self.is_tuple = is_tuple
         name = f"{'tuple' if is_tuple else 'list'}({dtype}, {ndim}d, {layout})"
         super().__init__(dtype, ndim, layout, readonly=True, name=name)
@@ -37,20 +39,22 @@ class Sequence(types.Array):  # type: ignore[misc]
     def copy(self, dtype: Any = None, ndim: Any = None, layout: Any = None, **_: Any) -> Any:
         """The type of a slice or a row."""
         ndim = self.ndim if ndim is None else ndim
-        return Sequence(dtype or self.dtype, ndim, layout or self.layout, self.is_tuple)
+        return FixedSequenceType(dtype or self.dtype, ndim, layout or self.layout, self.is_tuple)
 
 
 class FrozenList(np.ndarray):
-    """The value of a `Sequence` that comes from outside the function."""
+    """The value of a `FixedSequenceType` that comes from outside the function."""
 
 
-register_model(Sequence)(models.ArrayModel)
+register_model(FixedSequenceType)(models.ArrayModel)
 typeof_impl.register(FrozenList)(
-    lambda value, context: Sequence(getattr(types, value.dtype.name), value.ndim)
+    lambda value, context: FixedSequenceType(getattr(types, value.dtype.name), value.ndim)
 )
 
 
-def _retyping(new_type: Callable[[Any], Any]) -> Any:
+def _retyping(new_type: Callable[[types.Type], types.Type]) -> Any:
+    """A compiled function that returns its argument as it is, under another type."""
+
     def retype(context: Any, values: Any) -> Any:
         def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
             return impl_ret_borrowed(context, builder, signature.return_type, arguments[0])
@@ -60,17 +64,18 @@ def _retyping(new_type: Callable[[Any], Any]) -> Any:
     return intrinsic(retype)
 
 
-as_list = _retyping(lambda array: Sequence(array.dtype, 1, array.layout))
-as_tuple = _retyping(lambda array: Sequence(array.dtype, 1, array.layout, is_tuple=True))
+as_list = _retyping(lambda array: FixedSequenceType(array.dtype, 1, array.layout))
+as_tuple = _retyping(lambda array: FixedSequenceType(array.dtype, 1, array.layout, is_tuple=True))
 as_plain = _retyping(lambda given: types.Array(given.dtype, given.ndim, given.layout, True))
 
 
-def plain(kind: Any) -> Any:
-    """The type without the value that numba knows of a constant. A situation is its number."""
+def plain(kind: types.Type) -> types.Type:
+    """The type without the value that numba knows of a constant. A state is its number."""
     return types.int64 if isinstance(kind, Numbered) else types.unliteral(kind)
 
 
-def is_allowed(kind: Any) -> bool:
+def is_allowed(kind: types.Type) -> bool:
+    """Whether a variable may have this type."""
     if isinstance(kind, types.LiteralList | types.LiteralStrKeyDict):
         return False
     if isinstance(kind, types.UndefVar):  # what a comprehension puts aside, from Python 3.12
@@ -84,10 +89,10 @@ def is_allowed(kind: Any) -> bool:
         return is_allowed(kind.dtype)
     if isinstance(kind, types.DictType):
         return matches(kind.key_type, Key) and is_allowed(kind.value_type)
-    return kind in SCALARS or isinstance(kind, (*_MACHINERY, *_OTHERS, Pointer))
+    return kind in SCALARS or isinstance(kind, (*_INTERNAL, *_OTHERS, Pointer))
 
 
-def fits(value: Any, place: Any) -> bool:
+def fits(value: types.Type, place: types.Type) -> bool:
     """Whether a value of one type loses nothing in a variable, or an item, of the other."""
     value, place = types.unliteral(value), types.unliteral(place)
     if isinstance(value, types.UndefVar):  # `check_unset` lets nothing use it
@@ -95,26 +100,31 @@ def fits(value: Any, place: Any) -> bool:
     if isinstance(value, types.BaseTuple) and isinstance(place, types.BaseTuple):
         return len(value) == len(place) and all(map(fits, value.types, place.types))
     if isinstance(value, types.Array) and type(value) is type(place):
-        flavours = (getattr(kind, "is_tuple", None) for kind in (value, place))
-        return (value.dtype, value.ndim) == (place.dtype, place.ndim) and len(set(flavours)) == 1
+        if isinstance(value, FixedSequenceType) and value.is_tuple != place.is_tuple:
+            return False
+        return (value.dtype, value.ndim) == (place.dtype, place.ndim)
     if isinstance(value, types.List) and isinstance(place, types.List):
         return fits(value.dtype, place.dtype) and fits(place.dtype, value.dtype)
     return bool(value == place or (value, place) == (types.int64, types.float64))
 
 
-def matches(kind: Any, annotation: Any) -> bool:
+def matches(kind: types.Type, annotation: Kind) -> bool:
+    """Whether a numba type is of a kind."""
+    if annotation is Any:
+        return True
     if get_origin(annotation) is Annotated:
-        return bool(annotation.__metadata__[0](kind))
+        _, test = get_args(annotation)
+        return bool(test(kind))
     if options := get_args(annotation):
         return any(matches(kind, option) for option in options)
-    return annotation is Any or kind == types.none
+    return bool(kind == types.none)
 
 
-def _is(*classes: Any) -> Callable[[Any], bool]:
+def _is(*classes: type) -> Callable[[types.Type], bool]:
     return lambda kind: isinstance(plain(kind), classes)
 
 
-def _array(*dtypes: Any, ndim: int = 0, layout: str = "") -> Callable[[Any], bool]:
+def _array(*dtypes: types.Type, ndim: int = 0, layout: str = "") -> Callable[[types.Type], bool]:
     return lambda kind: (
         type(kind) is types.Array
         and kind.dtype in dtypes
@@ -123,13 +133,13 @@ def _array(*dtypes: Any, ndim: int = 0, layout: str = "") -> Callable[[Any], boo
     )
 
 
-def _tuple_of(annotation: Any) -> Callable[[Any], bool]:
+def _tuple_of(annotation: Kind) -> Callable[[types.Type], bool]:
     return lambda kind: (
         isinstance(kind, types.BaseTuple) and all(matches(part, annotation) for part in kind)
     )
 
 
-def _row_of(*dtypes: Any) -> Callable[[Any], bool]:
+def _row_of(*dtypes: types.Type) -> Callable[[types.Type], bool]:
     """A list, tuple or one-dimensional array."""
     classes = types.List, types.BaseTuple, types.Array
     return lambda kind: (
@@ -139,12 +149,12 @@ def _row_of(*dtypes: Any) -> Callable[[Any], bool]:
     )
 
 
-def _is_key(kind: Any) -> bool:
+def _is_key(kind: types.Type) -> bool:
     """Floats are left out, since Python finds a NaN by its identity."""
     return matches(kind, Int | Bool | Text) or _tuple_of(Key)(kind)
 
 
-def _is_nested(kind: Any) -> bool:
+def _is_nested(kind: types.Type) -> bool:
     if isinstance(kind, types.List):
         return _is_nested(kind.dtype) or matches(kind.dtype, Number)
     return _tuple_of(Number)(kind) and len(kind) > 0
@@ -157,21 +167,23 @@ Real = Annotated[Any, _is(types.Integer, types.Float)]
 Number = Annotated[Any, _is(types.Integer, types.Float, types.Boolean)]
 Text = Annotated[Any, _is(types.UnicodeType)]
 Key = Annotated[Any, _is_key]
-Two = Annotated[Any, lambda kind: getattr(kind, "literal_value", None) == 2]
+LiteralTwo = Annotated[Any, lambda kind: getattr(kind, "literal_value", None) == 2]
 
 List = Annotated[Any, _is(types.List)]
 Dict = Annotated[Any, _is(types.DictType)]
 Tuple = Annotated[Any, _is(types.BaseTuple)]
 Range = Annotated[Any, _is(types.RangeType)]
 Slice = Annotated[Any, _is(types.SliceType)]
-Fixed = Annotated[Any, _is(Sequence)]
+FixedSequence = Annotated[Any, _is(FixedSequenceType)]
 Indexable = Annotated[Any, _is(types.List, types.BaseTuple, types.Array)]
 Iterable = Annotated[Any, _is(types.IterableType)]
 # A loop over a dict needs a guard, which it would not get inside `zip` or `enumerate`.
 _DICT_VIEWS = types.DictKeysIterableType, types.DictValuesIterableType, types.DictItemsIterableType
 DictView = Annotated[Any, _is(*_DICT_VIEWS)]
-Values = Annotated[Any, _is(types.DictValuesIterableType)]
-Stable = Annotated[Any, lambda kind: matches(kind, Iterable) and not matches(kind, Dict | DictView)]
+DictValues = Annotated[Any, _is(types.DictValuesIterableType)]
+NonDictIterable = Annotated[
+    Any, lambda kind: matches(kind, Iterable) and not matches(kind, Dict | DictView)
+]
 Numbers = Annotated[Any, _row_of(*SCALARS)]
 IntRow = Annotated[Any, _row_of(types.int64, types.boolean)]
 IntList = Annotated[Any, lambda kind: isinstance(kind, types.List) and kind.dtype == types.int64]
@@ -192,7 +204,7 @@ Matrix = Annotated[Any, _array(*SCALARS, ndim=2, layout="C")]
 Contiguous = Annotated[Any, _array(*SCALARS, layout="C")]
 FloatVector = Annotated[Any, _array(types.float64, ndim=1, layout="C")]
 FloatMatrix = Annotated[Any, _array(types.float64, ndim=2, layout="C")]
-Places = Annotated[
+Indices = Annotated[
     Any,
     lambda kind: (
         isinstance(kind, types.Array)

@@ -19,7 +19,7 @@ class DefaultDict:
     def __setitem__(self, key: Any, value: Any) -> None:
         self.contents[key] = value
 
-    def _parts(self) -> Any:
+    def _rlnotes_parts(self) -> Any:
         return "<defaultdict>", self.contents, self.default_factory()
 
 
@@ -30,14 +30,14 @@ class Deque:
         self.maxlen = maxlen
 
     def __getitem__(self, index: int) -> Any:
-        return self.contents[index + 0]  # it has no slices
+        return self.contents[index + 0]  # adding 0 refuses a slice, as a deque does
 
     def append(self, item: Any) -> None:
         self.contents.append(item)
         if len(self.contents) > self.maxlen:
             self.contents.pop(0)
 
-    def _parts(self) -> Any:
+    def _rlnotes_parts(self) -> Any:
         return "<deque>", self.contents, self.maxlen
 
 
@@ -62,18 +62,19 @@ CLASSES = {collections.defaultdict: DefaultDict, collections.deque: Deque}
 WITH_KEY = {max: max_by, min: min_by}
 
 
-def rebuilt(answer: Any) -> Any:
+def rebuilt(result: Any) -> Any:
     """What compiled code returned, as Python would have returned it.
 
-    An object leaves as a tuple of its parts. numba cannot widen the types in a named tuple.
+    An object is returned as a plain tuple that starts with a tag, since numba cannot widen the
+    types in a named tuple.
     """
-    match answer:
+    match result:
         case (str("<defaultdict>"), contents, default):
             return collections.defaultdict(lambda: copy.copy(default), contents)
         case (str("<deque>"), contents, maxlen):
             return collections.deque(contents, maxlen)
         case (str("<dict>"), names, contents):
             return dict(zip(names, rebuilt(contents), strict=True))
-    if type(answer) is tuple:
-        return tuple(map(rebuilt, answer))
-    return dict(answer) if isinstance(answer, Mapping) else answer
+    if type(result) is tuple:
+        return tuple(map(rebuilt, result))
+    return dict(result) if isinstance(result, Mapping) else result

@@ -30,24 +30,23 @@ class _Lower(lowering.Lower):  # type: ignore[misc]
             else:
                 continue
             kind = self.typeof(name)
-            if (
-                kind == self.typeof(source)
-                and not isinstance(kind, _GROWING)
-                and targets.count(name) == 1
-            ):
+            is_plain_copy = kind == self.typeof(source) and targets.count(name) == 1
+            if is_plain_copy and not isinstance(kind, _GROWING):
                 self._borrowed.add(name)
 
-    def lower_inst(self, step: Any) -> None:
-        name = step.target.name if isinstance(step, ir.Assign) else None
-        self._is_counting = (step.value if isinstance(step, ir.Del) else name) not in self._borrowed
+    def lower_inst(self, step: ir.Stmt) -> None:
+        if isinstance(step, ir.Assign):
+            self._is_counting = step.target.name not in self._borrowed
+        elif isinstance(step, ir.Del):
+            self._is_counting = step.value not in self._borrowed
         super().lower_inst(step)
         self._is_counting = True
 
-    def incref(self, kind: Any, value: Any) -> None:
+    def incref(self, kind: types.Type, value: llvm.Value) -> None:
         if self._is_counting:
             super().incref(kind, value)
 
-    def decref(self, kind: Any, value: Any) -> None:
+    def decref(self, kind: types.Type, value: llvm.Value) -> None:
         if self._is_counting:
             super().decref(kind, value)
 
@@ -56,15 +55,18 @@ class _Lower(lowering.Lower):  # type: ignore[misc]
         a loop that is then stopped, so those are freed."""
         entry = super().lower_function_body()
         growing = [name for name in self.varmap if isinstance(self.typeof(name), _GROWING)]
-        for leave in [block.terminator for block in self.function.blocks]:
-            if (
-                isinstance(leave, llvm.Ret)
-                and getattr(leave.return_value, "constant", 1) not in _SUCCESS
-            ):
-                self.builder.position_before(leave)
+        for terminator in [block.terminator for block in self.function.blocks]:
+            if _returns_error(terminator):
+                self.builder.position_before(terminator)
                 for name in growing:
                     self.decref(self.typeof(name), self.builder.load(self.varmap[name]))
         return entry
+
+
+def _returns_error(instruction: llvm.Instruction) -> bool:
+    if not isinstance(instruction, llvm.Ret):
+        return False
+    return getattr(instruction.return_value, "constant", None) not in _SUCCESS
 
 
 @register_pass(mutates_CFG=True, analysis_only=False)
@@ -72,10 +74,13 @@ class _Lowering(typed_passes.NativeLowering):  # type: ignore[misc]
     _name, lowering_class = "rlnotes_lowering", _Lower
 
 
-class Compiler(jit.Compiler):
-    """replaced: our steps, by those of numba's whose place they take."""
+class OverloadCompiler(jit.Compiler):
+    """Compiles our versions of operations, which a user's function calls.
 
-    replaced: ClassVar[dict[Any, Any]] = {typed_passes.NativeLowering: _Lowering}
+    replaced: for some of numba's passes, the one of ours that takes its place.
+    """
+
+    replaced: ClassVar[dict[type, type]] = {typed_passes.NativeLowering: _Lowering}
 
     def define_pipelines(self) -> list[Any]:
         (steps,) = super().define_pipelines()

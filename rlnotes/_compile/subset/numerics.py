@@ -18,19 +18,24 @@ from rlnotes._compile.subset.kinds import (
     Floats,
     FloatVector,
     Int,
+    LiteralTwo,
     Matrix,
     Real,
     Reals,
-    Two,
     Vector,
 )
 from rlnotes._compile.subset.python import power
 from rlnotes._compile.subset.registry import Uncertain, implements, jitable
 
 
-def _add_reduction(name: str, reduce: Any, *aliases: Any, down: Any = None) -> None:
-    """np.name and the method of that name. `reduce` takes a row, and `down` one of many columns."""
-    targets, down = (getattr(np, name), f".{name}", *aliases), down or reduce
+def _add_reduction(name: str, reduce: Any, *aliases: object, down: Any = None) -> None:
+    """Register np.<name> and the method of that name.
+
+    reduce: the function for one row.
+    down: the function for one column of several, if NumPy goes through those in another order.
+    """
+    targets = getattr(np, name), f".{name}", *aliases
+    down = down or reduce
 
     @implements(*targets)
     def of_all(a: InOrder) -> Any:
@@ -46,16 +51,16 @@ def _add_reduction(name: str, reduce: Any, *aliases: Any, down: Any = None) -> N
         return np.array([down(a[:, c]) if columns > 1 else reduce(a[:, c]) for c in range(columns)])
 
 
-def _add_extreme(name: str, beats: Any, alias: Any) -> None:
+def _add_extreme(name: str, beats: Any, alias: object) -> None:
     @jitable
-    def place_of(values: Any) -> int:
+    def index_of(values: Any) -> int:
         """The first of equals, or the first NaN."""
-        best, place = values[0], 0
+        best, best_index = values[0], 0
         for index in range(1, len(values)):
             value = values[index]
             if best == best and (beats(value, best) or value != value):
-                best, place = value, index
-        return place
+                best, best_index = value, index
+        return best_index
 
     @jitable
     def value_of(values: Any) -> Any:
@@ -65,7 +70,7 @@ def _add_extreme(name: str, beats: Any, alias: Any) -> None:
             best = value if beats(value, best) or value != value else best
         return best
 
-    _add_reduction(f"arg{name}", place_of)
+    _add_reduction(f"arg{name}", index_of)
     _add_reduction(name, value_of, alias)
 
 
@@ -124,13 +129,13 @@ _add_reduction("all", jitable(lambda values: _count(values) == len(values)))
 
 
 @implements(np.std, ".std")
-def _deviation(a: InOrder) -> Any:
-    gaps = flat(a) - _mean(flat(a))
-    return np.sqrt(_mean(gaps * gaps))
+def _std(a: InOrder) -> Any:
+    deviations = flat(a) - _mean(flat(a))
+    return np.sqrt(_mean(deviations * deviations))
 
 
 @implements(op.contains)
-def _holds(values: Array, wanted: Real) -> Any:
+def _contains(values: Array, wanted: Real) -> Any:
     return _count(flat(values) == wanted) > 0
 
 
@@ -145,7 +150,7 @@ def _cumsum(a: InOrder) -> Any:
 
 
 @implements(op.pow)
-def _square(values: Reals, exponent: Two) -> Any:
+def _square(values: Reals, exponent: LiteralTwo) -> Any:
     return values * values
 
 
@@ -180,15 +185,15 @@ def _inner_loop(ufunc: Any) -> Any:
     return intrinsic(run)
 
 
-def _add_function(ufunc: Any) -> None:
+def _add_function(ufunc: np.ufunc) -> None:
     run = _inner_loop(ufunc)
 
     @implements(ufunc)
     def of_number(x: Real) -> Any:
-        room = np.empty(16)  # NumPy takes another path if the two places are close
-        room[0], start = x, np.int64(room.ctypes.data)
+        buffer = np.empty(16)  # NumPy takes another path if the two addresses are close
+        buffer[0], start = x, np.int64(buffer.ctypes.data)
         run((start, start + 15 * 8), (1,), (0, 8))
-        return room[15]
+        return buffer[15]
 
     @implements(ufunc)
     def of_array(x: Reals) -> Any:
@@ -207,14 +212,14 @@ _power = _inner_loop(np.power)
 @implements("power with NumPy's integer")
 def _mixed_power(base: Real, exponent: Real) -> Any:
     """NumPy hands such a power to np.power, where Python's integer would go to C's `pow`."""
-    room = np.empty(32)
-    room[0], room[15], start = base, exponent, np.int64(room.ctypes.data)
+    buffer = np.empty(32)
+    buffer[0], buffer[15], start = base, exponent, np.int64(buffer.ctypes.data)
     _power((start, start + 15 * 8, start + 31 * 8), (1,), (0, 0, 8))
-    if room[31] != power(base, exponent):
+    if buffer[31] != power(base, exponent):
         raise Uncertain(
             "NumPy rounds a power of its own integers otherwise (put float() round them)"
         )
-    return room[31]
+    return buffer[31]
 
 
 _matmul = _inner_loop(np.matmul)

@@ -13,14 +13,14 @@ from typing import Any
 
 import numpy as np
 
-from rlnotes._compile.subset.backwards import backwards
+from rlnotes._compile.subset.iterators import reversed_iterator
 from rlnotes._compile.subset.kinds import LARGEST, FrozenList
 from rlnotes._compile.subset.registry import Unsupported, allowed, replacements, stand_in
-from rlnotes._util.functions import closure_of, is_readers, names_in
+from rlnotes._util.functions import class_members, inputs_of, is_readers, names_in, without_jit
 
-DTYPES: dict[Any, Any] = {int: np.int64, float: np.float64, bool: np.bool_}
+DTYPES: dict[object, type] = {int: np.int64, float: np.float64, bool: np.bool_}
 _UNDEFINED = object()
-# Steps that numba would leave out, or do otherwise than Python.
+# Instructions that numba would leave out, or do otherwise than Python.
 _REFUSED = {
     "YIELD_VALUE": "uses a generator (put `x for x in ...` in square brackets)",
     "DELETE_FAST": "uses del",
@@ -28,7 +28,14 @@ _REFUSED = {
     "STORE_GLOBAL": "changes a global variable",
     "IMPORT_NAME": "imports a module (do that outside it)",
 }
-_MAGIC = {"__new__", "__getattr__", "__getattribute__", "__setattr__", "__slots__", "__del__"}
+_ATTRIBUTE_HOOKS = {
+    "__new__",
+    "__getattr__",
+    "__getattribute__",
+    "__setattr__",
+    "__slots__",
+    "__del__",
+}
 
 
 class Copied:
@@ -39,30 +46,37 @@ class Copied:
 
 
 class Members(SimpleNamespace):
-    """Those of a user's class."""
+    """The attributes and methods of a user's class, frozen."""
 
 
-def detached(function: FunctionType, callers: tuple[Any, ...] = ()) -> FunctionType:
+def detached(function: FunctionType, callers: tuple[object, ...] = ()) -> FunctionType:
     """A copy of the function that no later change to anything can affect."""
     if function in callers:  # with no limit on the depth, that could crash
         raise Unsupported(f"{function.__name__} calls itself")
-    code, callers = function.__code__, (*callers, function)
-    named, attributes = names_in(code)
+    inputs = inputs_of(function)
+    global_names, attribute_names = names_in(inputs.code)
 
-    def frozen(value: Any) -> Any:
-        return _frozen(value, attributes, callers)
+    def frozen(value: object) -> object:
+        return _frozen(value, attribute_names, (*callers, function))
 
-    outside, enclosed = vars(builtins) | function.__globals__, closure_of(function)
-    space = {name: frozen(outside.get(name, _UNDEFINED)) for name in named}
-    cells = tuple(CellType(frozen(enclosed.get(name, _UNDEFINED))) for name in code.co_freevars)
-    defaults = tuple(map(frozen, function.__defaults__ or ()))
-    twin = FunctionType(_readable(code), space | {"__name__": __name__}, None, defaults, cells)
-    twin.__kwdefaults__ = {k: frozen(v) for k, v in (function.__kwdefaults__ or {}).items()}
-    return twin
+    visible = vars(builtins) | inputs.globals
+    namespace = {name: frozen(visible.get(name, _UNDEFINED)) for name in global_names}
+    namespace["__name__"] = __name__
+    enclosed = [frozen(inputs.closure.get(name, _UNDEFINED)) for name in inputs.code.co_freevars]
+    cells = tuple(CellType(value) for value in enclosed)
+    defaults = tuple(frozen(value) for value in inputs.defaults or ())
+    copy = FunctionType(_without_unsupported(inputs.code), namespace, None, defaults, cells)
+    copy.__kwdefaults__ = {name: frozen(v) for name, v in (inputs.keyword_defaults or {}).items()}
+    return copy
 
 
-def _frozen(value: Any, attributes: frozenset[str], callers: tuple[Any, ...]) -> Any:
-    value = getattr(value, "py_func", value) if callable(value) else value  # numba's wrapper
+def _frozen(value: Any, attributes: frozenset[str], callers: tuple[object, ...]) -> object:
+    """A copy of a value that a function reads.
+
+    attributes: the names that the function uses after a dot. Only those of a module are copied.
+    callers: the functions and classes that are being copied, to notice recursion by.
+    """
+    value = without_jit(value)
     try:
         if isinstance(value, FunctionType) and is_readers(value):
             return Copied(detached(value, callers))
@@ -73,7 +87,7 @@ def _frozen(value: Any, attributes: frozenset[str], callers: tuple[Any, ...]) ->
         if _is_plain_class(value) and value in callers:  # a method reads its class's settings
             return SimpleNamespace(**{k: v for k, v in vars(value).items() if type(v) in DTYPES})
         if _is_plain_class(value):
-            return members_of(value, callers)
+            return _frozen_members(value, callers)
     except Unsupported as error:
         return error  # which matters only if the value is used
     if type(value) is np.ndarray:
@@ -82,23 +96,22 @@ def _frozen(value: Any, attributes: frozenset[str], callers: tuple[Any, ...]) ->
     return list(value) if type(value) is list else value
 
 
-def members_of(kind: type, callers: tuple[Any, ...] = ()) -> Members:
-    members = {name: value for base in kind.__mro__[-2::-1] for name, value in vars(base).items()}
-    return Members(**{n: _frozen(v, frozenset(), (*callers, kind)) for n, v in members.items()})
+def _frozen_members(cls: type, callers: tuple[object, ...]) -> Members:
+    members = dict(reversed(class_members(cls)))  # so that a subclass overrides its bases
+    return Members(**{n: _frozen(v, frozenset(), (*callers, cls)) for n, v in members.items()})
 
 
-def _is_plain_class(kind: Any) -> bool:
+def _is_plain_class(kind: object) -> bool:
     """A user's class that only has attributes and methods."""
     if type(kind) is not type or not is_readers(getattr(kind, "__init__", None)):
         return False
-    members = [item for base in kind.__mro__[:-1] for item in vars(base).items()]
     return not any(
-        name in _MAGIC or (inspect.isdatadescriptor(value) and not name.startswith("__"))
-        for name, value in members
+        name in _ATTRIBUTE_HOOKS or (inspect.isdatadescriptor(value) and not name.startswith("__"))
+        for name, value in class_members(kind)
     )
 
 
-def _readable(code: CodeType) -> CodeType:
+def _without_unsupported(code: CodeType) -> CodeType:
     """The code, without what numba cannot read. Each patch leaves the stack as deep as it was.
 
     Handlers of exceptions go, because any exception makes the function run again as Python.
@@ -114,11 +127,12 @@ def _readable(code: CodeType) -> CodeType:
             patched[step.offset : step.offset + 2] = dis.opmap["BUILD_SLICE"], 2
         if step.opname == "BEFORE_WITH":  # a progress bar is its own `__enter__` and `__exit__`
             patched[step.offset : step.offset + 2] = dis.opmap["COPY"], 1
-    inner = tuple(_readable(c) if isinstance(c, CodeType) else c for c in code.co_consts)
+    inner = tuple(_without_unsupported(c) if isinstance(c, CodeType) else c for c in code.co_consts)
     return code.replace(co_code=bytes(patched), co_consts=inner, co_exceptiontable=b"")
 
 
-def attribute(holder: Any, name: str) -> Any:
+def attribute(holder: object, name: str) -> object:
+    """An attribute, or a value that `constant` refuses as not defined."""
     return getattr(holder, name, _UNDEFINED)
 
 
@@ -133,16 +147,16 @@ def constant(value: Any, name: str) -> Any:
         return value
     if kind is np.ndarray and (value.ndim == 1 or value.flags.c_contiguous):
         return value
-    if kind is tuple or _is_record(kind):
+    if kind is tuple or _is_named_tuple_class(kind):
         return tuple.__new__(kind, (constant(item, name) for item in value))
     if kind is list and {type(item) for item in value} == {str}:
         return tuple(value)
     if kind is list and _holds_numbers(value):
         return np.array(value).view(FrozenList)
-    if _is_record(value):
+    if _is_named_tuple_class(value):
         return value
     if value is reversed:
-        return backwards
+        return reversed_iterator
     if callable(value) and isinstance(value, Hashable):
         if value in DTYPES or value in DTYPES.values():
             return DTYPES.get(value, value)
@@ -157,7 +171,7 @@ def constant(value: Any, name: str) -> Any:
     raise Unsupported(f"{name} is not among what is compiled")
 
 
-def _is_record(kind: Any) -> bool:
+def _is_named_tuple_class(kind: object) -> bool:
     return isinstance(kind, type) and issubclass(kind, tuple) and "_fields" in vars(kind)
 
 
@@ -167,4 +181,5 @@ def _holds_numbers(items: list[Any]) -> bool:
         return _holds_numbers([cell for row in items for cell in row])
     kinds = set(map(type, items))
     is_exact = all(abs(item) <= LARGEST for item in items if type(item) is int)
-    return kinds == {bool} or (set() < kinds <= {int, float, np.int64, np.float64} and is_exact)
+    is_numeric = len(kinds) > 0 and kinds <= {int, float, np.int64, np.float64}
+    return kinds == {bool} or (is_numeric and is_exact)

@@ -19,7 +19,8 @@ from rlnotes._compile.subset.kinds import (
     LARGEST,
     Bool,
     Dict,
-    Fixed,
+    DictValues,
+    FixedSequence,
     Float,
     FloatRow,
     Indexable,
@@ -29,16 +30,15 @@ from rlnotes._compile.subset.kinds import (
     Iterable,
     Key,
     List,
+    NonDictIterable,
     Number,
     Numbers,
     NumberTuple,
     Range,
     Real,
     Slice,
-    Stable,
     Text,
     Tuple,
-    Values,
     Vector,
 )
 from rlnotes._compile.subset.registry import Uncertain, allow, implements, jitable
@@ -47,7 +47,7 @@ COMPARISONS = op.eq, op.ne, op.lt, op.le, op.gt, op.ge
 _DIVISIONS = op.truediv, op.floordiv, op.mod, op.itruediv, op.ifloordiv, op.imod
 _ARITHMETIC = op.add, op.sub, op.mul, op.iadd, op.isub, op.imul, *_DIVISIONS
 _BITWISE = op.and_, op.or_, op.xor, op.iand, op.ior, op.ixor
-_COMPENSATES = sys.version_info >= (3, 12)  # the rounding errors of `sum`
+_SUM_IS_COMPENSATED = sys.version_info >= (3, 12)
 
 allow(COMPARISONS, Number, Number)
 allow(_ARITHMETIC, Float, Number)
@@ -68,11 +68,11 @@ allow([slice], Int | None, Int | None)
 allow([slice], Int | None, Int | None, Int | None)
 allow([len], Indexable | Dict | Range | Text)
 allow([list], Iterable)
-allow([enumerate], Stable)
-allow([enumerate], Stable, Int)
-allow([zip], Stable, Stable)
-allow([zip], Stable, Stable, Stable)
-allow([op.getitem], List | Tuple | Fixed, Int | Slice)
+allow([enumerate], NonDictIterable)
+allow([enumerate], NonDictIterable, Int)
+allow([zip], NonDictIterable, NonDictIterable)
+allow([zip], NonDictIterable, NonDictIterable, NonDictIterable)
+allow([op.getitem], List | Tuple | FixedSequence, Int | Slice)
 allow([op.getitem], Text, Int)
 allow([op.add], Tuple, Tuple)
 allow([tuple], Tuple)  # numba writes this for `f(x, *more)`
@@ -97,6 +97,7 @@ allow([".keys", ".values", ".items", ".clear"], Dict)
 
 @jitable
 def bounded(number: Any) -> Any:
+    """The number, if it is in the range where int64 and float both hold every integer exactly."""
     if not -LARGEST <= number <= LARGEST:
         raise Uncertain("a whole number grew beyond 2**53")
     return number
@@ -135,7 +136,7 @@ def _add(a: Int, b: Int | Bool) -> Any:
 
 
 @implements(op.add, op.iadd)
-def _add_to_flag(a: Bool, b: Int) -> Any:
+def _add_to_bool(a: Bool, b: Int) -> Any:
     return bounded(a + b)
 
 
@@ -145,7 +146,7 @@ def _subtract(a: Int, b: Int | Bool) -> Any:
 
 
 @implements(op.sub, op.isub)
-def _subtract_from_flag(a: Bool, b: Int) -> Any:
+def _subtract_from_bool(a: Bool, b: Int) -> Any:
     return bounded(a - b)
 
 
@@ -156,7 +157,7 @@ def _multiply(a: Int, b: Int | Bool) -> Any:
 
 
 @implements(op.mul, op.imul)
-def _multiply_flag(a: Bool, b: Int) -> Any:
+def _multiply_bool(a: Bool, b: Int) -> Any:
     return a * b
 
 
@@ -249,8 +250,8 @@ def _pop_number(items: Numbers, index: Int) -> Any:
 def _pop_any(items: List, index: Int) -> Any:
     """numba's own frees an array or a list that is still in use."""
     item = items[index]
-    for place in range(index % len(items), len(items) - 1):
-        items[place] = items[place + 1]
+    for position in range(index % len(items), len(items) - 1):
+        items[position] = items[position + 1]
     items.pop()
     return item
 
@@ -267,12 +268,12 @@ def _require_size(table: Dict, size: Int) -> None:
 
 
 @implements(bool)
-def _has_items(items: Fixed | Tuple | Dict) -> Any:
+def _has_items(items: FixedSequence | Tuple | Dict) -> Any:
     return len(items) > 0
 
 
 @implements(op.not_)
-def _is_empty(items: Fixed | Tuple | Dict) -> Any:
+def _is_empty(items: FixedSequence | Tuple | Dict) -> Any:
     return len(items) == 0
 
 
@@ -295,7 +296,7 @@ def _add_extreme(function: Any, beats: Any) -> None:
         return best
 
     @implements(function)
-    def of_values(items: Values) -> Any:
+    def of_values(items: DictValues) -> Any:
         return of_items(list(items))
 
     @implements(function)
@@ -312,7 +313,7 @@ _add_extreme(min, op.lt)
 
 
 @implements(sum)
-def _count(items: IntRow) -> Any:
+def _sum_of_ints(items: IntRow) -> Any:
     total = 0
     for item in items:
         total = bounded(total + item)
@@ -327,7 +328,7 @@ def _sums(items: Any) -> tuple[float, float]:
         after = total + item
         error += (total - after) + item if abs(total) >= abs(item) else (item - after) + total
         total = after
-    return total, total + error if _COMPENSATES and math.isfinite(error) else total
+    return total, total + error if _SUM_IS_COMPENSATED and math.isfinite(error) else total
 
 
 @implements(sum)
@@ -343,7 +344,7 @@ def _sum_of_floats(items: FloatRow) -> Any:
 @implements(sum)
 def _sum(items: FloatRow) -> Any:
     total, compensated = _sums(items)
-    if total != compensated and total == total:
+    if total != compensated and total == total:  # the latter is false for NaN
         raise Uncertain("`sum` may round a list of floats in two ways (np.sum has only one)")
     return total
 

@@ -1,7 +1,8 @@
 """The list of what compiled user code may do.
 
-A target is a function, an operator, or a method written as ".name". Nothing here changes what numba
-does with the target itself: a user's code is made to call a stand-in, which alone is overloaded.
+A target is a function, an operator, a method written as ".name", or any other text, which names an
+operation that only our own code calls. Nothing here changes what numba does with the target itself:
+a user's code is made to call a stand-in, which alone is overloaded.
 """
 
 import collections
@@ -10,18 +11,20 @@ import inspect
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from numba import types
 from numba.extending import overload, register_jitable
 
 from rlnotes._compile import jit
-from rlnotes._compile.subset.kinds import Array, Generator, List, matches
-from rlnotes._compile.subset.lowering import Compiler
+from rlnotes._compile.subset.kinds import Array, Generator, Kind, List, matches
+from rlnotes._compile.subset.lowering import OverloadCompiler
 
 OPTIONS = jit.INLINED | {"_nrt": True, "error_model": "python", "boundscheck": True}
-OPTIONS |= {"pipeline_class": Compiler}
+OPTIONS |= {"pipeline_class": OverloadCompiler}
 jitable: Callable[[Any], Any] = register_jitable(**OPTIONS)
 
-replacements: dict[Any, list[Any]] = collections.defaultdict(list)
-allowed: dict[Any, list[tuple[Any, ...]]] = collections.defaultdict(list)
+# For each target, our versions of it, and the kinds of arguments for which numba's own will do.
+replacements: dict[object, list[Callable[..., Any]]] = collections.defaultdict(list)
+allowed: dict[object, list[tuple[Kind, ...]]] = collections.defaultdict(list)
 
 
 class Unsupported(Exception):
@@ -32,13 +35,13 @@ class Uncertain(Exception):
     """Compiled code has come to a value for which it may not give Python's answer."""
 
 
-def allow(targets: Sequence[Any], *kinds: Any) -> None:
+def allow(targets: Sequence[object], *kinds: Kind) -> None:
     """numba's own version of each target agrees with Python's, for arguments of these kinds."""
     for target in targets:
         allowed[target].append(kinds)
 
 
-def implements(*targets: Any) -> Callable[[Any], Any]:
+def implements(*targets: object) -> Callable[[Any], Any]:
     """Use this function for the targets, if the arguments match its annotations. The first such
     function is used. The decorator returns the stand-in of the first target."""
 
@@ -50,18 +53,21 @@ def implements(*targets: Any) -> Callable[[Any], Any]:
     return register
 
 
-def is_listed(target: Any, kinds: Sequence[Any]) -> bool:
+def is_listed(target: object, kinds: Sequence[types.Type]) -> bool:
+    """Whether numba's own version is allowed for arguments of these types."""
     listed = (row for row in allowed.get(target, ()) if len(row) == len(kinds))
     return any(all(map(matches, kinds, row)) for row in listed)
 
 
-def _owners(method: str) -> Any:
-    """A list has no `.max()`, though np.max takes one."""
+def _owners(method: str) -> Kind:
+    """The kinds that may have a method. A list has no `.max()`, though np.max takes one."""
     return Array | Generator | List if hasattr(list, method[1:]) else Array | Generator
 
 
-def replacement(target: Any, *kinds: Any, **named: Any) -> Any:
-    if str(target).startswith(".") and not matches(kinds[0], _owners(target)):
+def replacement(target: object, *kinds: types.Type, **named: types.Type) -> Any:
+    """The first of our versions that takes arguments of these types, or None."""
+    method = target if isinstance(target, str) and target.startswith(".") else None
+    if method and not matches(kinds[0], _owners(method)):
         return None
     for function in replacements.get(target, ()):
         try:
@@ -74,13 +80,13 @@ def replacement(target: Any, *kinds: Any, **named: Any) -> Any:
 
 
 @functools.cache
-def stand_in(target: Any) -> Any:
+def stand_in(target: object) -> Any:
     """What compiled code calls in the place of the target."""
 
-    def function(*arguments: Any, **named: Any) -> Any:
+    def function(*arguments: object, **named: object) -> None:
         raise NotImplementedError("This is only a name for compiled code to call.")
 
-    def choose(*kinds: Any, **named: Any) -> Any:
+    def choose(*kinds: types.Type, **named: types.Type) -> Any:
         return replacement(target, *kinds, **named)
 
     vars(function)["target"] = target

@@ -1,8 +1,7 @@
-"""Rewrites a user's function, in numba's intermediate form, before its types are inferred."""
+"""Rewrites a user's function, in numba's IR, before its types are inferred."""
 
 import operator
 from types import CodeType, FunctionType
-from typing import Any
 
 import numpy as np
 from numba.core import ir
@@ -13,16 +12,24 @@ from rlnotes._compile.subset.inlining import inline_all
 from rlnotes._compile.subset.outside import DTYPES, constant
 from rlnotes._compile.subset.registry import Unsupported, jitable, replacements, stand_in
 
-_CONVERSIONS = {dtype: convert for convert, dtype in DTYPES.items()} | {k: k for k in DTYPES}
+# Called as a function, np.int64 is compiled as int, and so on.
+_CONVERSIONS = {dtype: builtin for builtin, dtype in DTYPES.items()} | {
+    kind: kind for kind in DTYPES
+}
 
 
-def rewrite(blocks: dict[int, Any], function: FunctionType, returns_to_python: bool) -> None:
+def rewrite(blocks: dict[int, ir.Block], function: FunctionType, returns_to_python: bool) -> None:
     inline_all(blocks, function, returns_to_python)
-    for step in _replace_calls, _replace_names, _type_unused_lists, check_unset, allow_stopping:
-        step(Editor(blocks))
+    _replace_calls(Editor(blocks))
+    _replace_names(Editor(blocks))
+    _type_unused_lists(Editor(blocks))
+    # Inlining has checked each function's own variables. Only now are attributes variables too.
+    check_unset(Editor(blocks))
+    allow_stopping(Editor(blocks))
 
 
 def _replace_calls(code: Editor) -> None:
+    """Rewrite the forms of call that numba would not know, or would do in its own way."""
     for statement in code.assignments("binop"):
         if (product := statement.value).fn is operator.matmul:
             statement.value = code.call(statement, stand_in(np.matmul), product.lhs, product.rhs)
@@ -51,7 +58,7 @@ def _replace_calls(code: Editor) -> None:
             _make_tuple(code, code.definition(shape))
 
 
-def _make_tuple(code: Editor, shape: Any) -> None:
+def _make_tuple(code: Editor, shape: ir.Stmt) -> None:
     """numba takes no list for a shape."""
     if is_expression(shape, "build_list"):
         shape.value = ir.Expr.build_tuple(shape.value.items, shape.loc)
@@ -61,6 +68,7 @@ def _make_tuple(code: Editor, shape: Any) -> None:
 
 
 def _replace_names(code: Editor) -> None:
+    """Give each global its compiled value, and refuse the constants that have none."""
     for statement in code.assignments():
         source = statement.value
         try:

@@ -4,10 +4,11 @@ import random
 from typing import Any
 
 import numpy as np
+from numba import _helperlib
 from numba.np.random.random_methods import buffered_bounded_lemire_uint32
 
 from rlnotes._compile.subset.arrays import as_array, require_equal
-from rlnotes._compile.subset.backwards import item_at
+from rlnotes._compile.subset.iterators import item_at
 from rlnotes._compile.subset.kinds import (
     Generator,
     Indexable,
@@ -18,14 +19,29 @@ from rlnotes._compile.subset.kinds import (
     Shape,
 )
 from rlnotes._compile.subset.registry import Uncertain, allow, implements, jitable
+from rlnotes._util.global_random import global_seeds
 
 # ruff: noqa: NPY002  (the global generator is what is being supported)
 
 Options = Int | Numbers | Range
 
 
+def seed_compiled(seed: int, testing: bool) -> None:
+    """Seed numba's copies of `np.random` and `random`, which belong to this thread, as
+    `global_random.seeded` seeds the originals."""
+    for_numpy, for_python = global_seeds(seed, testing)
+    # CPython seeds with the number's 32-bit words, lowest first. numba takes words as bytes.
+    shifts = range(0, for_python.bit_length() or 1, 32)
+    words = [(for_python >> shift) & 0xFFFF_FFFF for shift in shifts]
+    numpy_key = (
+        for_numpy if isinstance(for_numpy, int) else np.array(for_numpy, np.uint32).tobytes()
+    )
+    _helperlib.rnd_seed(_helperlib.rnd_get_np_state_ptr(), numpy_key)
+    _helperlib.rnd_seed(_helperlib.rnd_get_py_state_ptr(), np.array(words, np.uint32).tobytes())
+
+
 @jitable
-def _width(low: Any, high: Any) -> Any:
+def _checked_width(low: Any, high: Any) -> Any:
     if not 0 < high - low < 2**31:
         raise Uncertain("a random number was drawn from an empty or a very wide range")
     return high - low
@@ -42,17 +58,17 @@ def _listed_options(options: Range | Indexable) -> Any:
 
 
 @jitable
-def _weighted(options: Any, p: Any, luck: float) -> Any:
+def _pick_weighted(options: Any, p: Any, uniform: float) -> Any:
     probabilities, total = as_array(p), 0.0
     require_equal(len(probabilities), len(options))
     for probability in probabilities:
         total += probability if probability >= 0 else np.nan
     if not abs(total - 1) < 1e-8:
         raise Uncertain("the probabilities of a choice add up to 1 only roughly")
-    index, so_far = 0, 1.0 * probabilities[0]
-    while so_far / total <= luck:
+    index, cumulative = 0, 1.0 * probabilities[0]
+    while cumulative / total <= uniform:
         index += 1
-        so_far += probabilities[index]
+        cumulative += probabilities[index]
     return item_at(options, index)
 
 
@@ -71,16 +87,16 @@ def _random_array(rng: Generator, size: Shape) -> Any:
 
 @implements(".uniform")
 def _uniform(rng: Generator, low: Real = 0.0, high: Real = 1.0) -> Any:
-    return low + _width(low, high) * rng.random()
+    return low + _checked_width(low, high) * rng.random()
 
 
 @implements(".uniform")
 def _uniform_array(rng: Generator, low: Real = 0.0, high: Real = 1.0, size: Shape = 1) -> Any:
-    return low + _width(low, high) * rng.random(size)
+    return low + _checked_width(low, high) * rng.random(size)
 
 
 @jitable
-def _spread(scale: Any) -> Any:
+def _checked_scale(scale: Any) -> Any:
     if scale < 0:
         raise ValueError
     return scale
@@ -88,12 +104,12 @@ def _spread(scale: Any) -> Any:
 
 @implements(".normal")
 def _normal(rng: Generator, loc: Real = 0.0, scale: Real = 1.0) -> Any:
-    return loc + _spread(scale) * rng.standard_normal()
+    return loc + _checked_scale(scale) * rng.standard_normal()
 
 
 @implements(".normal")
 def _normal_array(rng: Generator, loc: Real = 0.0, scale: Real = 1.0, size: Shape = 1) -> Any:
-    return loc + _spread(scale) * rng.standard_normal(size)
+    return loc + _checked_scale(scale) * rng.standard_normal(size)
 
 
 allow([".standard_normal"], Generator)
@@ -103,7 +119,7 @@ allow([".standard_normal"], Generator, Shape)
 @implements(".integers")
 def _integers(rng: Generator, low: Int, high: Int) -> Any:
     """numba's own allocates an array for each draw."""
-    last = np.uint32(_width(low, high) - 1)
+    last = np.uint32(_checked_width(low, high) - 1)
     return low + (np.int64(buffered_bounded_lemire_uint32(rng.bit_generator, last)) if last else 0)
 
 
@@ -114,7 +130,7 @@ def _integers_below(rng: Generator, low: Int) -> Any:
 
 @implements(".integers")
 def _integers_array(rng: Generator, low: Int, high: Int, size: Shape) -> Any:
-    return rng.integers(low, low + _width(low, high), size)
+    return rng.integers(low, low + _checked_width(low, high), size)
 
 
 @implements(".integers")
@@ -129,7 +145,7 @@ def _choice(rng: Generator, a: Options) -> Any:
 
 @implements(".choice")
 def _weighted_choice(rng: Generator, a: Options, size: None = None, p: Numbers = None) -> Any:
-    return _weighted(_options(a), p, rng.random())
+    return _pick_weighted(_options(a), p, rng.random())
 
 
 # np.random. numba keeps a copy of this generator, and of the next, for each thread.
@@ -149,22 +165,22 @@ def _seed(seed: Int) -> None:
 
 @implements(np.random.uniform)
 def _global_uniform(low: Real = 0.0, high: Real = 1.0) -> Any:
-    return low + _width(low, high) * np.random.random()
+    return low + _checked_width(low, high) * np.random.random()
 
 
 @implements(np.random.uniform)
 def _global_uniform_array(low: Real = 0.0, high: Real = 1.0, size: Shape = 1) -> Any:
-    return low + _width(low, high) * np.random.random(size)
+    return low + _checked_width(low, high) * np.random.random(size)
 
 
 @implements(np.random.normal)
 def _global_normal(loc: Real = 0.0, scale: Real = 1.0) -> Any:
-    return loc + _spread(scale) * np.random.randn()
+    return loc + _checked_scale(scale) * np.random.randn()
 
 
 @implements(np.random.randint)
 def _global_integers(low: Int, high: Int) -> Any:
-    return low + np.random.randint(0, _width(low, high))
+    return low + np.random.randint(0, _checked_width(low, high))
 
 
 @implements(np.random.randint)
@@ -173,11 +189,11 @@ def _global_integers_below(low: Int) -> Any:
 
 
 @implements(np.random.binomial)
-def _global_coin(n: Int, p: Real) -> Any:
-    luck, commoner = np.random.random(), max(p, 1 - p)
-    if n != 1 or not 0 < p < 1 or min(abs(luck - commoner), 1 - luck) < 1e-12:
+def _global_bernoulli(n: Int, p: Real) -> Any:
+    uniform, likelier = np.random.random(), max(p, 1 - p)
+    if n != 1 or not 0 < p < 1 or min(abs(uniform - likelier), 1 - uniform) < 1e-12:
         raise Uncertain("np.random.binomial is compiled only as one toss of a coin")
-    return int((luck > commoner) == (p <= 0.5))
+    return int((uniform > likelier) == (p <= 0.5))
 
 
 @implements(np.random.choice)
@@ -187,7 +203,7 @@ def _global_choice(a: Options) -> Any:
 
 @implements(np.random.choice)
 def _global_weighted_choice(a: Options, size: None = None, p: Numbers = None) -> Any:
-    return _weighted(_options(a), p, np.random.random())
+    return _pick_weighted(_options(a), p, np.random.random())
 
 
 # random
@@ -200,7 +216,7 @@ def _python_uniform(a: Real, b: Real) -> Any:
 
 @implements(random.randrange)
 def _python_range(start: Int, stop: Int) -> Any:
-    return start + random.randrange(_width(start, stop))
+    return start + random.randrange(_checked_width(start, stop))
 
 
 @implements(random.randrange)

@@ -21,15 +21,15 @@ def _listed_item(items: Indexable, index: Int) -> Any:
     return items[index]
 
 
-class _Backwards(types.SimpleIteratorType):  # type: ignore[misc]
+class _ReversedType(types.SimpleIteratorType):  # type: ignore[misc]
     def __init__(self, items: Any, item: Any) -> None:
         self.items = items
         super().__init__(f"reversed({items})", item)
 
 
-@register_model(_Backwards)
-class _Model(models.StructModel):  # type: ignore[misc]
-    def __init__(self, manager: Any, kind: _Backwards) -> None:
+@register_model(_ReversedType)
+class _ReversedModel(models.StructModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, kind: _ReversedType) -> None:
         members = [("items", kind.items), ("left", types.EphemeralPointer(types.intp))]
         super().__init__(manager, kind, members)
 
@@ -39,7 +39,7 @@ def _length(context: Any, builder: Any, items: Any, value: Any) -> Any:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def backwards(context: Any, items: Any) -> Any:
+def reversed_iterator(context: Any, items: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         iterator = context.make_helper(builder, signature.return_type)
         length = _length(context, builder, items, values[0])
@@ -49,14 +49,16 @@ def backwards(context: Any, items: Any) -> Any:
     if not matches(items, Indexable | Range):
         return None
     read = context.resolve_value_type(item_at).get_call_type(context, (items, types.intp), {})
-    return _Backwards(items, read.return_type)(items), build
+    return _ReversedType(items, read.return_type)(items), build
 
 
-@lower_builtin("iternext", _Backwards)  # type: ignore[untyped-decorator]
+@lower_builtin("iternext", _ReversedType)  # type: ignore[untyped-decorator]
 @iternext_impl(RefType.NEW)  # type: ignore[untyped-decorator]
 def _next(context: Any, builder: Any, signature: Any, values: Any, result: Any) -> None:
     (kind,), iterator = signature.args, context.make_helper(builder, signature.args[0], values[0])
-    index = builder.sub(left := builder.load(iterator.left), left.type(1))
+    left = builder.load(iterator.left)
+    index = builder.sub(left, left.type(1))
+    # Compared without sign, -1 is beyond the end too. The list may have shrunk meanwhile.
     is_valid = builder.icmp_unsigned(
         "<", index, _length(context, builder, kind.items, iterator.items)
     )
