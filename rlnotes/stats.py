@@ -7,12 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from rlnotes._util.rows import Floats
 from rlnotes._util.validation import InputError
 
 __all__ = ["Estimate", "difference", "mean", "share"]
 
 Range = tuple[float, float]
-ANYWHERE, SHARE, SIGNED = (-np.inf, np.inf), (0, 1), (-1, 1)
+# Ranges for `within`: of any number, of a share, and of the difference between two shares.
+UNBOUNDED, SHARE, SIGNED = (-np.inf, np.inf), (0, 1), (-1, 1)
 _FEWEST_TO_RESAMPLE = 10
 
 
@@ -39,7 +41,7 @@ class Estimate(NamedTuple):
 _UNKNOWN = Estimate(np.nan, np.nan, np.nan)
 
 
-def _column(values: ArrayLike) -> Any:
+def _column(values: ArrayLike) -> Floats:
     column = np.asarray(values, np.float64)
     if column.ndim != 1 or not np.isfinite(column).all():
         raise InputError("The values must be one list or column of finite numbers.")
@@ -59,7 +61,7 @@ def share(flags: ArrayLike) -> Estimate:
     return Estimate(float(column.mean()), float(low), float(high))
 
 
-def mean(values: ArrayLike, *, within: Range = ANYWHERE) -> Estimate:
+def mean(values: ArrayLike, *, within: Range = UNBOUNDED) -> Estimate:
     """The mean, with Student's t interval.
 
     within: the least and the most that a value can be, such as (0, 1) for win rates. The
@@ -67,18 +69,19 @@ def mean(values: ArrayLike, *, within: Range = ANYWHERE) -> Estimate:
     """
     from scipy.special import stdtrit  # scipy.stats takes half a second to import
 
-    column, (least, most) = _column(values), within
+    column = _column(values)
+    least, most = within
     if not ((least <= column) & (column <= most)).all():
         raise InputError(f"Some of the values are not within {least} to {most}.")
     if len(column) < 2:
         return Estimate(float(column[0]), np.nan, np.nan) if len(column) else _UNKNOWN
     centre = float(column.mean())
-    error = column.std(ddof=1) / len(column) ** 0.5
-    reach = float(stdtrit(len(column) - 1, 0.975) * error) if np.ptp(column) else 0.0
-    return Estimate(centre, float(max(centre - reach, least)), float(min(centre + reach, most)))
+    standard_error = column.std(ddof=1) / len(column) ** 0.5
+    margin = float(stdtrit(len(column) - 1, 0.975) * standard_error) if np.ptp(column) else 0.0
+    return Estimate(centre, float(max(centre - margin, least)), float(min(centre + margin, most)))
 
 
-def difference(first: ArrayLike, second: ArrayLike, *, within: Range = ANYWHERE) -> Estimate:
+def difference(first: ArrayLike, second: ArrayLike, *, within: Range = UNBOUNDED) -> Estimate:
     """The mean of `first - second`, paired by position: give both the same seeds.
 
     within: the least and the most that a difference can be, as for `mean`.
@@ -99,7 +102,7 @@ def resampled(statistic: Callable[..., Any], *columns: ArrayLike) -> Estimate:
         value = float(statistic(*data))
         if len(data[0]) < _FEWEST_TO_RESAMPLE or not np.isfinite(value):
             return Estimate(value if np.isfinite(value) else np.nan, np.nan, np.nan)
-        result: Any = bootstrap(
+        result = bootstrap(
             data, statistic, paired=True, method="percentile", n_resamples=2000, rng=0
         )
     return Estimate(value, *map(float, result.confidence_interval))

@@ -3,15 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
 
 from rlnotes.plots.realm import FOG, LAKE, TREE, draw_map
-from rlnotes.plots.style import BLUE, FAINT, GREY, INK, ORANGE, PALETTE, figure
-
-_CENTRED: dict[str, Any] = {"ha": "center", "va": "center"}
+from rlnotes.plots.style import BLUE, CENTRED, FAINT, GREY, INK, ORANGE, PALETTE, figure
 
 
 def _blank() -> tuple[Figure, Axes]:
@@ -22,16 +21,17 @@ def _blank() -> tuple[Figure, Axes]:
 
 def _box(ax: Axes, x: float, y: float, words: str, colour: str = BLUE) -> Text:
     frame = {"boxstyle": "round,pad=0.7", "fc": "white", "ec": colour, "lw": 1.4}
-    return ax.text(x, y, words, size=10, color=INK, bbox=frame, **_CENTRED)
+    return ax.text(x, y, words, size=10, color=INK, bbox=frame, **CENTRED)
 
 
 def _arrow(ax: Axes, start: Text, end: Text, bend: float = 0) -> None:
-    style: dict[str, Any] = {
+    style = {
         "arrowstyle": "-|>",
         "color": INK,
         "connectionstyle": f"arc3,rad={bend}",
+        "patchA": start.get_bbox_patch(),
+        "patchB": end.get_bbox_patch(),
     }
-    style |= {"patchA": start.get_bbox_patch(), "patchB": end.get_bbox_patch()}
     ax.annotate("", end.get_position(), start.get_position(), arrowprops=style, zorder=4)
 
 
@@ -53,8 +53,8 @@ def agent_and_environment() -> Figure:
     agent, world = _box(ax, 0.15, 0.5, "Agent"), _box(ax, 0.82, 0.5, "Environment", ORANGE)
     _arrow(ax, agent, world, bend=-0.35)
     _arrow(ax, world, agent, bend=-0.35)
-    ax.text(0.485, 0.92, "action", size=10, **_CENTRED)
-    ax.text(0.485, 0.08, "next state, and reward", size=10, **_CENTRED)
+    ax.text(0.485, 0.92, "action", size=10, **CENTRED)
+    ax.text(0.485, 0.08, "next state, and reward", size=10, **CENTRED)
     return fig
 
 
@@ -67,6 +67,7 @@ def _map_and_panel(scene: Any, fog: bool) -> tuple[Figure, Axes]:
 
 
 def keyed_map(scene: Any, *, fog: bool) -> Figure:
+    """The map, beside a legend of its symbols."""
     fig, panel = _map_and_panel(scene, fog)
     key = {
         "the castle, and its strength": ("D", INK),
@@ -74,7 +75,9 @@ def keyed_map(scene: Any, *, fog: bool) -> Figure:
         "a leader (Captain, Hunter or\nWarrior), and its strength": ("o", BLUE),
         "forest": ("^", TREE),
         "lake": ("h", LAKE),
-    } | ({"undiscovered land": ("h", FOG)} if fog else {})
+    }
+    if fog:
+        key["undiscovered land"] = ("h", FOG)
     marks = [Line2D([], [], marker=m, ms=9, ls="", color=colour) for m, colour in key.values()]
     marks.append(Line2D([], [], marker="h", ms=9, ls="", mfc="none", mec=BLUE))
     names = [*key, "a village's land"]
@@ -85,29 +88,30 @@ def keyed_map(scene: Any, *, fog: bool) -> Figure:
 def commands(scene: Any, leader: str, possible: Mapping[str, bool]) -> Figure:
     """The map, beside a leader's orders with those greyed out that it cannot be given now."""
     fig, panel = _map_and_panel(scene, True)
-    panel.text(0.5, 0.92, f"Blue's {leader}", size=11, weight="bold", **_CENTRED)
-    for row, (order, can) in enumerate(possible.items()):
+    panel.text(0.5, 0.92, f"Blue's {leader}", size=11, weight="bold", **CENTRED)
+    for row, (order, is_possible) in enumerate(possible.items()):
         y = 0.82 - 0.1 * row
-        panel.barh(y, 0.84, 0.08, 0.08, fc="white" if can else FAINT, ec=BLUE if can else FAINT)
-        panel.text(0.5, y, order, size=10, color=INK if can else GREY, **_CENTRED)
+        fill, edge, ink = ("white", BLUE, INK) if is_possible else (FAINT, FAINT, GREY)
+        panel.barh(y, 0.84, 0.08, 0.08, fc=fill, ec=edge)
+        panel.text(0.5, y, order, size=10, color=ink, **CENTRED)
     panel.set(xlim=(0, 1), ylim=(0, 1))
     return fig
 
 
-def duel(leaders: Any) -> Figure:
+def duel(leaders: pd.DataFrame) -> Figure:
     """Two rows of a scene's leaders, face to face, each with its minions behind it."""
     fig, ax = _blank()
-    for side, row in zip((-1, 1), leaders.itertuples(), strict=True):
-        colour = PALETTE[row.player]
+    for side, row in zip((-1, 1), leaders.to_dict("records"), strict=True):
+        colour = PALETTE[row["player"]]
         ax.plot(side * 0.8, 0, "o", ms=30, color=colour)
         ink = "white" if colour == BLUE else INK
-        ax.text(side * 0.8, 0, f"{row.leader[0].upper()}{row.strength}", color=ink, **_CENTRED)
-        for minion in range(row.minions):
+        ax.text(side * 0.8, 0, f"{row['leader'][0].upper()}{row['strength']}", color=ink, **CENTRED)
+        for minion in range(row["minions"]):
             rank, file = divmod(minion, 3)
             ax.plot(side * (1.6 + 0.4 * rank), (0, 0.5, -0.5)[file], "o", ms=9, color=colour)
-        parts = f"level {row.level} + minions {row.minions}\n\N{MINUS SIGN} wounds {row.wounds}"
-        ax.text(side * 1.6, 1.1, row.leader, weight="bold", **_CENTRED)
-        ax.text(side * 1.6, -1.2, f"{parts} = strength {row.strength}", size=9, **_CENTRED)
+        parts = "level {level} + minions {minions}\n\N{MINUS SIGN} wounds {wounds}".format_map(row)
+        ax.text(side * 1.6, 1.1, row["leader"], weight="bold", **CENTRED)
+        ax.text(side * 1.6, -1.2, f"{parts} = strength {row['strength']}", size=9, **CENTRED)
     ax.annotate("", (-0.35, 0), (0.35, 0), arrowprops={"arrowstyle": "<|-|>", "color": INK})
     ax.set(xlim=(-3.2, 3.2), ylim=(-1.6, 1.4))
     return fig

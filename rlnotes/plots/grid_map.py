@@ -46,11 +46,15 @@ def grid(
     height, width = world.shape
     side = min(0.8, 7.4 / width)
     fig, ax = canvas(ax, caption, (8, height * side + 1.2))
-    numbers = np.asarray(q if q is not None else values if values is not None else [], np.float64)
+    numbers = np.zeros(0)
+    if q is not None or values is not None:
+        numbers = np.asarray(values if q is None else q, np.float64)
     for given in (numbers if numbers.size else None, policy):
         if given is not None and len(np.asarray(given)) != world.n_states:
             raise InputError(f"This grid needs an entry for each of its {world.n_states} states.")
-    limit = limit or (abs(numbers[world.floor]).max() if numbers.size else 0) or 1
+    if not limit:
+        largest = abs(numbers[world.floor]).max() if numbers.size else 0
+        limit = largest or 1
     digits = 2 if limit < 10 else 0
     shapes, shades = [], []
     write = functools.partial(ax.text, ha="center", va="center", color="black", size=9)
@@ -70,10 +74,7 @@ def grid(
             for action, (dy, dx) in enumerate(MOVES):
                 shapes.append([(x, y), *(_CORNERS[[action, (action + 1) % 4]] + (x, y))])
                 shades.append(numbers[state, action])
-                text = f"{numbers[state, action]:.{digits}f}".replace("0.00", "0").replace(
-                    "-0.", "-."
-                )
-                text = text.removeprefix("0") if text.startswith("0.") else text
+                text = _without_leading_zero(f"{numbers[state, action]:.{digits}f}")
                 write(x + 0.29 * dx, y + 0.33 * dy, text, size=7.5)
         elif values is not None:
             shapes.append(list(_CORNERS + (x, y)))  # noqa: RUF005
@@ -85,7 +86,8 @@ def grid(
             write(x, y, label, color=GREY)
         if policy is not None:
             arrow = "↑→↓←"[np.asarray(policy)[state]]
-            write(x, y - 0.1 * (values is not None), arrow, size=15)
+            higher = 0.1 if values is not None else 0
+            write(x, y - higher, arrow, size=15)
     norm = Normalize(-limit, limit)
     ax.add_collection(PolyCollection(shapes, array=shades, cmap=_SHADES, norm=norm, ec="#DDDDDD"))
     if len(path):
@@ -98,3 +100,9 @@ def grid(
     ax.tick_params(length=0)
     ax.grid(False)
     return fig
+
+
+def _without_leading_zero(number: str) -> str:
+    """A shorter form, so that four fit in a cell: .25 for 0.25, and 0 for 0.00."""
+    short = number.replace("0.00", "0").replace("-0.", "-.")
+    return short.removeprefix("0") if short.startswith("0.") else short

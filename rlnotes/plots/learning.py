@@ -1,7 +1,7 @@
 """How learners do over time, and from seed to seed."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -10,14 +10,17 @@ from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from rlnotes._util.validation import InputError, unknown
-from rlnotes.plots.style import canvas, colour_of, ink_on, legend, percent, plain
+from rlnotes.plots.style import SCRIPT_COLOURS, canvas, colour_of, ink_on, legend, percent, plain
+
+if TYPE_CHECKING:
+    from rlnotes import Run
 
 _YLABELS = {"won": "win rate", "reward": "reward an episode", "length": "length of an episode"}
 _DASHES = ("--", ":", "-.")
 
 
 def learning_curves(
-    runs: Mapping[str, Sequence[Any]],
+    runs: Mapping[str, Sequence["Run"]],
     column: str = "reward",
     *,
     baselines: Mapping[str, float] | None = None,
@@ -27,7 +30,7 @@ def learning_curves(
 ) -> Figure:
     """For each label, the mean of its runs' histories, and a band that holds 80% of them.
 
-    Episodes are averaged in blocks, to give so many `points`. `baselines` are level lines.
+    Episodes are averaged in blocks, to give `points` points. `baselines` are horizontal lines.
     A game that does not say what a win is has no "won", so its return is drawn instead.
     """
     if column == "won" and not all("won" in group[0].history for group in runs.values()):
@@ -38,22 +41,20 @@ def learning_curves(
             )
         column = "reward"
     fig, ax = canvas(ax, caption, (8, 3.8))
-    for place, (label, group) in enumerate(runs.items()):
+    for index, (label, group) in enumerate(runs.items()):
         if column not in group[0].history:
             raise InputError(unknown("column", column, group[0].history.columns))
         values = np.array([run.history[column] for run in group], np.float64)
         edges = np.unique(np.linspace(0, values.shape[1], points + 1).astype(int))
         blocks = np.add.reduceat(values, edges[:-1], axis=1) / np.diff(edges)
-        middles, colour = (edges[:-1] + edges[1:] + 1) / 2, colour_of(label, place)
+        middles, colour = (edges[:-1] + edges[1:] + 1) / 2, colour_of(label, index)
         ax.plot(middles, blocks.mean(axis=0), color=colour, label=plain(label))
         if len(group) > 1:
             low, high = np.quantile(blocks, [0.1, 0.9], axis=0)
             ax.fill_between(middles, low, high, color=colour, alpha=0.18, linewidth=0)
-    for place, (label, level) in enumerate((baselines or {}).items()):
-        colour = (
-            colour_of(label, 0) if label in ("aggressive", "cautious", "random") else ink_on(ax)
-        )
-        ax.axhline(level, color=colour, ls=_DASHES[place % 3], lw=1.2, label=plain(label))
+    for index, (label, level) in enumerate((baselines or {}).items()):
+        colour = SCRIPT_COLOURS.get(label) or ink_on(ax)
+        ax.axhline(level, color=colour, ls=_DASHES[index % 3], lw=1.2, label=plain(label))
     ax.set(xlabel="training episode", ylabel=_YLABELS.get(column, plain(column)))
     if column == "won":
         ax.set_ylim(-0.04, 1.04)
@@ -73,8 +74,8 @@ def lines(
     """A line for each column, against the frame's named index. `log` may be "x", "y" or "xy"."""
     fig, ax = canvas(ax, caption, (8, 3.6))
     marker = "o" if len(frame) <= 25 else ""
-    for place, (label, values) in enumerate(frame.items()):
-        colour = colour_of(str(label), place)
+    for index, (label, values) in enumerate(frame.items()):
+        colour = colour_of(str(label), index)
         ax.plot(frame.index, values, marker=marker, ms=4, color=colour, label=plain(label))
     ax.set(xlabel=plain(frame.index.name or ""), ylabel=plain(ylabel))
     ax.set(**{f"{axis}scale": "log" for axis in log})

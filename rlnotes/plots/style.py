@@ -7,15 +7,18 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.backend_bases import RendererBase
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 from matplotlib.ticker import PercentFormatter
 from matplotlib.transforms import Bbox
+from numpy.typing import NDArray
 
+from rlnotes.plots.contrast import ColourKeepingAxes, StyleColours, is_pale
 from rlnotes.plots.fonts import fonts_for
-from rlnotes.plots.paper import PaperAxes, StyleColours, is_pale
 
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
 BLUE, ORANGE, GREEN, PINK = "#0072B2", "#E69F00", "#009E73", "#CC79A7"
@@ -23,12 +26,13 @@ SKY, RED, YELLOW, GREY = "#56B4E9", "#D55E00", "#F0E442", "#707070"
 PALETTE = (BLUE, ORANGE, GREEN, PINK, SKY, RED, GREY, YELLOW)
 INK, FAINT = "#222222", "#E6E6E6"
 COLUMN, PAGE = 88 / 25.4, 180 / 25.4  # in inches: a journal's one column, and its two
-_SCRIPT_COLOURS = {"aggressive": RED, "cautious": PINK, "random": GREY}
+SCRIPT_COLOURS = {"aggressive": RED, "cautious": PINK, "random": GREY}
+CENTRED: dict[str, Any] = {"ha": "center", "va": "center"}  # options for text
 DRAWING = threading.RLock()  # Matplotlib's text layout is not safe on two threads at once
 _unusual_letters: set[str] = set()  # in any name that has been drawn
 
 
-class Picture(Figure):
+class NotebookFigure(Figure):
     """A figure that a notebook shows without pyplot."""
 
     caption = ""
@@ -39,10 +43,10 @@ class Picture(Figure):
 
     def savefig(self, *arguments: Any, **options: Any) -> None:
         if not options.get("transparent"):
-            options.setdefault("facecolor", "auto")  # our own paper, whatever the style's is
+            options.setdefault("facecolor", "auto")  # our own background, whatever the style's is
         super().savefig(*arguments, **options)
 
-    def draw(self, renderer: Any) -> None:
+    def draw(self, renderer: RendererBase) -> None:
         self._style_colours.repaint(self)
         if fonts := fonts_for(_unusual_letters):
             for text in self.findobj(Text):
@@ -52,18 +56,18 @@ class Picture(Figure):
     def _repr_png_(self) -> bytes:
         return png(self)
 
-    def _repr_mimebundle_(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any]]:
-        """Only the picture's alt text."""
-        return {}, {"image/png": {"alt": self._words()}}
+    def _repr_mimebundle_(self, **options: object) -> tuple[dict[str, object], dict[str, object]]:
+        """Adds alt text to the image of `_repr_png_`."""
+        return {}, {"image/png": {"alt": self._alt_text()}}
 
     def __repr__(self) -> str:
-        return f"<Figure: {self._words()}>"
+        return f"<Figure: {self._alt_text()}>"
 
-    def _words(self) -> str:
+    def _alt_text(self) -> str:
         return " ".join(self.get_supxlabel().split()).replace(r"\$", "$") or "no caption"
 
 
-def pixels(fig: Figure) -> Any:
+def pixels(fig: Figure) -> NDArray[np.uint8]:
     """The figure as an array of red, green and blue."""
     canvas = FigureCanvasAgg(fig)
     canvas.draw()  # type: ignore[no-untyped-call]
@@ -73,10 +77,11 @@ def pixels(fig: Figure) -> Any:
 def png(fig: Figure) -> bytes:
     buffer = io.BytesIO()
     canvas: Any = FigureCanvasAgg(fig)
-    if isinstance(fig, Picture):
+    if isinstance(fig, NotebookFigure):
         canvas.print_png(buffer, metadata={"Software": None})
-    else:  # a reader's own figure, which may have labels beyond its edge
-        whole = Bbox.union([fig.bbox_inches, fig.get_tightbbox().padded(0.05 * bool(fig.axes))])
+    else:  # a user's own figure, which may have labels beyond its edge
+        margin = 0.05 if fig.axes else 0
+        whole = Bbox.union([fig.bbox_inches, fig.get_tightbbox().padded(margin)])
         canvas.print_figure(buffer, format="png", dpi=fig.dpi, bbox_inches=whole)
     return buffer.getvalue()
 
@@ -93,25 +98,25 @@ def figure(
 ) -> tuple[Figure, Any]:
     """An empty figure in the house style, and its axes (an array if there are several).
 
-    Its paper is white under any Matplotlib style, and what is added to it stays readable.
+    Its background is white under any Matplotlib style, and what is added to it stays readable.
     With `share`, the panels have the same scales and only the outer ones are labelled.
     """
-    fig = Picture(figsize=size, dpi=100, layout="constrained", facecolor="white")
+    fig = NotebookFigure(figsize=size, dpi=100, layout="constrained", facecolor="white")
     FigureCanvasAgg(fig)
     axes = fig.subplots(
-        rows, columns, sharex=share, sharey=share, subplot_kw={"axes_class": PaperAxes}
+        rows, columns, sharex=share, sharey=share, subplot_kw={"axes_class": ColourKeepingAxes}
     )
     for ax in fig.axes:
-        dress(ax)
+        _style_axes(ax)
         ax.set(xlabel=xlabel, ylabel=ylabel)
         if share:
             ax.label_outer()
-    set_caption(fig, caption)
+    _set_caption(fig, caption)
     fig._style_colours.repaint(fig)
     return fig, axes
 
 
-def dress(ax: Axes) -> None:
+def _style_axes(ax: Axes) -> None:
     ax.set_prop_cycle(color=PALETTE)
     ax.spines[["top", "right"]].set_visible(False)
     ax.spines[["left", "bottom"]].set_color(GREY)
@@ -121,7 +126,7 @@ def dress(ax: Axes) -> None:
     ax.title.set_fontsize(10)
 
 
-def set_caption(fig: Figure, caption: str, size: float = 9) -> None:
+def _set_caption(fig: Figure, caption: str, size: float = 9) -> None:
     if caption:
         fig.caption = caption  # type: ignore[attr-defined]
         lines = textwrap.fill(plain(caption), int(fig.get_figwidth() * 126 / size))
@@ -136,7 +141,7 @@ def for_paper(fig: Figure, width: float, height: float, caption: str) -> Figure:
         ax.tick_params(labelsize=7)
     fig.set_size_inches(width, height)
     fig.set_dpi(130)
-    set_caption(fig, caption, size=7)
+    _set_caption(fig, caption, size=7)
     fig.set_figheight(height + _caption_height(fig))
     return fig
 
@@ -151,6 +156,7 @@ def without_caption(fig: Figure) -> Figure:
 
 
 def _caption_height(fig: Figure) -> float:
+    """In inches, for the 7-point type of `for_paper`."""
     return len(fig.get_supxlabel().splitlines()) * 7 * 1.2 / 72
 
 
@@ -165,22 +171,22 @@ def canvas(ax: Axes | None, caption: str, size: tuple[float, float]) -> tuple[Fi
 
 def ink_on(ax: Axes) -> str:
     """The colour for a plain line on axes that a caller gave, which may be dark."""
-    ground = ax if to_rgba(ax.get_facecolor())[3] else ax.figure
-    return INK if is_pale(ground.get_facecolor()) else "white"
+    background = ax if to_rgba(ax.get_facecolor())[3] else ax.figure
+    return INK if is_pale(background.get_facecolor()) else "white"
 
 
 def plain(text: object) -> str:
-    """Text that Matplotlib draws as it stands, and never takes for mathematics."""
+    """Text escaped so that Matplotlib never takes it for mathematics. Its letters get fonts."""
     _unusual_letters.update(letter for letter in str(text) if not letter.isascii())
     return str(text).replace("$", r"\$")
 
 
 def colour_of(label: str, place: int = 0) -> str:
     """The colour that a script has in every figure, or else the palette's colour at `place`."""
-    return _SCRIPT_COLOURS.get(label, PALETTE[place % len(PALETTE)])
+    return SCRIPT_COLOURS.get(label, PALETTE[place % len(PALETTE)])
 
 
-def percent(axis: Any) -> None:
+def percent(axis: Axis) -> None:
     axis.set_major_formatter(PercentFormatter(1, decimals=0))
 
 

@@ -1,11 +1,13 @@
-"""Things to turn in a notebook. Each also leaves a picture, for readers without a kernel."""
+"""Things to turn in a notebook. Each also leaves a picture, for users without a kernel."""
 
+import inspect
 from typing import TYPE_CHECKING
+
+from IPython.display import display
 
 from rlnotes._util.lazy import on_first_use
 from rlnotes.widgets.battle import fight, step_through
 from rlnotes.widgets.lab import RewardLab, reward_lab
-from rlnotes.widgets.text import say
 
 if TYPE_CHECKING:
     from rlnotes.widgets.explorer import explore
@@ -31,3 +33,9 @@ __all__ = [
     "step_through",
     "updates",
 ]
+
+
+def say(markdown: str) -> None:
+    """Show a sentence as part of the notebook's text."""
+    text = inspect.cleandoc(markdown)
+    display({"text/markdown": text, "text/plain": text}, raw=True)

@@ -6,7 +6,6 @@ import numbers
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
 
 from matplotlib.figure import Figure
 
@@ -16,10 +15,10 @@ from rlnotes.plots.style import DRAWING, png
 from rlnotes.widgets.markup import exact, render
 from rlnotes.widgets.panel import Panel, explained
 
-_NEWS_EVERY = 0.3  # seconds
+_REPORT_SECONDS = 0.3  # between updates of the progress text
 
 
-def explore(draw: Callable[..., Figure], **choices: Iterable[Any]) -> Panel:
+def explore(draw: Callable[..., Figure], **choices: Iterable[object]) -> Panel:
     """Show `draw(...)`, with a control for each named argument and its list of values.
 
     Numbers get a slider and anything else a menu. Each starts at the argument's default.
@@ -29,8 +28,8 @@ def explore(draw: Callable[..., Figure], **choices: Iterable[Any]) -> Panel:
 
 @dataclass
 class _Control:
-    values: list[Any]
-    at: int
+    values: list[object]
+    index: int  # of the chosen value
 
     @property
     def numeric(self) -> bool:
@@ -38,14 +37,15 @@ class _Control:
 
     @property
     def labels(self) -> list[str]:
-        return [*map(_label, self.values)]
+        return [_label(value) for value in self.values]
 
 
 class _Explorer(Panel):
-    def __init__(self, draw: Callable[..., Figure], choices: dict[str, Iterable[Any]]) -> None:
+    def __init__(self, draw: Callable[..., Figure], choices: dict[str, Iterable[object]]) -> None:
         super().__init__()
         self._function, self._controls = draw, {}
-        self._done, self._told, self._uses_pyplot = "", 0.0, False
+        self._progress, self._reported_at = "", 0.0
+        self._uses_pyplot = False
         arguments = inspect.signature(draw).parameters
         for name, given in choices.items():
             if name not in arguments:
@@ -53,13 +53,12 @@ class _Explorer(Panel):
             values, default = list(given), arguments[name].default
             if not values:
                 raise InputError(f"{name} has no values to choose from. List at least one.")
-            self._controls[name] = _Control(
-                values, values.index(default) if default in values else 0
-            )
+            index = values.index(default) if default in values else 0
+            self._controls[name] = _Control(values, index)
         self._draw()  # here and now, so that an error reaches the cell
 
     def _draw(self) -> None:
-        chosen = {name: control.values[control.at] for name, control in self._controls.items()}
+        chosen = {name: control.values[control.index] for name, control in self._controls.items()}
         with DRAWING:
             drawn = self._function(**chosen)
             if not isinstance(drawn, Figure):
@@ -71,10 +70,12 @@ class _Explorer(Panel):
                 self._uses_pyplot = True
             self._png, self._caption = png(drawn), " ".join(drawn.get_supxlabel().split())
 
-    def _on_choose(self, name: str, at: str | int) -> None:
-        self._controls[name].at, self._done = int(at), ""
+    def _on_choose(self, name: str, index: str | int) -> None:
+        self._controls[name].index = int(index)
+        self._progress = ""
         if not self._uses_pyplot:
-            return self._start(self._redraw)
+            self._start(self._redraw)
+            return
         try:  # pyplot belongs to the kernel's thread
             self._draw()
         except Exception as error:
@@ -87,11 +88,11 @@ class _Explorer(Panel):
             self._draw()
         self._arrived()
 
-    def _report(self, done: str) -> None:
+    def _report(self, progress: str) -> None:
         if self._jobs.outdated:
             raise Stopped
-        if time.monotonic() > self._told + _NEWS_EVERY:
-            self._done, self._told = done, time.monotonic()
+        if time.monotonic() > self._reported_at + _REPORT_SECONDS:
+            self._progress, self._reported_at = progress, time.monotonic()
             self._news.set()
 
     def _html(self) -> str:
@@ -101,7 +102,7 @@ class _Explorer(Panel):
             picture=base64.b64encode(self._png).decode(),
             caption=self._caption or "The figure",
             busy=self._busy,
-            done=self._done,
+            progress=self._progress,
         )
 
     def _described(self) -> str:
@@ -111,7 +112,7 @@ class _Explorer(Panel):
         return self._png
 
 
-def _label(value: Any) -> str:
+def _label(value: object) -> str:
     if isinstance(value, list | tuple):
         return ", ".join(map(_label, value))
     return exact(float(f"{value:.12g}")) if isinstance(value, float) else str(value)

@@ -15,7 +15,7 @@ class Latest:
 
     @property
     def outdated(self) -> bool:
-        """Whether the running job has been overtaken."""
+        """Whether the running job has been superseded by one that waits."""
         return self._waiting is not None
 
     @property

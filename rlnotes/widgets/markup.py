@@ -11,12 +11,12 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import jinja2
 import platformdirs
 import vl_convert
 from markupsafe import Markup, escape
 
 from rlnotes._util.files import write_atomically
+from rlnotes._util.templates import templates_in
 
 WEB = Path(__file__).parent / "web"
 CSS = "\n".join(path.read_text("utf-8") for path in sorted(WEB.glob("*.css")))
@@ -26,7 +26,7 @@ for _part in ("vl_convert", "simplecss", "usvg", "tiny_skia", "swc_ecma_transfor
     logging.getLogger(_part).addHandler(logging.NullHandler())
 
 
-def do(action: str, *values: Any) -> Markup:
+def do(action: str, *values: object) -> Markup:
     """The attributes by which an element calls the panel's `_on_<action>(*values)`.
     A field or a menu adds its own value to those."""
     return Markup(f'data-do="{escape(action)}" data-with="{escape(json.dumps(values))}"')
@@ -34,32 +34,28 @@ def do(action: str, *values: Any) -> Markup:
 
 def exact(number: float) -> str:
     """The shortest text that reads back as this very number."""
-    return repr(float(number) + 0.0).removesuffix(".0")
+    return repr(float(number) + 0.0).removesuffix(".0")  # adding 0.0 turns -0.0 into 0.0
 
 
-_TEMPLATES = jinja2.Environment(
-    loader=jinja2.FileSystemLoader(WEB),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
+_TEMPLATES = templates_in(WEB)
 _TEMPLATES.globals["do"] = do
 _TEMPLATES.filters["exact"] = exact
 
 
-def render(template: str, **facts: Any) -> str:
-    return _TEMPLATES.get_template(template).render(**facts)
+def render(template: str, **values: object) -> str:
+    return _TEMPLATES.get_template(template).render(**values)
 
 
 def still(svg: str) -> bytes:
     """A drawing as a PNG, in the light theme. It needs `xmlns`, `width` and `height`."""
     _load_fonts()
-    light = dict(re.findall(r"(--rl-[\w-]+):[^;]*(#\w+)[^;#]*;", CSS))
-    paper = '<rect width="100%" height="100%" fill="white"/>'
-    styled = svg.replace(">", f"><style><![CDATA[{CSS}]]></style>{paper}", 1)
-    plain = re.sub(r"var\((--rl-[\w-]+)\)", lambda name: light.get(name[1], "none"), styled)
-    return vl_convert.svg_to_png(re.sub(r"[\x00-\x08\x0b-\x1f]", " ", plain))
+    # The renderer knows no CSS variables. The last colour in each one's value is the light theme's.
+    colours = dict(re.findall(r"(--rl-[\w-]+):[^;]*(#\w+)[^;#]*;", CSS))
+    background = '<rect width="100%" height="100%" fill="white"/>'
+    svg = svg.replace(">", f"><style><![CDATA[{CSS}]]></style>{background}", 1)
+    svg = re.sub(r"var\((--rl-[\w-]+)\)", lambda variable: colours.get(variable[1], "none"), svg)
+    svg = re.sub(r"[\x00-\x08\x0b-\x1f]", " ", svg)  # XML allows no control characters
+    return vl_convert.svg_to_png(svg)
 
 
 def still_chart(spec: dict[str, Any]) -> bytes:
@@ -72,14 +68,14 @@ def still_chart(spec: dict[str, Any]) -> bytes:
 def chart_library() -> str:
     """Vega and Vega-Lite as one module, so that a page fetches nothing. Bundling them takes over
     a second, so the module is kept in the user's cache, where gzip's checksum shows any damage."""
-    kept = platformdirs.user_cache_path("rlnotes") / f"vega-{version('vl-convert-python')}.js.gz"
+    file = platformdirs.user_cache_path("rlnotes") / f"vega-{version('vl-convert-python')}.js.gz"
     with contextlib.suppress(OSError, EOFError, zlib.error):
-        if source := gzip.decompress(kept.read_bytes()).decode():
+        if source := gzip.decompress(file.read_bytes()).decode():
             return source
     source = vl_convert.javascript_bundle("globalThis.rlnotesEmbed = vegaEmbed")
     with contextlib.suppress(OSError):
-        kept.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(kept, gzip.compress(source.encode()))
+        file.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(file, gzip.compress(source.encode()))
     return source
 
 

@@ -1,8 +1,8 @@
 """What all widgets share. Python keeps the state and writes the page; web/panel.js shows it and
-reports what the reader does. The browser holds no value of its own, so it cannot round one.
+reports what the user does. The browser holds no value of its own, so it cannot round one.
 
-Some notebooks drop whatever a background thread sends. So a job only leaves word that it has news,
-and the browser keeps asking for that while there is work in hand.
+Some notebooks drop whatever a background thread sends. So a job only sets an event when it has
+something to show, and the browser polls for that while any work is running.
 """
 
 import base64
@@ -20,12 +20,14 @@ from rlnotes._util.progress import Stopped
 from rlnotes.widgets.jobs import Latest
 from rlnotes.widgets.markup import CSS, WEB, render
 
-# Seconds for which a question from the browser waits for a result. JupyterLab repaints at each
-# question, so that asking often would take a core from the training.
-_PATIENCE = 0.4
+# How long a poll from the browser waits for a result. JupyterLab repaints at each poll, so that
+# polling often would take a core from the training.
+_POLL_SECONDS = 0.4
 
 
 class View(anywidget.AnyWidget):
+    """The browser's side of a panel. `library` is the source of the chart library, if needed."""
+
     _esm = (WEB / "panel.js").read_text("utf-8")
     _css = CSS
     shown: Any = traitlets.Dict().tag(sync=True)
@@ -47,11 +49,11 @@ class Panel:
         raise NotImplementedError
 
     def _picture(self) -> bytes:
-        """A PNG, for readers with no kernel."""
+        """A PNG, for users with no kernel."""
         raise NotImplementedError
 
     def _described(self) -> str:
-        """What that picture shows, for readers who cannot see it."""
+        """What that picture shows, for users who cannot see it."""
         raise NotImplementedError
 
     def _extras(self) -> dict[str, Any]:
@@ -68,7 +70,7 @@ class Panel:
         """Whether there may be more to show."""
         return self._jobs.running
 
-    def _act(self, action: str, *values: Any) -> None:
+    def _act(self, action: str, *values: object) -> None:
         """Do what a click does."""
         with self._lock:
             if action != "tick":
@@ -81,7 +83,7 @@ class Panel:
 
     def _start(self, job: Callable[[], None]) -> None:
         """Work out a new result in the background. The job calls `_arrived` once that can be
-        shown, and again for each thing that it adds. It may raise `Stopped` if it is overtaken."""
+        shown, and again for each thing that it adds. It may raise `Stopped` if it is superseded."""
 
         def run() -> None:
             try:
@@ -96,15 +98,17 @@ class Panel:
             self._jobs.submit(run)
 
     def _arrived(self, failure: str = "") -> None:
+        """Note that the running job has a result to show, or the reason why it has none."""
         with self._lock:
             if not self._jobs.outdated:
                 self._busy, self._failure = False, failure
                 self._news.set()
 
     def _publish(self) -> None:
+        """Send the page to the browser."""
         with self._lock:
             if self._view is not None:
-                working = self._working()  # read first, so that no last piece of news is missed
+                working = self._working()  # read first, so that no last update is missed
                 self._news.clear()
                 self._view.shown = self._extras() | {
                     "html": self._html(),
@@ -115,10 +119,11 @@ class Panel:
                 }
 
     def _receive(self, view: View, message: dict[str, Any], buffers: object) -> None:
+        """Handle an action of the user's, or a poll."""
         try:
             if "do" in message:
                 self._act(message["do"], *message["with"])
-            elif self._news.wait(_PATIENCE * self._busy) or not self._working():
+            elif self._news.wait(_POLL_SECONDS if self._busy else 0) or not self._working():
                 self._publish()
         finally:
             view.send({"answers": message["id"]})
@@ -135,13 +140,13 @@ class Panel:
             self._view = self._new_view()
             self._view.on_msg(self._receive)
         self.wait()
-        passing = {"rlnotes": "spare"}  # marks the outputs that are of no use without a kernel
-        display(_as_output(self._view, ""), raw=True, metadata=passing)
+        live_only = {"rlnotes": "spare"}  # marks the outputs that are of no use without a kernel
+        display(_as_output(self._view, ""), raw=True, metadata=live_only)
         sys.stdout.flush()  # waits until the kernel has sent it, which drawing would hold up
         with self._lock:
             picture, described = base64.b64encode(self._picture()).decode(), self._described()
         spare = render("spare.html", picture=picture)
-        display({"text/html": spare, "text/plain": ""}, raw=True, metadata=passing)
+        display({"text/html": spare, "text/plain": ""}, raw=True, metadata=live_only)
         text = "<A picture of a panel. Run this cell to use its controls.>"
         display(
             _as_output(ipywidgets.Box(), text) | {"image/png": picture},
@@ -152,16 +157,16 @@ class Panel:
         self._publish()
 
 
-def _as_output(widget: ipywidgets.Widget, text: str) -> dict[str, Any]:
+def _as_output(widget: ipywidgets.Widget, text: str) -> dict[str, object]:
     view = {"version_major": 2, "version_minor": 1, "model_id": widget.model_id}
     return {"application/vnd.jupyter.widget-view+json": view, "text/plain": text}
 
 
 class Playback(Panel):
-    """A panel over the moments 0 to `_last`, with the `transport` of web/parts.html."""
+    """A panel over the moments 0 to `_last`, with the playback controls of web/parts.html."""
 
     _SPEEDS: tuple[float, ...] = (1, 2, 4, 10)  # moments a second
-    _FRAMES = 20  # a second, at most. Faster play skips moments
+    _MAX_FPS = 20  # frames a second. Faster play skips moments
 
     def __init__(self, at: int = 0) -> None:
         super().__init__()
@@ -171,12 +176,18 @@ class Playback(Panel):
     def _last(self) -> int:
         raise NotImplementedError
 
-    def _transport(self) -> dict[str, Any]:
-        facts = {"at": self._at, "last": self._last, "playing": self._playing}
-        return facts | {"speed": self._speed, "speeds": self._SPEEDS}
+    def _transport(self) -> dict[str, object]:
+        """What the macro `transport` needs to draw the playback controls."""
+        return {
+            "at": self._at,
+            "last": self._last,
+            "playing": self._playing,
+            "speed": self._speed,
+            "speeds": self._SPEEDS,
+        }
 
     def _extras(self) -> dict[str, Any]:
-        return {"tick": 1 / min(self._speed, self._FRAMES) if self._playing else 0}
+        return {"tick": 1 / min(self._speed, self._MAX_FPS) if self._playing else 0}
 
     def _go(self, moment: int) -> None:
         self._at = min(max(moment, 0), self._last)
@@ -198,10 +209,12 @@ class Playback(Panel):
 
     def _on_tick(self) -> None:
         if self._playing:
-            self._go(self._at + max(1, round(self._speed / self._FRAMES)))
+            self._go(self._at + max(1, round(self._speed / self._MAX_FPS)))
             self._playing = self._at < self._last
 
 
 def explained(error: Exception) -> str:
-    known = isinstance(error, ValueError | OSError)
-    return f"{'' if known else f'{type(error).__name__}: '}{error}"
+    """An error as one line for the page. Only an unexpected one is given its class's name."""
+    if isinstance(error, ValueError | OSError):
+        return str(error)
+    return f"{type(error).__name__}: {error}"

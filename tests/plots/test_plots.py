@@ -124,7 +124,7 @@ def test_all_text_stands_out_from_what_is_saved_behind_it(style):
         assert abs(written - blank)[bottom:top, left:right].max() > 0.5, text
 
 
-def test_a_readers_own_dark_axes_stay_dark_and_can_be_read():
+def test_a_users_own_dark_axes_stay_dark_and_can_be_read():
     best = solve(WORLD, gamma=0.9)
     with matplotlib.style.context("dark_background"):
         board, rates = (fig := Figure()).subplots(ncols=2)

@@ -65,7 +65,7 @@ def test_an_error_takes_the_pictures_place_until_it_is_mended():
 
 
 @pytest.mark.parametrize("make", [Figure, plt.figure])
-def test_a_readers_own_figure_is_drawn_and_not_left_open(make):
+def test_a_users_own_figure_is_drawn_and_not_left_open(make):
     panel = widgets.explore(lambda n=1: make(figsize=(n, 1)), n=range(1, 6))
     for place in range(1, 5):
         panel._act("choose", "n", place)
@@ -74,7 +74,7 @@ def test_a_readers_own_figure_is_drawn_and_not_left_open(make):
     assert not plt.get_fignums()
 
 
-def test_a_label_beyond_the_edge_of_a_readers_figure_is_kept():
+def test_a_label_beyond_the_edge_of_a_users_figure_is_kept():
     def draw(n=1):
         fig = Figure(figsize=(7, 1))
         fig.subplots().set_xlabel("battle", color="red")
@@ -98,9 +98,20 @@ def test_the_chart_library_is_bundled_once_and_again_if_its_file_is_damaged(tmp_
     assert len(made) == 4
 
 
-def test_a_frame_of_win_rates_is_drawn_by_its_columns():
-    rates = pd.DataFrame({"a": [0.1] * 30, "b": [0.9] * 30})
-    assert len(plots.seed_histograms(rates).axes) == len(
-        plots.win_rates(rates).axes[0].get_yticks()
-    )
-    assert len(plots.seed_histograms(rates).axes) == 2
+def test_a_dataframe_of_win_rates_is_drawn_by_its_columns():
+    rates = pd.DataFrame({"a": [0.12, 0.12, 0.36], "b": [0.62, 0.91, 0.93]})
+
+    (ax,) = plots.win_rates(rates).axes
+    rows = {label.get_text(): label.get_position()[1] for label in ax.get_yticklabels()}
+    assert rows == {"a: 20%": 0, "b: 82%": 1}
+    for row, (column, mean) in enumerate([("a", 0.2), ("b", 0.82)]):
+        dots, bar = ax.lines[2 * row : 2 * row + 2]
+        assert list(dots.get_xdata()) == list(rates[column])
+        assert list(bar.get_xdata()) == pytest.approx([mean, mean])
+        assert all(abs(y - row) < 0.5 for y in [*dots.get_ydata(), *bar.get_ydata()])
+
+    histograms = {
+        ax.get_title(): {round(b.get_x(), 2): b.get_height() for b in ax.patches if b.get_height()}
+        for ax in plots.seed_histograms(rates).axes
+    }
+    assert histograms == {"a": {0.1: 2, 0.35: 1}, "b": {0.6: 1, 0.9: 2}}

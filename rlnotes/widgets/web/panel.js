@@ -1,4 +1,4 @@
-// Shows the page that panel.py writes, and tells it what the reader does.
+// Shows the page that panel.py writes, and tells it what the user does.
 //
 //   data-do, data-with   call the panel's `_on_<do>(...with)`; a field adds its value
 //   data-once            the second click of a double click is ignored
@@ -11,7 +11,7 @@
 //   data-walk            the arrow keys move the focus among its children
 
 const FIELD = "input, select, textarea";
-const ASK_MS = 250, LOST_MS = 5000;
+const POLL_MS = 250, LOST_MS = 5000;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const PANEL_KEYS = ["Enter", " ", "Home", "End", "PageUp", "PageDown", ...Object.keys(ARROWS)];
 
@@ -30,7 +30,10 @@ function morph(old, now, waiting) {
     if (there.nodeName !== node.nodeName || there.dataset?.key !== node.dataset?.key) {
       return there.replaceWith(node);
     }
-    if (!node.attributes) return void (there.data !== node.data && (there.data = node.data));
+    if (!node.attributes) { // text
+      if (there.data !== node.data) there.data = node.data;
+      return;
+    }
     if (node.dataset.chart && node.dataset.chart === there.dataset.chart) return;
     if (there.dataset.chart) return there.replaceWith(node);
     const { value, checked } = node;
@@ -84,7 +87,17 @@ function render({ model, el }) {
   </div>`;
   const root = el.firstChild, [page, tip, error, silent] = root.children;
   const queue = [];
-  let sent = null, timer, tipped = null, drawing = Promise.resolve(), undrawn = 0, lastTick = 0;
+  let sent = null; // the message that awaits its answer
+  let timer; // for the next tick or poll, or for giving up on an answer
+  let tipped = null; // the element whose tooltip is showing
+  let drawing = Promise.resolve(); // charts are redrawn one after another
+  let undrawn = 0; // how many redraws are waiting
+  let lastTick = 0;
+
+  function showError(text) {
+    error.textContent = text;
+    error.hidden = !text;
+  }
 
   // One message is under way at a time. A drag replaces its own waiting message, and never piles up.
   function send(message, source) {
@@ -93,22 +106,28 @@ function render({ model, el }) {
     proceed();
   }
 
+  /** Send the next message if none is under way, or else plan the next tick or poll. */
   function proceed() {
     if (root.matches(".rl-ended")) return;
     const { busy, working, tick } = model.get("shown");
     if (!sent) {
       clearTimeout(timer);
-      if ((sent = queue.shift())) {
+      sent = queue.shift();
+      if (sent) {
+        sent.id = Math.random();
         try {
-          model.send({ ...sent.message, id: (sent.id = Math.random()) });
+          model.send({ ...sent.message, id: sent.id });
         } catch {
           return ended();
         }
         timer = setTimeout(lost, LOST_MS);
       } else if (tick) {
         const due = lastTick + 1000 * tick - performance.now();
-        timer = setTimeout(() => ((lastTick = performance.now()), send({ do: "tick", with: [] })), due);
-      } else if (working) timer = setTimeout(send, busy ? 0 : ASK_MS, {});
+        timer = setTimeout(() => {
+          lastTick = performance.now();
+          send({ do: "tick", with: [] });
+        }, due);
+      } else if (working) timer = setTimeout(send, busy ? 0 : POLL_MS, {});
     }
     const acting = [sent, ...queue].some((item) => item?.message.do && item.message.do !== "tick");
     root.setAttribute("aria-busy", Boolean(busy || acting || undrawn));
@@ -144,13 +163,13 @@ function render({ model, el }) {
     fresh.innerHTML = shown.html;
     morph(page, fresh.content, (field) => [sent, ...queue].some((item) => item?.source === field));
     root.classList.toggle("rl-failed", shown.failed);
-    error.hidden = !(error.textContent = shown.error);
+    showError(shown.error);
     const next = page.querySelector("[data-focus]");
     if (focused && next && !next.hadFocus) next.focus({ preventScroll: true });
     if (next) next.hadFocus = true;
     if (focused && !root.contains(document.activeElement)) root.focus({ preventScroll: true });
     page.querySelectorAll("[data-reveal]").forEach(reveal);
-    if (tipped) explain(tipped.isConnected ? tipped : null);
+    if (tipped) showTip(tipped.isConnected ? tipped : null);
     if (shown.charts) redraw();
     proceed();
   }
@@ -167,8 +186,11 @@ function render({ model, el }) {
     undrawn++;
     drawing = drawing
       .then(() => Promise.all([...page.querySelectorAll("[data-chart]")].map(chart)))
-      .catch((problem) => (error.hidden = !(error.textContent = `A chart failed: ${problem}`)))
-      .then(() => (undrawn--, proceed()));
+      .catch((problem) => showError(`A chart failed: ${problem}`))
+      .then(() => {
+        undrawn--;
+        proceed();
+      });
   }
 
   async function chart(place) {
@@ -178,7 +200,7 @@ function render({ model, el }) {
     const [form, data] = [JSON.stringify([spec, width, height]), JSON.stringify(rows)];
     if (place.form !== form) {
       const embed = await chartLibrary(model.get("library"));
-      const tooltip = (_, event, item) => explain(item?.datum?.tip && event.target, item?.datum?.tip);
+      const tooltip = (_, event, item) => showTip(item?.datum?.tip && event.target, item?.datum?.tip);
       const sized = { ...spec, width, height, datasets: { rows: JSON.parse(data) } };
       const holder = document.createElement("div");
       const { view } = await embed(holder, sized, { actions: false, renderer: "svg", tooltip });
@@ -192,7 +214,7 @@ function render({ model, el }) {
     Object.assign(place, { form, rows: data });
   }
 
-  function explain(target, text = target?.dataset.tip) {
+  function showTip(target, text = target?.dataset.tip) {
     tipped = text ? target : null;
     tip.hidden = !text;
     if (!text) return;
@@ -221,11 +243,15 @@ function render({ model, el }) {
     root.once = target.hasAttribute("data-once");
   });
   on("keydown", `[data-do]:not(${FIELD}, button)`, (target, event) => {
-    if (["Enter", " "].includes(event.key) && isPanelKey(event)) event.preventDefault(), act(target);
+    if (!["Enter", " "].includes(event.key) || !isPanelKey(event)) return;
+    event.preventDefault();
+    act(target);
   });
   on("keydown", "[data-walk] > *", (target, event) => {
     const way = isPanelKey(event) && ARROWS[event.key];
-    if (way) event.preventDefault(), neighbour(target, way)?.focus();
+    if (!way) return;
+    event.preventDefault();
+    neighbour(target, way)?.focus();
   });
   on("keypress", "button", (_, event) => isPanelKey(event) || event.preventDefault());
   // JupyterLab passes over a key whose target has this attribute. The window hears of a key first.
@@ -246,13 +272,16 @@ function render({ model, el }) {
   on("change", "[data-do]:not([type=range])", enter);
   on("keydown", "[data-do][type=text]", (field, { key }) => key === "Enter" && enter(field));
   on("focusout", "[data-do][type=text]", enter);
-  on("pointerover", "*", (target) => target.closest("[data-chart]") || explain(target.closest("[data-tip]")));
-  on("focusin", ":focus-visible", (target) => explain(target.closest("[data-tip]")));
-  on("keydown", "*", (_, { key }) => key === "Escape" && explain(null));
-  for (const type of ["pointerleave", "focusout"]) page.addEventListener(type, () => explain(null));
+  on("pointerover", "*", (target) => target.closest("[data-chart]") || showTip(target.closest("[data-tip]")));
+  on("focusin", ":focus-visible", (target) => showTip(target.closest("[data-tip]")));
+  on("keydown", "*", (_, { key }) => key === "Escape" && showTip(null));
+  for (const type of ["pointerleave", "focusout"]) page.addEventListener(type, () => showTip(null));
   error.addEventListener("click", () => (error.hidden = true));
 
-  const resized = new ResizeObserver(() => (page.querySelectorAll("[data-reveal]").forEach(reveal), redraw()));
+  const resized = new ResizeObserver(() => {
+    page.querySelectorAll("[data-reveal]").forEach(reveal);
+    redraw();
+  });
   resized.observe(page);
   model.on("change:shown", show);
   model.on("msg:custom", answered);

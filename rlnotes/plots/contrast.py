@@ -1,7 +1,8 @@
-"""Our figures have white paper, but Matplotlib's style colours whatever is given no colour.
+"""Keeps a figure readable on its white background, under any Matplotlib style.
 
-A dark style would write in white, and put black boxes behind it. So those of the style's colours
-that do not suit the paper are replaced, in the figure alone. The default style has none.
+The style colours whatever is given no colour, so a dark style would write in white, and put black
+boxes behind it. Those of its colours that do not suit a white background are replaced, in the
+figure alone. The default style has none.
 """
 
 from typing import Any
@@ -19,15 +20,15 @@ from matplotlib.table import Cell
 from matplotlib.text import Annotation, Text
 from matplotlib.typing import ColorType
 
-_INKS = (
+_FOREGROUND_SETTINGS = (
     *("text.color", "axes.labelcolor", "axes.titlecolor", "legend.labelcolor", "lines.color"),
     *("xtick.color", "xtick.labelcolor", "ytick.color", "ytick.labelcolor", "patch.edgecolor"),
 )
-_GROUNDS = "axes.facecolor", "legend.facecolor"
+_BACKGROUND_SETTINGS = "axes.facecolor", "legend.facecolor"
 _PALE = 0.18  # the luminance above which a colour's contrast with white is below 4.5
 
 
-class PaperAxes(Axes):
+class ColourKeepingAxes(Axes):
     """Marks the text that is given a colour, such as white on a dark cell, so that it keeps it."""
 
     def text(self, *arguments: Any, **options: Any) -> Text:
@@ -48,55 +49,62 @@ class StyleColours:
     """The unsuitable colours of each style under which a figure has been made or drawn."""
 
     def __init__(self) -> None:
-        self._inks: set[str] = set()
-        self._grounds: set[str] = set()
+        self._foregrounds: set[str] = set()
+        self._backgrounds: set[str] = set()
 
     def repaint(self, fig: Figure) -> None:
-        self._inks |= {colour for colour in _in_force(_INKS) if is_pale(colour)}
-        self._grounds |= _in_force(_GROUNDS) - {"#ffffff"}
-        if not (self._inks or self._grounds) or not is_pale(fig.get_facecolor()):
-            return  # paper that a reader has made dark suits a dark style
+        """Turn the styles' pale text and lines black, and their backgrounds white."""
+        self._foregrounds |= {
+            colour for colour in _style_colours(_FOREGROUND_SETTINGS) if is_pale(colour)
+        }
+        self._backgrounds |= _style_colours(_BACKGROUND_SETTINGS) - {"#ffffff"}
+        if not (self._foregrounds or self._backgrounds) or not is_pale(fig.get_facecolor()):
+            return  # a background that the user has made dark suits a dark style
         for part in fig.findobj():
             if isinstance(part, Axes | Legend):
-                ground = part.patch if isinstance(part, Axes) else part.get_frame()
-                if to_hex(ground.get_facecolor()) in self._grounds:
-                    ground.set_facecolor("white")
+                patch = part.patch if isinstance(part, Axes) else part.get_frame()
+                if to_hex(patch.get_facecolor()) in self._backgrounds:
+                    patch.set_facecolor("white")
             elif isinstance(part, Text | Cell):
-                self._rewrite(part.get_text() if isinstance(part, Cell) else part)
+                self._repaint_text(part.get_text() if isinstance(part, Cell) else part)
             elif isinstance(part, Line2D):
-                if self._vanishes(part.get_color()):
+                if self._is_too_pale(part.get_color()):
                     part.set_color("black")
                 is_stroke = part.get_marker() not in Line2D.filled_markers  # such as a tick
-                if is_stroke and self._vanishes(part.get_markeredgecolor()):
+                if is_stroke and self._is_too_pale(part.get_markeredgecolor()):
                     part.set_markeredgecolor("black")
-            elif isinstance(part, Spine) and self._vanishes(part.get_edgecolor()):
+            elif isinstance(part, Spine) and self._is_too_pale(part.get_edgecolor()):
                 part.set_edgecolor("black")
             elif isinstance(part, LineCollection):
                 colours = np.atleast_2d(part.get_color())
-                if len(colours) == 1 and self._vanishes(tuple(colours[0])):
+                if len(colours) == 1 and self._is_too_pale(tuple(colours[0])):
                     part.set_color("black")
 
-    def _rewrite(self, text: Text) -> None:
+    def _repaint_text(self, text: Text) -> None:
         box = text.get_bbox_patch()
         is_on_dark = box is not None and box.get_fill() and not is_pale(box.get_facecolor())
         is_chosen = is_on_dark or vars(text).get("has_own_colour")
-        if self._vanishes(text.get_color()) and not is_chosen:
+        if self._is_too_pale(text.get_color()) and not is_chosen:
             text.set_color("black")
         arrow = text.arrow_patch if isinstance(text, Annotation) else None
-        if arrow is not None and self._vanishes(arrow.get_edgecolor()):
+        if arrow is not None and self._is_too_pale(arrow.get_edgecolor()):
             arrow.set_color("black")
 
-    def _vanishes(self, colour: ColorType) -> bool:
-        return to_hex(colour, keep_alpha=True)[7:] != "00" and to_hex(colour) in self._inks
+    def _is_too_pale(self, colour: ColorType) -> bool:
+        is_transparent = to_hex(colour, keep_alpha=True).endswith("00")
+        return not is_transparent and to_hex(colour) in self._foregrounds
 
 
-def _in_force(names: tuple[str, ...]) -> set[str]:
+def _style_colours(names: tuple[str, ...]) -> set[str]:
+    """The colours that the current style gives to these settings."""
     settings: Any = rcParams
     given = (settings[name] for name in names)
     return {to_hex(colour) for colour in given if is_color_like(colour) and colour != "none"}
 
 
 def is_pale(colour: ColorType) -> bool:
-    """What shows through a colour is taken to be white."""
+    """Whether a colour would be hard to read on white, allowing for its transparency."""
     *rgb, opacity = to_rgba(colour)
-    return bool((1 - opacity * (1 - np.array(rgb))) ** 2.2 @ (0.2126, 0.7152, 0.0722) > _PALE)
+    on_white = 1 - opacity * (1 - np.array(rgb))
+    luminance = on_white**2.2 @ (0.2126, 0.7152, 0.0722)
+    return bool(luminance > _PALE)
