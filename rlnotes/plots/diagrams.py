@@ -1,7 +1,7 @@
 """Our own drawings of what the King of Thule thesis's Figures 1, 2 and 4 to 7 show."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -11,6 +11,9 @@ from matplotlib.text import Text
 
 from rlnotes.plots.realm import FOG, LAKE, TREE, draw_map
 from rlnotes.plots.style import BLUE, CENTRED, FAINT, GREY, INK, ORANGE, PALETTE, figure
+
+if TYPE_CHECKING:
+    from rlnotes.thule.scene import MapScene
 
 
 def _blank() -> tuple[Figure, Axes]:
@@ -58,7 +61,7 @@ def agent_and_environment() -> Figure:
     return fig
 
 
-def _map_and_panel(scene: Any, fog: bool) -> tuple[Figure, Axes]:
+def _map_and_panel(scene: "MapScene", fog: bool) -> tuple[Figure, Axes]:
     fig, (land, panel) = figure(columns=2)
     panel.get_gridspec().set_width_ratios([2.3, 1])
     draw_map(land, scene, fog)
@@ -66,7 +69,7 @@ def _map_and_panel(scene: Any, fog: bool) -> tuple[Figure, Axes]:
     return fig, panel
 
 
-def keyed_map(scene: Any, *, fog: bool) -> Figure:
+def keyed_map(scene: "MapScene", *, fog: bool) -> Figure:
     """The map, beside a legend of its symbols."""
     fig, panel = _map_and_panel(scene, fog)
     key = {
@@ -85,7 +88,7 @@ def keyed_map(scene: Any, *, fog: bool) -> Figure:
     return fig
 
 
-def commands(scene: Any, leader: str, possible: Mapping[str, bool]) -> Figure:
+def commands(scene: "MapScene", leader: str, possible: Mapping[str, bool]) -> Figure:
     """The map, beside a leader's orders with those greyed out that it cannot be given now."""
     fig, panel = _map_and_panel(scene, True)
     panel.text(0.5, 0.92, f"Blue's {leader}", size=11, weight="bold", **CENTRED)
