@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from rlnotes._util.validation import InputError, check, unknown
 
@@ -14,19 +14,30 @@ def folded(text: str) -> str:
     return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", text).strip().casefold())
 
 
+class Number(str):
+    """A workbook's number, written out. It cannot be read in two ways."""
+
+
+class Unreadable(NamedTuple):
+    """A workbook's cell that shows nothing we can use, which matters only if it is needed."""
+
+    why: str
+
+
 class Names(tuple[str, ...]):
-    """Names that are looked up many times."""
+    """Names with an index by their folded form, so that each look-up takes constant time."""
 
     def __init__(self, names: Iterable[str]) -> None:
         self.by_folded = {folded(name): name for name in reversed(self)}
 
 
 def lookup(name: str, known: Iterable[str]) -> str | None:
+    """The known name that is the same as this one when both are folded."""
     return (known if isinstance(known, Names) else Names(known)).by_folded.get(folded(name))
 
 
 @dataclass(frozen=True)
-class Row:
+class SheetRow:
     """A row whose cells are read by column name, and whose errors say where they are."""
 
     sheet: str
@@ -43,8 +54,8 @@ class Row:
             raise self.error(column, "The cell is empty. Fill it in.")
         return self.cells[column]
 
-    def choice(self, column: str, known: Iterable[str], name: str | None = None) -> Any:
-        """Which of the known names the cell holds, or `name` is, if that is a part of it."""
+    def choice(self, column: str, known: Iterable[str], name: str | None = None) -> str:
+        """The known name that the cell holds. Give `name` to look up only that part of the cell."""
         name = name or self.text(column)
         if (found := lookup(name, known)) is None:
             raise self.error(column, unknown("name", name, known))
@@ -62,12 +73,12 @@ class Row:
         yes, no = ("yes", "y", "true", "1"), ("no", "n", "false", "0")
         return bool(self.cells[column]) and self.choice(column, yes + no) in yes
 
-    def number(self, column: str, kind: Any, default: float | None = None) -> Any:
+    def number(self, column: str, kind: object, default: float | None = None) -> Any:
         """The cell's number. An empty cell gives the `default`, if there is one."""
         written = self.text(column) if default is None else self.cells[column] or str(default)
         text = _compact(written)
         digits = text.removesuffix("%").replace("\N{MINUS SIGN}", "-")
-        # Where commas separate the cells, a point is a decimal one, unless `amount` doubts that.
+        # Where commas separate the cells, a point is a decimal one, though `amount` is stricter.
         self._refuse_thousands(column, digits, r",\d{3}" if self.separator == "," else r"[.,]\d{3}")
         try:
             value = float(digits.replace(",", ".")) / (100 if text.endswith("%") else 1)
@@ -80,17 +91,17 @@ class Row:
             raise self.error(column, str(error)) from None
 
     def amount(
-        self, column: str, kind: Any, default: float | None = None, fine: bool = False
+        self, column: str, kind: object, default: float | None = None, fractional: bool = False
     ) -> Any:
-        """A number of points, which is no share of anything. Only a `fine` one, such as a stat that
-        a formula gave, is likely to have three decimals."""
+        """A number of points, and so never a percentage. "1.250" is refused as ambiguous. So is
+        "1.234", unless the column is `fractional`, like a stat that a formula gave."""
         text = _compact(self.cells[column])
         if text.endswith("%") and text.strip("0%"):
             raise self.error(column, f"This column holds points, and {text} is a share.")
-        self._refuse_thousands(column, text, r"\.\d\d0" if fine else r"\.\d{3}")
+        self._refuse_thousands(column, text, r"\.\d\d0" if fractional else r"\.\d{3}")
         return self.number(column, kind, default)
 
-    def multiplier(self, column: str, kind: Any, default: float | None = None) -> Any:
+    def multiplier(self, column: str, kind: object, default: float | None = None) -> Any:
         if _compact(self.cells[column]).startswith("+"):
             raise self.error(
                 column,

@@ -6,7 +6,7 @@ import warnings
 import zipfile
 from typing import Any, NamedTuple
 
-from rlnotes._util.sheets import Number, Unreadable
+from rlnotes._util.cells import Number, Unreadable
 from rlnotes._util.validation import InputError
 
 MAX_COLUMNS = 100
@@ -21,7 +21,7 @@ _MERGED = Unreadable("It is merged with the cell to its left. Give each column a
 
 
 class Worksheet(NamedTuple):
-    lines: list[list[Any]]  # each has one cell more than `MAX_COLUMNS` at most
+    lines: list[list[object]]  # each has one cell more than `MAX_COLUMNS` at most
     hidden: bool
 
 
@@ -69,12 +69,13 @@ def _transitional(packed: zipfile.ZipFile) -> bytes:
     return content.getvalue()
 
 
-def _lines(shown: Any, typed: Any, stale: bool) -> list[list[Any]]:
+def _lines(shown: Any, typed: Any, stale: bool) -> list[list[object]]:
+    """The rows of one sheet, which is given twice: with its results and with its formulas."""
     from openpyxl.utils import range_boundaries
 
     shown.reset_dimensions()  # some programs record a wrong size
     typed.reset_dimensions()
-    lines: list[list[Any]] = []
+    lines: list[list[object]] = []
     for results, sources in zip(shown.iter_rows(), typed.iter_rows(), strict=True):
         pairs = zip(results[: MAX_COLUMNS + 1], sources, strict=False)
         line = [_shown(result, source, stale) for result, source in pairs]
@@ -82,7 +83,7 @@ def _lines(shown: Any, typed: Any, stale: bool) -> list[list[Any]]:
 
     with shown._get_source() as xml:  # a sheet that is read row by row does not list these
         merged = re.findall(rb"mergeCell\s+ref=.([A-Z]+\d+:[A-Z]+\d+)", xml.read())
-    filled = 0
+    filled = 0  # rows that merged cells have filled; the limit keeps the time linear
     for span in merged:
         left, top, right, bottom = (int(n or 1) for n in range_boundaries(span.decode()))
         first = lines[top - 1][left - 1 : left] if top <= len(lines) else []
@@ -95,7 +96,8 @@ def _lines(shown: Any, typed: Any, stale: bool) -> list[list[Any]]:
     return lines
 
 
-def _shown(result: Any, source: Any, stale: bool) -> Any:
+def _shown(result: Any, source: Any, stale: bool) -> object:
+    """One cell, from its saved `result` and its `source`, which may be a formula."""
     from openpyxl.utils.escape import unescape
 
     value = result.value
@@ -111,4 +113,5 @@ def _shown(result: Any, source: Any, stale: bool) -> Any:
 
 
 def _plus_shown(literal: re.Match[str]) -> str:
+    """Of a literal in a number format, only a plus sign that it displays."""
     return "+" if literal[0][0] in '\\"' and "+" in literal[0] else ""

@@ -1,1 +1,1 @@
-"""A game designer's tools: the balance report on a roster, and policy files."""
+"""A game designer's tools: two strong players, the balance report, and policy files."""

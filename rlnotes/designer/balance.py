@@ -15,18 +15,19 @@ from rlnotes._util.cache import Keeper
 from rlnotes._util.progress import Progress, parallel_map
 from rlnotes._util.validation import InputError, check, unknown, whole
 from rlnotes.designer import findings
+from rlnotes.designer.matchups import BEST, TEST_BATTLES, Matchup, TrainingPlan, play_matchup
 from rlnotes.designer.rule_search import TURNS
-from rlnotes.designer.trials import BEST, TEST_BATTLES, Training, Trial, run_trial
 from rlnotes.learning.policy import Policy
 from rlnotes.learning.training import check_seeds, evaluate, train
-from rlnotes.rpg.battle import Battle, setup_of
+from rlnotes.rpg.battle import Battle
 from rlnotes.rpg.recommendation import recommended
-from rlnotes.rpg.roster import ATTACK, Roster
+from rlnotes.rpg.roster import Roster
 from rlnotes.rpg.roster_sheets import SHEETS, load_roster
 
 SCALES = (0.25, 0.5, 0.75, 0.875, 1.0, 1.125, 1.25, 1.5, 2.0, 2.5, 3.0, 4.0)  # of the boss's HP
-MAX_FIGHTS, MAX_SEEDS, MAX_GUESSED = 500, 100, 35
-_SEARCHES = 3  # about how many full ones the searches of a curve add up to
+MAX_FIGHTS, MAX_SEEDS, MAX_UNLISTED_PARTIES = 500, 100, 35
+_SEARCHES = 3  # about how many full searches those of one curve add up to
+_TIMED_BATTLES = 1000
 Key = tuple[str, str, float]  # boss, party and scale
 
 
@@ -82,11 +83,12 @@ class Balance(Keeper):
         evaluate(sample[0], "random", episodes=1)  # compiling is no part of it
         began, turns = time.perf_counter(), 0
         for battle in sample:
-            run = train(battle, self._learner, episodes=(short := 1000), progress=False)
-            turns += int(run.history.length.sum()) * len(setup_of(battle).order)
+            run = train(battle, self._learner, episodes=_TIMED_BATTLES, progress=False)
+            turns += int(run.history.length.sum()) * len(battle.setup.order)
         seconds = time.perf_counter() - began
+        # Each seed is trained and tested twice, and the other players take about 15 tests.
         battles = (self.battles + 2 * TEST_BATTLES) * len(self.seeds) + 15 * TEST_BATTLES
-        playing = seconds / (short * len(sample)) * battles * len(SCALES)
+        playing = seconds / (_TIMED_BATTLES * len(sample)) * battles * len(SCALES)
         searching = seconds / turns * TURNS * _SEARCHES
         cores = max(1.0, 0.85 * min(cpu_count(), 8))
         return float((playing + searching) * len(fights) / cores)
@@ -98,14 +100,14 @@ class Balance(Keeper):
 
     def curves(self) -> pd.DataFrame:
         """The same, with the boss's HP scaled from a quarter to four times."""
-        return _results(self._trials)
+        return _results(self._scaled)
 
     def by_seed(self) -> pd.DataFrame:
         """The win rate of every table that was learned."""
         return pd.DataFrame(
-            _labels(key, trial) | {"seed": seed, "won": won}
-            for key, trial in self._trials.items()
-            for seed, won in zip(self.seeds, trial.seeds, strict=True)
+            _labels(key, matchup) | {"seed": seed, "won": won}
+            for key, matchup in self._scaled.items()
+            for seed, won in zip(self.seeds, matchup.seeds, strict=True)
         )
 
     def jobs(self) -> pd.DataFrame:
@@ -119,35 +121,31 @@ class Balance(Keeper):
             for key, rows in best.groupby(["boss", "party"])
         }
         last: Any = best[best.scale == SCALES[-1]].set_index(["boss", "party"]).won
-        rows, unbeaten = [], []
+        rows, off_the_curve = [], []
         for boss, job in itertools.product(self._roster.bosses, self._roster.jobs):
             reaches = pd.Series([reach[boss, party] for party in self._parties])
             has = np.array([job in heroes for heroes in self._parties.values()])
             rows.append((boss, job, has.sum(), reaches[has].mean(), reaches[~has].mean()))
-            unbeaten.append((last[boss][list(self._parties)][has] >= 0.5).any())
+            off_the_curve.append((last[boss][list(self._parties)][has] >= 0.5).any())
         frame = pd.DataFrame(rows, columns=["boss", "job", "parties", "reach", "reach_without"])
-        return frame.assign(ratio=frame.reach / frame.reach_without, off_the_curve=unbeaten)
+        return frame.assign(ratio=frame.reach / frame.reach_without, off_the_curve=off_the_curve)
 
     def skills(self) -> pd.DataFrame:
         """How much the best players use each skill: uses a battle, and the share of their
         owners' turns. Each party counts once for each boss, at the most HP that it can beat,
         since in an easy fight any move will do. `uses_at_real_hp` is the most by any one party."""
-        hardest: dict[tuple[str, str], Trial] = {}
-        for key, trial in self._trials.items():
-            if key[:2] not in hardest or trial.won >= 0.5:
-                hardest[key[:2]] = trial
-        owned = {skill.name: 0 for job in self._roster.jobs.values() for skill in job.skills}
+        hardest: dict[tuple[str, str], Matchup] = {}
+        for key, matchup in self._scaled.items():
+            if key[:2] not in hardest or matchup.won >= 0.5:
+                hardest[key[:2]] = matchup
         rows = []
-        for skill in [ATTACK.name, *owned]:
-            owners = [[m for m in t.moves.values() if skill in m] for t in hardest.values()]
-            counts = np.array(
-                [
-                    np.sum([(m[skill], sum(m.values())) for m in own], axis=0)
-                    for own in owners
-                    if own
-                ]
-            )
-            used, turns = counts.mean(axis=0) if len(counts) else (np.nan, np.nan)
+        for skill in self._roster.hero_moves:
+            counts = []  # for each fight in which some hero has it: its uses, and their turns
+            for matchup in hardest.values():
+                owners = [moves for moves in matchup.moves.values() if skill in moves]
+                if owners:
+                    counts.append(np.sum([(m[skill], sum(m.values())) for m in owners], axis=0))
+            used, turns = np.mean(counts, axis=0) if counts else (np.nan, np.nan)
             real = max(sum(m.get(skill, 0) for m in t.moves.values()) for t in self._real.values())
             rows.append((skill, len(counts), used, used / turns if turns else np.nan, real))
         return pd.DataFrame(rows, columns=["skill", "fights", "uses", "share", "uses_at_real_hp"])
@@ -169,7 +167,7 @@ class Balance(Keeper):
     def compare(self, other: "Balance") -> pd.DataFrame:
         """The fights that both rosters name, with the `change` in win rate from this to the other
         and its 95% interval."""
-        self._need_shared(other)
+        self._check_comparable(other)
         keys = ["boss", "party", "player"]
         both = self.parties().merge(other.parties(), on=keys, suffixes=("", "_other"))
         change = both.won_other - both.won
@@ -181,13 +179,13 @@ class Balance(Keeper):
 
     def learned(self, party: str, boss: str | None = None) -> tuple[Battle, Policy]:
         """The battle, and the best policy learned for it at the roster's boss HP."""
-        battle, trial = self._fight(party, boss)
-        return battle, cast(Policy, trial.policy)
+        battle, matchup = self._fight(party, boss)
+        return battle, cast(Policy, matchup.policy)
 
-    def best(self, party: str, boss: str | None = None) -> tuple[Battle, Any]:
+    def best(self, party: str, boss: str | None = None) -> tuple[Battle, object]:
         """The battle, and the best player found for it. That is usually rules, which print."""
-        battle, trial = self._fight(party, boss)
-        return battle, trial.best
+        battle, matchup = self._fight(party, boss)
+        return battle, matchup.best
 
     def write(self, folder: str | os.PathLike[str], *, compare: "Balance | None" = None) -> Path:
         """Write the report, its tables and the policies. Return the page's path."""
@@ -195,7 +193,7 @@ class Balance(Keeper):
 
         return write(self, compare, open_folder(folder, self, compare))
 
-    def _fight(self, party: str, boss: str | None) -> tuple[Battle, Trial]:
+    def _fight(self, party: str, boss: str | None) -> tuple[Battle, Matchup]:
         boss = next(iter(self._roster.bosses)) if boss is None else boss
         if party not in self._parties:
             raise InputError(unknown("party", party, self._parties))
@@ -203,7 +201,7 @@ class Balance(Keeper):
             raise InputError(unknown("boss", boss, self._roster.bosses))
         return self._fights[boss, party], self._real[boss, party, 1.0]
 
-    def _need_shared(self, other: "Balance") -> None:
+    def _check_comparable(self, other: "Balance") -> None:
         if not isinstance(other, Balance):
             raise TypeError(f"Compare with another Balance(...), not {other!r}.")
         if not self._fights.keys() & other._fights.keys():
@@ -212,48 +210,50 @@ class Balance(Keeper):
             )
 
     @property
-    def _real(self) -> dict[Key, Trial]:
+    def _real(self) -> dict[Key, Matchup]:
+        """Each fight at the roster's own boss HP."""
         return self._keep("real", lambda: self._run([[1.0]], {}))
 
     @property
-    def _trials(self) -> dict[Key, Trial]:
-        def make() -> dict[Key, Trial]:
+    def _scaled(self) -> dict[Key, Matchup]:
+        """Each fight at every scale."""
+
+        def make() -> dict[Key, Matchup]:
             real = SCALES.index(1)
             found = self._real | self._run([SCALES[real + 1 :], SCALES[:real][::-1]], self._real)
             return {(*f, scale): found[*f, scale] for f in self._fights for scale in SCALES}
 
-        return self._keep("trials", make)
+        return self._keep("scaled", make)
 
-    def _run(self, walks: list[Sequence[float]], real: dict[Key, Trial]) -> dict[Key, Trial]:
-        """Take each fight along each walk of scales, each step starting from the last's rules."""
-        training = Training(self._learner, self.battles, self.seeds)
+    def _run(self, paths: list[Sequence[float]], real: dict[Key, Matchup]) -> dict[Key, Matchup]:
+        """Play each fight along each path of scales. A search starts from the last one's rules."""
+        training = TrainingPlan(self._learner, self.battles, self.seeds)
 
-        def work(job: Any, bar: Progress) -> dict[Key, Trial]:
+        def work(job: tuple[Sequence[float], tuple[str, str]], bar: Progress) -> dict[Key, Matchup]:
             scales, (boss, party) = job
-            battle, trial, found = self._fights[boss, party], real.get((boss, party, 1.0)), {}
+            battle, matchup, found = self._fights[boss, party], real.get((boss, party, 1.0)), {}
             for scale in scales:
-                hp = min(max(scale * setup_of(battle).boss.hp, 1), 1e9)
-                trial = run_trial(battle.replace(boss_hp=hp), training, trial, bar)
-                found[boss, party, scale] = trial
+                hp = min(max(scale * battle.setup.boss.hp, 1), 1e9)
+                matchup = play_matchup(battle.replace(boss_hp=hp), training, matchup, bar)
+                found[boss, party, scale] = matchup
                 bar.advance(1)
             return found
 
-        jobs = list(itertools.product(walks, self._fights))
+        jobs = list(itertools.product(paths, self._fights))
         with Progress(sum(len(scales) for scales, _ in jobs), "fights", self._progress) as bar:
-            return {
-                k: t for found in parallel_map(work, jobs, bar, each=1) for k, t in found.items()
-            }
+            done = parallel_map(work, jobs, bar, each=1)
+        return {key: matchup for found in done for key, matchup in found.items()}
 
 
-def _results(trials: dict[Key, Trial]) -> pd.DataFrame:
-    return pd.DataFrame(_labels(k, t) | row for k, t in trials.items() for row in t.players)
+def _results(matchups: dict[Key, Matchup]) -> pd.DataFrame:
+    return pd.DataFrame(_labels(k, t) | row for k, t in matchups.items() for row in t.players)
 
 
-def _labels(key: Key, trial: Trial) -> dict[str, Any]:
-    return {"boss": key[0], "party": key[1], "scale": key[2], "boss_hp": trial.boss_hp}
+def _labels(key: Key, matchup: Matchup) -> dict[str, object]:
+    return {"boss": key[0], "party": key[1], "scale": key[2], "boss_hp": matchup.boss_hp}
 
 
 def _every_party(roster: Roster) -> dict[str, tuple[str, ...]]:
-    if math.comb(len(roster.jobs) + 2, 3) > MAX_GUESSED:
+    if math.comb(len(roster.jobs) + 2, 3) > MAX_UNLISTED_PARTIES:
         raise InputError("With over five jobs, list the parties to test in a parties sheet.")
     return {"-".join(p): p for p in itertools.combinations_with_replacement(roster.jobs, 3)}

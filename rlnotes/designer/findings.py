@@ -5,10 +5,14 @@ from typing import Any
 import pandas as pd
 
 from rlnotes._util.validation import listed
-from rlnotes.designer.trials import BEST, HOPELESS, MASHER, SCRIPT
+from rlnotes.designer.matchups import BEST, HOPELESS, MASHER, SCRIPT
 from rlnotes.rpg.roster import Roster
 
-EASY, HARD, AHEAD, CLOSE, DOMINANT, UNUSED = 0.9, 0.5, 0.3, 0.25, 1.25, 0.02
+EASY, HARD = 0.9, 0.5  # win rates
+AHEAD = 0.3  # skill pays if the best player's win rate is this far above simple play's
+CLOSE = 0.25  # a fight is nearly won if the boss gets down to this share of its HP
+DOMINANT = 1.25  # a job dominates if it multiplies a party's reach by this
+UNUSED = 0.02  # a skill is hardly used below this share of its owners' turns
 PLAYERS = "The script heals the hurt, or else hits hard. The best is the strongest player found."
 
 
@@ -19,18 +23,18 @@ def percent(rate: float) -> str:
 
 def of_fights(parties: pd.DataFrame, one_move: pd.DataFrame) -> list[str]:
     """A sentence for each fight, at the boss's real HP."""
-    found, habits = [], one_move[one_move.won >= EASY]
+    found, enough = [], one_move[one_move.won >= EASY]
     for (boss, party), rows in parties.groupby(["boss", "party"], sort=False):
         players: Any = rows.set_index("player")
         rate, best, wins = players.won, players.loc[BEST], players.won.map(percent)
-        tricks = habits.skill[(habits.boss == boss) & (habits.party == party)]
+        skills = enough.skill[(enough.boss == boss) & (enough.party == party)]
         simple = MASHER if rate[MASHER] > rate[SCRIPT] else SCRIPT
         who = "A button masher" if simple == MASHER else "The script"
         both = f"{who} wins {wins[simple]}, and the best {wins[BEST]}"
         if rate[MASHER] >= EASY:
             text = f"too easy. A button masher wins {wins[MASHER]}"
-        elif len(tricks):
-            text = f"one move is enough: {' or '.join(tricks)}"
+        elif len(skills):
+            text = f"one move is enough: {' or '.join(skills)}"
         elif rate[BEST] <= HOPELESS and best.timed_out > HARD:
             text = f"a stalemate. The best player found wins {wins[BEST]}, and runs out of rounds"
         elif rate[BEST] <= HOPELESS and best.boss_hp_lowest <= CLOSE:
@@ -73,5 +77,6 @@ def of_roster(roster: Roster, jobs: pd.DataFrame, skills: pd.DataFrame, least: f
         ("No party was tested with", skills.skill[skills.fights == 0]),
         ("No job, boss or item has", [s for s in roster.skills if s not in known]),
     ):
-        found += [f"{text} {listed(names)}."] if len(names) else []
+        if len(names):
+            found.append(f"{text} {listed(names)}.")
     return found

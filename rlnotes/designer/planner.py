@@ -1,5 +1,6 @@
-"""A player that tries each move in its head before it makes one."""
+"""A rollout player, which simulates each move before it makes one."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 from weakref import WeakKeyDictionary
@@ -8,30 +9,30 @@ import numpy as np
 
 from rlnotes._compile.jit import helper, is_compiled
 from rlnotes._compile.kernels import Kernel
-from rlnotes._compile.rng import Rng, native_rng, state_of
+from rlnotes._compile.rng import Rng
 from rlnotes._util.rows import Flags, Floats, Ints, Rows
 from rlnotes._util.validation import InputError, Settings, whole
-from rlnotes.designer.playouts import Goal, lead, play_out
-from rlnotes.designer.rule_search import TURNS, Search
+from rlnotes.designer.rollouts import Goal, RolloutRng, paired_difference, rollout
+from rlnotes.designer.rule_search import TURNS, RuleSearch
 from rlnotes.designer.rules import RuleBook, battle_in
 from rlnotes.learning.game import Core, Spec
 from rlnotes.learning.links import playing
 from rlnotes.learning.policy import Strategist
+from rlnotes.rpg.rules.combat import MUTABLE_ARRAYS, Fighter
 from rlnotes.rpg.rules.rounds import BattleCore
-from rlnotes.rpg.rules.rows import Fighter
 from rlnotes.rpg.rules.scripts import SCRIPTS
 from rlnotes.rpg.setup import Setup
 
-_CHANGING = ("fighters", "moves", "now", "stocks", "timers", "order", "episode_stats")
-_GLANCE = 8  # rollouts after which a move that is plainly worse is given up
-_SURE = 1.5  # standard errors by which a move must beat the base's
-_found: WeakKeyDictionary[Setup, dict[str, RuleBook]] = WeakKeyDictionary()  # by battle and goal
+_CHECK_EVERY = 8  # rollouts, after which a move that is clearly worse is given up
+_MARGIN = 1.5  # standard errors by which a move must beat the base's
+# The rules that were searched for as a base, by battle and goal.
+_bases: WeakKeyDictionary[Setup, dict[str, RuleBook]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Planner(Settings, Strategist):
     """At each turn it tries every move, plays the rest of the battle several times, and takes the
-    move that did best. It imagines with dice of its own, and so cannot see what is coming.
+    move that did best. Its rollouts have their own random numbers, so it cannot see the future.
 
     goal: to "win", or to earn the most of the battle's "reward".
     rollouts: how often it plays on after each move.
@@ -43,17 +44,16 @@ class Planner(Settings, Strategist):
     rollouts: Annotated[int, whole(1, 10_000)] = 32
     base: Literal["cautious", "aggressive"] | RuleBook | None = None
 
-    def __new__(cls, *args: Any, **settings: Any) -> Self:
+    def __new__(cls, *args: object, **settings: object) -> Self:
         if args:
             raise TypeError("Write evaluate(battle, Planner()), with any settings by name.")
         return super().__new__(cls, **settings)
 
-    def _checked(self, name: str, value: Any, kind: Any) -> Any:
+    def _checked(self, name: str, value: object, kind: object) -> object:
         if name != "base":
             return super()._checked(name, value, kind)
-        if not (
-            isinstance(value, RuleBook | None) or (isinstance(value, str) and value in SCRIPTS)
-        ):
+        is_script = isinstance(value, str) and value in SCRIPTS
+        if not (is_script or isinstance(value, RuleBook | None)):
             raise InputError(f"base must be 'cautious', 'aggressive' or rules, not {value!r}.")
         return value
 
@@ -62,59 +62,66 @@ class Planner(Settings, Strategist):
         if spec.hooks is not None:
             raise TypeError("A Planner cannot copy a customised game. Give it the Battle itself.")
         if isinstance(self.base, str):
-            twin, script = setup.start(by_hero=True), SCRIPTS.index(self.base)
+            simulator, script = setup.start(by_hero=True), SCRIPTS.index(self.base)
         else:
-            found = _found.setdefault(setup, {})
+            found = _bases.setdefault(setup, {})
             if self.base is None and self.goal not in found:
-                found[self.goal] = Search(spec, self.goal, 0).run(TURNS)
-            twin, script = (self.base or found[self.goal])._seated(spec, None)
-        return _Lookahead(self, core or setup.start(by_hero=True), twin), script
+                found[self.goal] = RuleSearch(spec, self.goal, 0).run(TURNS)
+            simulator, script = (self.base or found[self.goal])._seated(spec, None)
+        return _Lookahead(self, core or setup.start(by_hero=True), simulator), script
 
 
 class _Lookahead:
-    """The real battle, whose `follow` plans on a twin of it."""
+    """The real battle, but its `follow` chooses by rollouts on a second one, the simulator."""
 
-    def __init__(self, planner: Planner, real: BattleCore, twin: BattleCore) -> None:
+    def __init__(self, planner: Planner, real: BattleCore, simulator: BattleCore) -> None:
         game = playing(real)
-        self.reset, self.step, self.legal, self.episode_stats = (
-            game.reset,
-            game.step,
-            real.legal,
-            real.episode_stats,
-        )
-        self.twin, self.imagined = twin, playing(twin)
-        self.live, self.copy = _words(real), _words(twin)
-        self.results, self.to_win = np.zeros((2, planner.rollouts)), planner.goal == "win"
-        self.dice = np.random.default_rng(0)
-        self.fixed = state_of(self.dice), native_rng(self.dice) if is_compiled() else self.dice
-        self.choose: Any = None
+        self.reset, self.step = game.reset, game.step
+        self.legal, self.episode_stats = real.legal, real.episode_stats
+        self.simulator, self.simulated_game = simulator, playing(simulator)
+        self.real_memory, self.simulator_memory = _memory(real), _memory(simulator)
+        self.to_win = planner.goal == "win"
+        self.results = np.zeros((2, planner.rollouts))  # of the base's move, and of another
+        self.rollout_rng = RolloutRng(is_compiled())
+        self.choose: Callable[..., int] | None = None
 
     def follow(self, script: int, rng: Rng) -> int:
-        twin, now = self.twin, self.twin.now[0]
-        for live, copy in zip(self.live, self.copy, strict=True):
-            copy[:] = live
-        now.logged = 0  # the twin keeps no log
-        present = tuple(part.copy() for part in self.copy)
+        simulator, now = self.simulator, self.simulator.now[0]
+        for source, target in zip(self.real_memory, self.simulator_memory, strict=True):
+            target[:] = source
+        now.n_events = 0  # the simulator keeps no log
+        saved = tuple(array.copy() for array in self.simulator_memory)
         seeds = (rng.random(self.results.shape[1]) * 2**53).astype(np.int64)
         arguments = (
-            *(getattr(self.imagined, "link", twin), self.legal, present, self.copy),
-            *(twin.fighters, twin.order[now.turn + 1 :], twin.rules.speed_spread, script),
-            *(self.to_win, seeds, self.results, *self.fixed),
+            getattr(self.simulated_game, "link", simulator),
+            self.legal,
+            saved,
+            self.simulator_memory,
+            simulator.fighters,
+            simulator.order[now.turn + 1 :],
+            simulator.rules.speed_spread,
+            script,
+            self.to_win,
+            seeds,
+            self.results,
+            self.rollout_rng.state,
+            self.rollout_rng.rng,
         )
         self.choose = self.choose or choose.bound(*arguments)
         return int(self.choose(*arguments))
 
 
-def _words(combat: BattleCore) -> tuple[Ints, ...]:
-    """The parts of a battle that change, as plain numbers that are quick to copy."""
-    return tuple(np.frombuffer(getattr(combat, name), np.int64) for name in _CHANGING)
+def _memory(combat: BattleCore) -> tuple[Ints, ...]:
+    """The arrays of a battle that change, viewed as plain numbers that are quick to copy."""
+    names = (*MUTABLE_ARRAYS, "moves")
+    return tuple(np.frombuffer(getattr(combat, name), np.int64) for name in names)
 
 
 def _choose(
-    twin: Core,
+    simulator: Core,
     legal: Flags,
-    present: tuple[Ints, ...],
-    copy: tuple[Ints, ...],
+    saved: tuple[Ints, ...],
+    memory: tuple[Ints, ...],
     fighters: Rows[Fighter],
     later_turns: Ints,
     speed_spread: float,
@@ -122,31 +129,33 @@ def _choose(
     to_win: bool,
     seeds: Ints,
     results: Floats,
-    state: Ints,
+    rng_state: Ints,
     rng: Rng,
 ) -> int:
-    usual = best = twin.follow(script, rng)
-    most, rollouts = 0.0, len(seeds)
-    for turn in range(len(legal)):
-        action = (usual + turn) % len(legal)  # the base's move first, as the one to beat
+    """The move that beats the base's by most, after a margin for noise, or else the base's."""
+    base_action = best = simulator.follow(script, rng)
+    best_gain, rollouts = 0.0, len(seeds)
+    for offset in range(len(legal)):
+        action = (base_action + offset) % len(legal)  # the base's move first, as the one to beat
         if not legal[action]:
             continue
-        ahead = error = 0.0
+        is_base = offset == 0
+        gain = error = 0.0
         for number in range(rollouts):
-            for part in range(len(copy)):
-                source, target = present[part], copy[part]
+            for part in range(len(memory)):  # put the simulator back to the present
+                source, target = saved[part], memory[part]
                 for word in range(len(source)):
                     target[word] = source[word]
-            state[0] = state[1] = seeds[number]
+            rng_state[0] = rng_state[1] = seeds[number]
             if speed_spread:
-                shuffle(fighters, later_turns, speed_spread, rng)
-            results[min(turn, 1), number] = play_out(twin, action, script, to_win, rng)
-            if turn and (number + 1 == rollouts or (number + 1) % _GLANCE == 0):
-                ahead, error = lead(results[1], results[0], number + 1)
-                if ahead + error < 0:
+                redraw_turns(fighters, later_turns, speed_spread, rng)
+            results[0 if is_base else 1, number] = rollout(simulator, action, script, to_win, rng)
+            if not is_base and (number + 1 == rollouts or (number + 1) % _CHECK_EVERY == 0):
+                gain, error = paired_difference(results[1], results[0], number + 1)
+                if gain + error < 0:
                     break
-        if ahead - _SURE * error > most:
-            best, most = action, ahead - _SURE * error
+        if gain - _MARGIN * error > best_gain:
+            best, best_gain = action, gain - _MARGIN * error
     return best
 
 
@@ -154,12 +163,12 @@ choose = Kernel(_choose)
 
 
 @helper
-def shuffle(fighters: Rows[Fighter], turns: Ints, spread: float, rng: Rng) -> None:
-    """Draw anew who goes next. The real order is already drawn, and no player is told it."""
+def redraw_turns(fighters: Rows[Fighter], turns: Ints, spread: float, rng: Rng) -> None:
+    """Draw anew who goes next. The real order is already drawn, but no player may know it."""
     for who in range(len(fighters)):
-        fighters[who].pace = fighters[who].speed * (1 + spread * (2 * rng.random() - 1))
+        fighters[who].rolled_speed = fighters[who].speed * (1 + spread * (2 * rng.random() - 1))
     for turn in range(len(turns)):
         for other in range(turn + 1, len(turns)):
             one, two = turns[turn], turns[other]
-            if (fighters[two].pace, -two) > (fighters[one].pace, -one):
+            if (fighters[two].rolled_speed, -two) > (fighters[one].rolled_speed, -one):
                 turns[turn], turns[other] = two, one

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import os
+from collections.abc import Hashable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,8 +16,8 @@ from rlnotes._util.folders import Folder
 from rlnotes._util.pages import Plot, Section, Table, files_of, inline, page
 from rlnotes._util.validation import InputError
 from rlnotes.designer.findings import PLAYERS, percent
+from rlnotes.designer.matchups import BEST, RULES, SCRIPT, TEST_BATTLES
 from rlnotes.designer.policy_files import as_json
-from rlnotes.designer.trials import BEST, RULES, SCRIPT, TEST_BATTLES
 from rlnotes.rpg.roster import Roster
 
 if TYPE_CHECKING:
@@ -38,13 +39,14 @@ _STYLES = {
 def open_folder(folder: str | os.PathLike[str], balance: Balance, other: Balance | None) -> Folder:
     """Refuses, before any long work, what would fail after it."""
     if other is not None:
-        balance._need_shared(other)
+        balance._check_comparable(other)
     if (Path(folder).expanduser() / "boss_moves.csv").exists():
         raise InputError(f"{folder} holds a roster. Write the report to a folder of its own.")
     return Folder(Path(folder), "record.json")
 
 
 def _table(name: str, title: str, data: pd.DataFrame, shown: pd.DataFrame | None = None) -> Table:
+    """A table whose CSV file holds `data`, and whose page shows `shown` or else all of it."""
     text = (data if shown is None else shown).astype(object)
     for column in set(text) & set(_STYLES):
         text[column] = ["" if pd.isna(x) else format(x, _STYLES[str(column)]) for x in text[column]]
@@ -54,23 +56,25 @@ def _table(name: str, title: str, data: pd.DataFrame, shown: pd.DataFrame | None
     return Table(name, title, data, text.rename(columns=lambda name: name.replace("_", " ")))
 
 
-def _changes(first: Roster, second: Roster) -> pd.DataFrame:
-    def cells(value: Any, path: tuple[str, ...]) -> dict[str, Any]:
-        if dataclasses.is_dataclass(value):
-            value = {f.name: getattr(value, f.name) for f in dataclasses.fields(value) if f.compare}
-        if isinstance(value, list):
-            value = {f"row {number}": item for number, item in enumerate(value, 1)}
-        if not isinstance(value, dict):
-            many = isinstance(value, tuple)
-            value = ", ".join(getattr(v, "name", v) for v in value) if many else value
-            return {": ".join(path): f"{value:g}" if type(value) is float else str(value)}
-        found: dict[str, Any] = {}
-        for key, item in value.items():
-            name = " against ".join(key) if isinstance(key, tuple) else key
-            found |= cells(getattr(item, "name", item) if key == "skill" else item, (*path, name))
-        return found
+def _flattened(value: object, path: tuple[str, ...] = ()) -> dict[str, str]:
+    """Each value in a roster as text, under a name such as "jobs: mage: hp"."""
+    if dataclasses.is_dataclass(value):
+        value = {f.name: getattr(value, f.name) for f in dataclasses.fields(value) if f.compare}
+    elif isinstance(value, list):
+        value = {f"row {number}": item for number, item in enumerate(value, 1)}
+    elif isinstance(value, tuple):  # of skills, or of names
+        value = ", ".join(str(getattr(item, "name", item)) for item in value)
+    if not isinstance(value, dict):
+        return {": ".join(path): f"{value:g}" if type(value) is float else str(value)}
+    found: dict[str, str] = {}
+    for key, item in value.items():
+        name = " against ".join(key) if isinstance(key, tuple) else key
+        found |= _flattened(getattr(item, "name", item) if key == "skill" else item, (*path, name))
+    return found
 
-    one, two = cells(first, ()), cells(second, ())
+
+def _changes(first: Roster, second: Roster) -> pd.DataFrame:
+    one, two = _flattened(first), _flattened(second)
     rows = [(k, one.get(k, ""), two.get(k, "")) for k in one | two if one.get(k) != two.get(k)]
     return pd.DataFrame(rows, columns=["entry", "first", "second"])
 
@@ -83,19 +87,19 @@ def _fighters(balance: Balance) -> pd.DataFrame:
     return frame.loc[:, (frame != "").any()].reset_index()
 
 
-def _play(balance: Balance, fight: dict[Any, Any]) -> dict[str, Any]:
+def _best_play(balance: Balance, fight: dict[Hashable, Any]) -> dict[str, object]:
     """How a fight's best player plays."""
-    battle, trial = balance._fight(fight["party"], fight["boss"])
+    battle, matchup = balance._fight(fight["party"], fight["boss"])
     heroes = []
     for job in dict.fromkeys(battle.party):
-        own = [m for j, m in zip(battle.party, trial.moves.values(), strict=True) if j == job]
+        own = [m for j, m in zip(battle.party, matchup.moves.values(), strict=True) if j == job]
         moves = pd.DataFrame(own).mean().sort_values(ascending=False, kind="stable")
         counts = ", ".join(f"{name} {count:.1f}" for name, count in moves.items() if count >= 0.05)
-        heroes.append({"name": job, "rules": trial.rules.lines_of(job), "moves": counts})
-    rules_won = next(row["won"] for row in trial.players if row["player"] == RULES)
-    which = trial.players[-1]["which"]
+        heroes.append({"name": job, "rules": matchup.rules.lines_of(job), "moves": counts})
+    rules_won = next(row["won"] for row in matchup.players if row["player"] == RULES)
+    which = matchup.players[-1]["which"]
     return {
-        "won": percent(trial.won),
+        "won": percent(matchup.won),
         "which": which,
         "rules_won": percent(rules_won),
         "heroes": heroes,
@@ -103,13 +107,13 @@ def _play(balance: Balance, fight: dict[Any, Any]) -> dict[str, Any]:
 
 
 def write(balance: Balance, other: Balance | None, folder: Folder) -> Path:
-    parties, curves, habits = balance.parties(), balance.curves(), balance.one_move()
+    parties, curves, one_move = balance.parties(), balance.curves(), balance.one_move()
     fights = list(balance._fights)
     files = {}
     for number, (boss, party) in enumerate(fights, 1):
-        battle, trial = balance._fight(party, boss)
+        battle, matchup = balance._fight(party, boss)
         files[f"policy-{number}.json"] = as_json(*balance.learned(party, boss))
-        files[f"rules-{number}.json"] = as_json(battle, trial.rules)
+        files[f"rules-{number}.json"] = as_json(battle, matchup.rules)
     names = list(folder.places(files).values())
     policies = pd.DataFrame(fights, columns=["boss", "party"])
     policies["heroes"] = [", ".join(balance._parties[p]) for p in policies.party]
@@ -122,18 +126,18 @@ def write(balance: Balance, other: Balance | None, folder: Folder) -> Path:
         for first in range(0, len(names), _PANELS):
             some = rows[rows.party.isin(names[first : first + _PANELS])]
             figures.append(Plot(f"curves-{len(figures) + 1}", plots.balance(some, theirs), None))
-    best_habits = habits[habits.won > 0].sort_values("won", ascending=False, kind="stable")
-    best_habits = best_habits.drop_duplicates(["boss", "party"]).sort_index()
-    unseen = [Table("curves", "", curves, None), Table("seeds", "", balance.by_seed(), None)]
+    best_one_move = one_move[one_move.won > 0].sort_values("won", ascending=False, kind="stable")
+    best_one_move = best_one_move.drop_duplicates(["boss", "party"]).sort_index()
+    files_only = [Table("curves", "", curves, None), Table("seeds", "", balance.by_seed(), None)]
     named = parties.player + parties.which.map(lambda which: which and f" ({which})")
     readable = parties.assign(player=named).drop(columns=["boss_hp", "which", "any_death"])
     sections = [
         Section("fighters", [_table("fighters", "", _fighters(balance))]),
         Section("parties", [_table("parties", "", parties, readable)]),
-        Section("curves", unseen, figures),
+        Section("curves", files_only, figures),
         Section("jobs", [_table("jobs", "", balance.jobs())]),
         Section("skills", [_table("skills", "", balance.skills())]),
-        Section("one-move", [_table("one-move", "", habits, best_habits)]),
+        Section("one-move", [_table("one-move", "", one_move, best_one_move)]),
         Section("policies", [_table("policies", "", policies)]),
     ]
     if other is not None:
@@ -159,7 +163,7 @@ def write(balance: Balance, other: Balance | None, folder: Folder) -> Path:
         "players": PLAYERS,
         "members": members if members.boss.nunique() > 1 else members.drop(columns="boss"),
         "pictures": [inline(plot.figure) for plot in figures],
-        "fights": [row | _play(balance, row) for row in policies.to_dict("records")],
+        "fights": [row | _best_play(balance, row) for row in policies.to_dict("records")],
         "places": folder.places(files),
     }
     files["report.html"] = page("balance.html", sections, files, facts)

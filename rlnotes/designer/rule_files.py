@@ -1,18 +1,20 @@
 """A party's rules as JSON that a game engine can use without us. docs/policy.md is the format."""
 
-from typing import Annotated, Any
+import math
+from typing import Annotated
 
 import numpy as np
+from pydantic import BaseModel, Field
 
 from rlnotes._util.validation import InputError, check, number, unknown
 from rlnotes.designer.rules import MAX_CONDITIONS, MAX_RULES, Condition, Rule, RuleBook
 from rlnotes.learning.adapters import spec_of
 from rlnotes.learning.game import Outcome
-from rlnotes.rpg.battle import Battle, setup_of
+from rlnotes.rpg.battle import Battle
+from rlnotes.rpg.rules.combat import is_usable
 from rlnotes.rpg.rules.rounds import BattleCore
-from rlnotes.rpg.rules.rows import is_usable
-from rlnotes.rpg.rules.statuses import HALVES
-from rlnotes.rpg.rules.tactics import Sign
+from rlnotes.rpg.rules.statuses import turns_left
+from rlnotes.rpg.rules.tactics import Quantity
 from rlnotes.rpg.setup import Setup
 
 FORMAT, FORMAT_VERSION = "rlnotes rules", 1
@@ -43,10 +45,23 @@ _HOW_TO_PLAY = [
 ]
 
 
-def document_of(battle: Battle, rules: RuleBook) -> dict[str, Any]:
-    def entry(job: str, rule: Rule) -> dict[str, Any]:
+class _SavedRule(BaseModel):
+    job: str
+    move: str
+    conditions: list[dict[str, object]] = Field(alias="if")  # checked against the battle
+
+
+class _RulesFile(BaseModel):
+    """The entries that we read back. The others are for people, and for testing a port."""
+
+    jobs: list[str]
+    rules: list[_SavedRule]
+
+
+def document_of(battle: Battle, rules: RuleBook) -> dict[str, object]:
+    def entry(job: str, rule: Rule) -> dict[str, object]:
         conditions = [
-            {"fact": c.sign.name.lower(), "under" if c.under else "at_least": c.level}
+            {"fact": c.quantity.name.lower(), "under" if c.under else "at_least": c.level}
             | ({"status": c.status} if c.status else {})
             for c in rule.conditions
         ]
@@ -56,19 +71,19 @@ def document_of(battle: Battle, rules: RuleBook) -> dict[str, Any]:
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
         "how_to_play": _HOW_TO_PLAY,
-        "boss": setup_of(battle).boss.name,
+        "boss": battle.setup.boss.name,
         "facts": _FACTS,
         "jobs": list(rules.jobs),
         "rules": [entry(job, rule) for job, own in rules.jobs.items() for rule in own],
-        "tests": _cases(battle, rules),
+        "tests": _test_cases(battle, rules),
     }
 
 
-def _cases(battle: Battle, rules: RuleBook) -> list[dict[str, Any]]:
+def _test_cases(battle: Battle, rules: RuleBook) -> list[dict[str, object]]:
     """Situations from some battles, a few for each move that the rules make."""
     core, script = rules._seated(spec_of(battle), None)
-    setup, rng = setup_of(battle), np.random.default_rng(0)
-    cases: dict[tuple[int, int], list[dict[str, Any]]] = {}
+    setup, rng = battle.setup, np.random.default_rng(0)
+    cases: dict[tuple[int, int], list[dict[str, object]]] = {}
     for _ in range(3):
         core.reset(rng)
         while core.now[0].outcome == Outcome.PLAYING and core.now[0].round_number <= _CASES:
@@ -77,12 +92,12 @@ def _cases(battle: Battle, rules: RuleBook) -> list[dict[str, Any]]:
             cases.setdefault((who, action), []).append(case)
             core.step(action, rng)
     each = max(1, _CASES // max(1, len(cases)))
-    return [case for own in cases.values() for case in own[:: -(-len(own) // each)]]
+    return [case for own in cases.values() for case in own[:: math.ceil(len(own) / each)]]
 
 
-def _situation(setup: Setup, c: BattleCore) -> dict[str, Any]:
-    def fighter(who: int) -> dict[str, Any]:
-        row, turns = c.fighters[who], ((c.timers[who] + 1) // HALVES).tolist()
+def _situation(setup: Setup, c: BattleCore) -> dict[str, object]:
+    def fighter(who: int) -> dict[str, object]:
+        row, turns = c.fighters[who], turns_left(c)[who].tolist()
         return {
             **{name: float(row[name]) for name in ("hp", "max_hp", "mp", "max_mp")},
             "buffed": bool(row.buff_turns),
@@ -102,33 +117,38 @@ def _situation(setup: Setup, c: BattleCore) -> dict[str, Any]:
     }
 
 
-def rules_from(document: dict[str, Any], battle: Battle) -> RuleBook:
-    """Raises a KeyError, TypeError or ValueError if the rules are damaged, or do not fit."""
-    jobs: dict[str, tuple[Rule, ...]] = dict.fromkeys(document["jobs"], ())
-    for place, entry in enumerate(document["rules"], 1):
+def rules_from(document: dict[str, object], battle: Battle) -> RuleBook:
+    """Raises a ValueError if the rules are damaged, or do not fit the battle."""
+    saved = _RulesFile.model_validate(document)
+    jobs: dict[str, tuple[Rule, ...]] = dict.fromkeys(saved.jobs, ())
+    for place, rule in enumerate(saved.rules, 1):
+        if rule.job not in jobs:
+            raise InputError(f"rule {place} is for {rule.job!r}, which is missing from jobs.")
         try:
-            conditions = tuple(_condition(given, battle) for given in entry["if"])
+            conditions = tuple(_condition(given, battle) for given in rule.conditions)
         except ValueError as error:
             raise InputError(f"in rule {place}, {error}") from None
-        jobs[entry["job"]] += (Rule(entry["move"], conditions),)
-        if len(conditions) > MAX_CONDITIONS or len(jobs[entry["job"]]) > MAX_RULES:
+        jobs[rule.job] += (Rule(rule.move, conditions),)
+        if len(conditions) > MAX_CONDITIONS or len(jobs[rule.job]) > MAX_RULES:
             raise InputError(
                 f"a job may have {MAX_RULES} rules, and a rule {MAX_CONDITIONS} conditions."
             )
     rules = RuleBook(jobs)
-    rules._seated(spec_of(battle), None)
+    rules._seated(spec_of(battle), None)  # refuses a job or a move that the battle lacks
     return rules
 
 
-def _condition(given: dict[str, Any], battle: Battle) -> Condition:
-    if given["fact"] not in _FACTS:
-        raise InputError(unknown("fact", given["fact"], _FACTS))
-    sign, under = Sign[given["fact"].upper()], "under" in given
-    keys = ["fact", "under" if under else "at_least", *["status"] * (sign >= Sign.BOSS_STATUS)]
+def _condition(given: dict[str, object], battle: Battle) -> Condition:
+    fact, status = str(given.get("fact", "")), given.get("status", "")
+    if fact not in _FACTS:
+        raise InputError(unknown("fact", fact, _FACTS))
+    quantity, comparison = Quantity[fact.upper()], "under" if "under" in given else "at_least"
+    keys = (
+        ["fact", comparison, "status"] if quantity >= Quantity.BOSS_STATUS else ["fact", comparison]
+    )
     if set(given) != set(keys):
-        raise InputError(f"a condition on {given['fact']} must have just {', '.join(keys)}.")
-    statuses, is_share = setup_of(battle).roster.statuses, sign < Sign.ROUND
-    if "status" in given and given["status"] not in statuses:
-        raise InputError(f"this battle's roster has no status {given['status']!r}.")
-    level = check(keys[1], given[keys[1]], _SHARE if is_share else _COUNT)
-    return Condition(sign, under, level, given.get("status", ""))
+        raise InputError(f"a condition on {fact} must have just {', '.join(keys)}.")
+    if "status" in given and status not in list(battle.setup.roster.statuses):
+        raise InputError(f"this battle's roster has no status {status!r}.")
+    level = check(comparison, given[comparison], _SHARE if quantity < Quantity.ROUND else _COUNT)
+    return Condition(quantity, comparison == "under", level, str(status))

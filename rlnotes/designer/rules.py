@@ -10,50 +10,54 @@ from rlnotes._util.validation import InputError, listed
 from rlnotes.learning.game import Spec
 from rlnotes.learning.policy import Strategist
 from rlnotes.rpg.roster import ATTACK
-from rlnotes.rpg.rules.rows import Tactic
-from rlnotes.rpg.rules.tactics import TACTICS, Sign
+from rlnotes.rpg.rules.combat import Combat, Tactic
+from rlnotes.rpg.rules.tactics import TACTICS, Quantity, measure_quantity
 from rlnotes.rpg.setup import Setup
 
 MAX_RULES, MAX_CONDITIONS = 8, 2  # for a job, and in a rule
-# For each sign, the words for being under a level and for being at it or above.
+# For each quantity, the words for being under a level and for being at it or above.
 _WORDS = {
-    Sign.LOWEST_HP: ("an ally is under {share} HP", "no ally is under {share} HP"),
-    Sign.PARTY_HP: ("the party is under {share} HP", "the party has at least {share} HP"),
-    Sign.OWN_HP: ("it is under {share} HP", "it has at least {share} HP"),
-    Sign.BOSS_HP: ("the boss is under {share} HP", "the boss has at least {share} HP"),
-    Sign.LOWEST_MP: ("an ally is under {share} MP", "no ally is under {share} MP"),
-    Sign.OWN_MP: ("it is under {share} MP", "it has at least {share} MP"),
-    Sign.ROUND: ("it is before round {level}", "it is round {level} or later"),
-    Sign.FALLEN: ("fewer than {level} have fallen", "at least {level} have fallen"),
-    Sign.HARMED: (
+    Quantity.LOWEST_HP: ("an ally is under {share} HP", "no ally is under {share} HP"),
+    Quantity.PARTY_HP: ("the party is under {share} HP", "the party has at least {share} HP"),
+    Quantity.OWN_HP: ("it is under {share} HP", "it has at least {share} HP"),
+    Quantity.BOSS_HP: ("the boss is under {share} HP", "the boss has at least {share} HP"),
+    Quantity.LOWEST_MP: ("an ally is under {share} MP", "no ally is under {share} MP"),
+    Quantity.OWN_MP: ("it is under {share} MP", "it has at least {share} MP"),
+    Quantity.ROUND: ("it is before round {level}", "it is round {level} or later"),
+    Quantity.FALLEN: ("fewer than {level} have fallen", "at least {level} have fallen"),
+    Quantity.HARMED: (
         "fewer than {level} allies have a harmful status",
         "at least {level} allies have a harmful status",
     ),
-    Sign.BUFFED: ("it is not buffed", "it is buffed"),
-    Sign.BOSS_BUFFED: ("the boss is not buffed", "the boss is buffed"),
-    Sign.BOSS_STATUS: ("the boss has under {turns}", "the boss has at least {turns}"),
-    Sign.OWN_STATUS: ("it has under {turns}", "it has at least {turns}"),
-    Sign.PARTY_STATUS: ("an ally has under {turns}", "every ally has at least {turns}"),
+    Quantity.BUFFED: ("it is not buffed", "it is buffed"),
+    Quantity.BOSS_BUFFED: ("the boss is not buffed", "the boss is buffed"),
+    Quantity.BOSS_STATUS: ("the boss has under {turns}", "the boss has at least {turns}"),
+    Quantity.OWN_STATUS: ("it has under {turns}", "it has at least {turns}"),
+    Quantity.PARTY_STATUS: ("an ally has under {turns}", "every ally has at least {turns}"),
 }
 _AT_LEVEL_1 = {
-    Sign.FALLEN: ("nobody has fallen", "someone has fallen"),
-    Sign.HARMED: ("no ally has a harmful status", "an ally has a harmful status"),
-    Sign.BOSS_STATUS: ("the boss lacks {status}", "the boss has {status}"),
-    Sign.OWN_STATUS: ("it lacks {status}", "it has {status}"),
-    Sign.PARTY_STATUS: ("an ally lacks {status}", "every ally has {status}"),
+    Quantity.FALLEN: ("nobody has fallen", "someone has fallen"),
+    Quantity.HARMED: ("no ally has a harmful status", "an ally has a harmful status"),
+    Quantity.BOSS_STATUS: ("the boss lacks {status}", "the boss has {status}"),
+    Quantity.OWN_STATUS: ("it lacks {status}", "it has {status}"),
+    Quantity.PARTY_STATUS: ("an ally lacks {status}", "every ally has {status}"),
 }
-_NO_TEST = Sign.NOTHING, 0, 0, 0
+# Rows of `TacticCondition`:
+_ALWAYS = Quantity.NOTHING, 0, 0, 0
+_NEVER = Quantity.ROUND, 0, 0, 0
 
 
 class Condition(NamedTuple):
-    sign: Sign
+    quantity: Quantity
     under: bool  # or else at least
     level: float
     status: str = ""
 
     def __str__(self) -> str:
-        words = (_WORDS | _AT_LEVEL_1 if self.level == 1 else _WORDS)[self.sign][not self.under]
-        return words.format(
+        under, at_least = _WORDS[self.quantity]
+        if self.level == 1 and self.quantity in _AT_LEVEL_1:
+            under, at_least = _AT_LEVEL_1[self.quantity]
+        return (under if self.under else at_least).format(
             level=f"{self.level:g}",
             share="half" if self.level == 0.5 else f"{100 * self.level:g}%",
             status=self.status,
@@ -102,7 +106,14 @@ class RuleBook(Strategist):
         return (core or setup.start(by_hero=True))._replace(tactics=tactics), TACTICS
 
 
+def condition_holds(setup: Setup, c: Combat, condition: Condition) -> bool:
+    """Whether a condition holds now, as the compiled rules would find."""
+    quantity, status, low, high = _as_row(setup, condition)
+    return quantity == Quantity.NOTHING or low <= measure_quantity(c, quantity, status) < high
+
+
 def battle_in(spec: Spec) -> Setup:
+    """The setup of the battle behind a game, which may be a customised one."""
     if not isinstance(spec.layout, Setup):
         raise TypeError(f"This player is for a Battle(...), not for {spec.name}.")
     return spec.layout
@@ -115,17 +126,17 @@ def write_rules(tactics: Rows[Tactic], setup: Setup, job: str, rules: Sequence[R
     for rule in rules:
         if rule.move not in moves:
             raise InputError(f"These rules use {rule.move}, which this battle's {job} lacks.")
-        tests = [_test(setup, condition) for condition in rule.conditions]
-        written.append((moves.index(rule.move), *[*tests, _NO_TEST, _NO_TEST][:MAX_CONDITIONS]))
-    written += [(0, _NO_TEST, _NO_TEST)] * (MAX_RULES - len(written))
+        first, second, *_ = [*(_as_row(setup, c) for c in rule.conditions), _ALWAYS, _ALWAYS]
+        written.append((moves.index(rule.move), first, second))
+    written += [(0, _ALWAYS, _ALWAYS)] * (MAX_RULES - len(written))
     for who, own in enumerate(setup.party):
         if own == job:
             tactics[who * MAX_RULES : (who + 1) * MAX_RULES] = written
 
 
-def _test(setup: Setup, condition: Condition) -> tuple[int, int, float, float]:
-    sign, under, level, status = condition
+def _as_row(setup: Setup, condition: Condition) -> tuple[int, int, float, float]:
+    quantity, under, level, status = condition
     low, high = (-math.inf, level) if under else (level, math.inf)
     if not status or status in setup.status_names:
-        return sign, setup.status_names.index(status) if status else 0, low, high
-    return _NO_TEST if low <= 0 < high else (Sign.ROUND, 0, 0, 0)  # nobody here ever has it
+        return quantity, setup.status_names.index(status) if status else 0, low, high
+    return _ALWAYS if low <= 0 < high else _NEVER  # nobody in this battle ever has the status

@@ -6,7 +6,7 @@ from typing import Any
 
 from rlnotes import evaluate
 from rlnotes._util.files import bundled
-from rlnotes.designer.trials import one_move_players
+from rlnotes.designer.matchups import one_move_players
 from rlnotes.exercises.cases import seeded
 from rlnotes.exercises.checker import Wrong, exercise
 from rlnotes.rpg import Battle

@@ -91,8 +91,8 @@ def moves(battles: pd.DataFrame, *, caption: str = "", ax: Axes | None = None) -
 
 def scene(status: pd.DataFrame, lines: Sequence[str]) -> Figure:
     """Everyone's HP and MP, beside the latest lines of the log: Gymnasium's `rgb_array`."""
-    fig, (bars, story) = figure(columns=2, size=(9.6, 2.9))
-    story.get_gridspec().set_width_ratios([1, 1.75])
+    fig, (bars, log) = figure(columns=2, size=(9.6, 2.9))
+    log.get_gridspec().set_width_ratios([1, 1.75])
     rows = np.arange(len(status))
     for stat, shift, height, colour in (("hp", -0.14, 0.42, GREEN), ("mp", 0.24, 0.24, BLUE)):
         full = status[f"max_{stat}"]
@@ -106,9 +106,9 @@ def scene(status: pd.DataFrame, lines: Sequence[str]) -> Figure:
     bars.set(xlim=(0, 1.45), ylim=(len(status) - 0.5, -0.5), xlabel="share left", ylabel="fighter")
     bars.grid(False)
     percent(bars.xaxis)
-    story.axis("off")
+    log.axis("off")
     for place, line in enumerate(lines):
         colour = INK if place == len(lines) - 1 else GREY
-        text = story.text(0, 0.97 - place / 8, plain(line), va="top", size=8.5, color=colour)
+        text = log.text(0, 0.97 - place / 8, plain(line), va="top", size=8.5, color=colour)
         text.set_in_layout(False)
     return fig

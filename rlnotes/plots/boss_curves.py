@@ -7,13 +7,14 @@ from matplotlib.figure import Figure
 
 from rlnotes.plots.style import BLUE, GREY, INK, PINK, figure, percent, plain
 
-_LOOKS = {"button masher": (GREY, "s"), "simple script": (PINK, "^"), "best found": (BLUE, "o")}
+_STYLES = {"button masher": (GREY, "s"), "simple script": (PINK, "^"), "best found": (BLUE, "o")}
 
 
 def balance(curves: pd.DataFrame, other: pd.DataFrame | None = None) -> Figure:
     """A panel for each fight in `Balance.curves()`. An `other` roster's curves are dashed."""
     fights = curves.groupby(["boss", "party"], sort=False)
-    columns = math.ceil(len(fights) / (rows := math.ceil(len(fights) / 5)))
+    rows = math.ceil(len(fights) / 5)
+    columns = math.ceil(len(fights) / rows)
     caption = "The upright line is the roster's boss HP, and bands are 95% intervals. Between the "
     caption += "masher's fall and the best player's, how you play decides the fight."
     caption += "" if other is None else " Dashed curves are the other roster."
@@ -22,7 +23,7 @@ def balance(curves: pd.DataFrame, other: pd.DataFrame | None = None) -> Figure:
         ax.remove()
     in_play = curves.boss_hp[(curves.won > 0.01) | (curves.scale == 1)].groupby(curves.boss).max()
     for place, (ax, ((boss, party), fight)) in enumerate(zip(fig.axes, fights, strict=True)):
-        for player, (colour, marker) in _LOOKS.items():
+        for player, (colour, marker) in _STYLES.items():
             own = fight[fight.player == player]
             ax.plot(own.boss_hp, own.won, marker=marker, ms=3.5, color=colour, label=player)
             ax.fill_between(own.boss_hp, own.low, own.high, color=colour, alpha=0.2, lw=0)

@@ -1,5 +1,6 @@
 """The RPG study's figures, rebuilt from its text: its images were not available to us."""
 
+import math
 from collections.abc import Mapping, Sequence
 from string import ascii_lowercase
 from typing import Any, Literal
@@ -49,9 +50,9 @@ def study_figure(number: int, battles: pd.DataFrame) -> Figure:
         if number == 1:
             ax.plot(panel.battle, panel.reward.rolling(50, center=True).mean(), color=INK, lw=0.9)
         is_alone = battles[across][battles[down] == row].nunique() == 1
-        letter = ascii_lowercase[x if number < 3 else y] + f"{x + 1}" * (
-            number > 2 and not is_alone
-        )
+        letter = ascii_lowercase[x if number < 3 else y]
+        if number > 2 and not is_alone:
+            letter += str(x + 1)
         about = {3: f"trial {row}, test {column}", 4: row}.get(number, f"trial {column}")
         more = f", seed {panel.seed.iloc[0]}" if number == 1 else f"\n{', '.join(rates)}"
         ax.set_title(plain(f"({letter}) {about}{more}"), fontsize=9, loc="left")
@@ -80,7 +81,7 @@ def seed_histograms(
 
     rates = dict(rates.items())  # of a frame, the columns
     columns = min(len(rates), 2)
-    rows = -(-len(rates) // columns)
+    rows = math.ceil(len(rates) / columns)
     caption = f"{lead}Each bar counts the seeds whose table reached that win rate."
     if reported:
         caption += " Triangles mark the trials that the study reported."

@@ -6,11 +6,10 @@ The experiments and the designer's tools are offered here too, from the folders 
 from typing import TYPE_CHECKING
 
 from rlnotes._util.lazy import on_first_use
-from rlnotes.rpg.battle import Battle
+from rlnotes.rpg.battle import Battle, Rewards
 from rlnotes.rpg.fight import Fight, replay
 from rlnotes.rpg.job_roles import roles, uniqueness
 from rlnotes.rpg.recommendation import recommended
-from rlnotes.rpg.settings import Rewards
 from rlnotes.rpg.situation import Situation
 
 if TYPE_CHECKING:

@@ -1,9 +1,9 @@
-"""Whether heroes act their part, by measures that no reward's weight enters."""
+"""Measures of whether each hero plays its job's role. They do not depend on the rewards."""
 
 import pandas as pd
 
 from rlnotes._util.validation import InputError
-from rlnotes.rpg.battle import Battle, setup_of
+from rlnotes.rpg.battle import Battle, check_battle
 
 
 def roles(battle: Battle, battles: pd.DataFrame) -> pd.DataFrame:
@@ -26,7 +26,7 @@ def uniqueness(battle: Battle, battles: pd.DataFrame) -> "pd.Series[float]":
 
 
 def _own_shares(battle: Battle, battles: pd.DataFrame) -> pd.DataFrame:
-    setup, shares = setup_of(battle), {}
+    setup, shares = check_battle(battle).setup, {}
     for who, (job, hero) in enumerate(zip(battle.party, setup.names, strict=False)):
         others = {s for name, f in setup.roster.jobs.items() if name != job for s in f.skills}
         columns = {f"{hero}: {skill.name}": skill for skill in setup.moves_of(who)}

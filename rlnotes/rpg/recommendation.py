@@ -1,4 +1,4 @@
-"""The repair of the study's learner."""
+"""The state, rewards and learner that we recommend in place of the study's."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -6,8 +6,7 @@ from typing import Any
 from rlnotes._util.validation import settings_of
 from rlnotes.learning.learners import QLearning
 from rlnotes.learning.schedules import Decay, PerVisit
-from rlnotes.rpg.battle import Battle
-from rlnotes.rpg.settings import Rewards
+from rlnotes.rpg.battle import Battle, Rewards
 
 # Found by random search on seeds from 1000 up. No result is reported on those.
 _SEES = ("hero", "mp", "weakest", "buff", "fallen", "boss_hp", "boss_buff")
@@ -28,12 +27,12 @@ def recommended(party: Sequence[str] = Battle.party, **settings: Any) -> tuple[B
     offered skills that it cannot pay for, and learns from whole battles.
     `settings` go to `Battle`, as in `boss_hp=1500`. A dict of `rewards` changes only its terms.
     """
-    ours: dict[str, Any] = {
+    defaults: dict[str, Any] = {
         "sees": _SEES,
         "rewards": dict.fromkeys(settings_of(Rewards), 0) | _REWARDS,
         "without_mp": "forbidden",
         "potential_gamma": _LEARNER.gamma,
     }
     if isinstance(settings.get("rewards"), Mapping):
-        settings["rewards"] = {**ours["rewards"], **settings["rewards"]}
-    return Battle(party=party, **ours | settings), _LEARNER
+        settings["rewards"] = {**defaults["rewards"], **settings["rewards"]}
+    return Battle(party=party, **defaults | settings), _LEARNER

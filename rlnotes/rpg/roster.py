@@ -2,7 +2,7 @@
 
 import functools
 from dataclasses import dataclass, field, fields
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 MAX_PARTY = 4
 Target = Literal["first", "random", "lowest_hp", "most_hurt", "strongest"]
@@ -29,7 +29,7 @@ ATTACK = Skill("Attack", "physical", 1.0, 0.0, "one")
 
 @dataclass(frozen=True)
 class Status:
-    """All but the first five multiply the stat of that name."""
+    """A timed status. The fields from `attack` on multiply the stat of that name."""
 
     turns: int
     harmful: bool
@@ -47,7 +47,7 @@ class Status:
 
 @dataclass(frozen=True)
 class Profile:
-    """A job's row, or a boss's."""
+    """The stats and skills of a job or of a boss."""
 
     name: str
     skills: tuple[Skill, ...]  # a job's own, then the items
@@ -69,6 +69,8 @@ class Profile:
 
 @dataclass(frozen=True)
 class BossMove:
+    """A skill that a boss may use while its share of HP is in a range."""
+
     hp_from: float
     hp_to: float
     skill: Skill
@@ -79,6 +81,8 @@ class BossMove:
 
 @dataclass(frozen=True)
 class Coefficients:
+    """The roster's settings sheet."""
+
     stat_weight: float = 0.5
     defence_weight: float = 0.25
     power_on_stat: bool = False
@@ -102,9 +106,19 @@ class Roster:
     once_flat: frozenset[str] = field(compare=False)  # skills whose amount rlnotes 0.1 made flat
     source: str | None = field(default=None, compare=False)  # the path that it was read from
 
+    @property
+    def hero_moves(self) -> list[str]:
+        """The name of every move that some job has, beginning with the plain attack."""
+        skills = [skill.name for job in self.jobs.values() for skill in job.skills]
+        return list(dict.fromkeys([ATTACK.name, *skills]))
+
+    def boss(self, name: str | None) -> Profile:
+        """The boss of that name, or else the first."""
+        return self.bosses[name or next(iter(self.bosses))]
+
     @functools.cached_property
     def _content(self) -> str:
-        """As text, since order counts here and equal dicts can differ in that."""
+        """What two rosters are compared by. It is text because dicts ignore their order."""
         return repr([getattr(self, part.name) for part in fields(self) if part.compare])
 
     def __eq__(self, other: object) -> bool:
@@ -113,5 +127,5 @@ class Roster:
     def __hash__(self) -> int:
         return hash(self._content)
 
-    def __deepcopy__(self, memo: Any) -> Self:
+    def __deepcopy__(self, memo: object) -> Self:
         return self  # it never changes

@@ -8,9 +8,9 @@ import typing
 from pathlib import Path
 from typing import Annotated, Any
 
-from rlnotes._util.cells import Names, Row, folded, lookup
+from rlnotes._util.cells import Names, SheetRow, folded, lookup
 from rlnotes._util.files import bundled
-from rlnotes._util.spreadsheet import Book, open_book, sheets_of
+from rlnotes._util.sheets import Spreadsheet, open_spreadsheet, sheets_of
 from rlnotes._util.validation import InputError, number, whole
 from rlnotes.rpg.roster import (
     ATTACK,
@@ -24,7 +24,7 @@ from rlnotes.rpg.roster import (
     Status,
     Target,
 )
-from rlnotes.rpg.rules.rows import Effect
+from rlnotes.rpg.rules.combat import Effect
 
 FORMAT_VERSION = 3
 MAX_NAME, MAX_SKILLS = 100, 200
@@ -39,7 +39,7 @@ Count = Annotated[int, whole(0, 10_000)]
 _STATS = ("hp", "mp", "attack", "magic", "defence", "magic_defence")
 _CHANCES = {"hit": 1, "evade": 0, "critical": 0}  # as they are if left empty
 _EXTRAS = ("speed", *_CHANCES, "regeneration", "starts_with")
-_SUMS = {"total", "totals", "sum", "average", "mean", "合計", "平均"}
+_TOTAL_WORDS = {"total", "totals", "sum", "average", "mean", "合計", "平均"}
 _HEROES = tuple(f"hero_{place + 1}" for place in range(MAX_PARTY))
 # Each sheet's columns: those that it must have, and those that it may. The first five are needed.
 SHEETS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
@@ -71,12 +71,12 @@ def load_roster(source: str | os.PathLike[str] | Roster | None) -> Roster:
         raise TypeError(f"roster must be the path of a workbook or a folder, not {source!r}.")
     named = None if source is None else os.fspath(source)
     path = bundled("data") / "rpg" / "roster" if source is None else Path(source).expanduser()
-    return dataclasses.replace(_parse(open_book(path)), source=named)
+    return dataclasses.replace(_parse(open_spreadsheet(path)), source=named)
 
 
 @functools.lru_cache(maxsize=16)
-def _parse(book: Book) -> Roster:
-    sheets = sheets_of(book, SHEETS, NEEDED)
+def _parse(spreadsheet: Spreadsheet) -> Roster:
+    sheets = sheets_of(spreadsheet, SHEETS, NEEDED)
     version, settings = _settings(sheets["settings"])
     status_rows = _named(sheets["statuses"], "status")
     skill_rows, elements = _named(sheets["skills"], "skill"), dict[str, str]()
@@ -103,20 +103,15 @@ def _parse(book: Book) -> Roster:
     moves: dict[str, list[BossMove]] = {name: [] for name in bosses}
     boss_names = Names(bosses)
     for row in sheets["boss_moves"]:
-        habits = moves[row.choice("boss", boss_names)]
-        habits.append(_boss_move(row, skills.get(row.choice("skill", moves_known), ATTACK)))
+        boss = row.choice("boss", boss_names)
+        skill = skills.get(row.choice("skill", moves_known), ATTACK)
+        moves[boss].append(_boss_move(row, skill))
     for name in bosses:
         _check_covered(sheets["boss_moves"][0].sheet, name, moves[name])
 
-    affinities: dict[tuple[str, str], float] = {}
-    fighters, kinds = Names([*jobs, *bosses]), Names([*element_names, *statuses])
-    for row in sheets["affinities"]:
-        if not kinds:
-            raise row.error("against", "No skill has an element or a status. Give one that first.")
-        pair = row.choice("fighter", fighters), row.choice("against", kinds)
-        if pair in affinities:
-            raise row.error("against", "An earlier row has this pair too. Keep one of them.")
-        affinities[pair] = row.multiplier("multiplier", Factor)
+    affinities = _affinities(
+        sheets["affinities"], Names([*jobs, *bosses]), Names([*element_names, *statuses])
+    )
     parties = {
         name: tuple(row.choice(c, job_names) for c in _HEROES if row.cells[c] or c == _HEROES[0])
         for name, row in _named(sheets["parties"], "party").items()
@@ -140,20 +135,37 @@ def _parse(book: Book) -> Roster:
     )
 
 
-def _named(rows: list[Row], column: str) -> dict[str, Row]:
-    seen: dict[str, Row] = {}
+def _affinities(
+    rows: list[SheetRow], fighters: Names, kinds: Names
+) -> dict[tuple[str, str], float]:
+    """The multiplier for each pair of a fighter and an element or status."""
+    affinities: dict[tuple[str, str], float] = {}
+    for row in rows:
+        if not kinds:
+            raise row.error("against", "No skill has an element or a status. Give one that first.")
+        pair = row.choice("fighter", fighters), row.choice("against", kinds)
+        if pair in affinities:
+            raise row.error("against", "An earlier row has this pair too. Keep one of them.")
+        affinities[pair] = row.multiplier("multiplier", Factor)
+    return affinities
+
+
+def _named(rows: list[SheetRow], column: str) -> dict[str, SheetRow]:
+    """The rows by the name in one column, which must differ from row to row."""
+    seen: dict[str, SheetRow] = {}
     for row in rows:
         name = row.text(column)
         if len(name) > MAX_NAME:
             raise row.error(column, f"A name may have {MAX_NAME} characters. Shorten it.")
-        if folded(name).rstrip(":") in _SUMS:
+        if folded(name).rstrip(":") in _TOTAL_WORDS:
             raise row.error(column, f"{name!r} looks like a sum of the rows. Remove or rename it.")
         if (first := seen.setdefault(folded(name), row)) is not row:
             raise row.error(column, f"Row {first.line} has this name too. Rename one of them.")
     return {row.text(column): row for row in rows}
 
 
-def _settings(rows: list[Row]) -> tuple[int, Coefficients]:
+def _settings(rows: list[SheetRow]) -> tuple[int, Coefficients]:
+    """The roster's format version, and its coefficients."""
     named = _named(rows, "setting")
     name = lookup("format_version", named)
     version = named[name].number("value", Annotated[int, whole(1, 1_000_000)]) if name else 1
@@ -171,7 +183,7 @@ def _settings(rows: list[Row]) -> tuple[int, Coefficients]:
     return version, Coefficients(**given)
 
 
-def _status(row: Row, harmful: bool, elements: Names) -> Status:
+def _status(row: SheetRow, harmful: bool, elements: Names) -> Status:
     element = row.cells["element"]
     if element and not (elements and row.cells["damage_taken"]):
         raise row.error("element", "It needs a damage_taken, and a skill that has this element.")
@@ -187,7 +199,8 @@ def _status(row: Row, harmful: bool, elements: Names) -> Status:
     )
 
 
-def _skill(name: str, row: Row, statuses: Names, elements: dict[str, str]) -> Skill:
+def _skill(name: str, row: SheetRow, statuses: Names, elements: dict[str, str]) -> Skill:
+    """`elements` collects each element's first spelling, by its folded name."""
     if lookup(name, [ATTACK.name, "no MP"]):
         raise row.error("skill", f"The name {name!r} is built in. Choose another.")
     effect, cells = row.choice("effect", _EFFECTS), row.cells
@@ -206,7 +219,11 @@ def _skill(name: str, row: Row, statuses: Names, elements: dict[str, str]) -> Sk
     if row.flag("flat_amount") and not (hurts and amount):
         raise row.error("flat_amount", "It is for damage with an amount. Leave it empty.")
     if has_power:
-        kind = Portion if effect in (*_SHARES, "guard") else Factor if effect == "buff" else Stat
+        kind: object = Stat
+        if effect in (*_SHARES, "guard"):
+            kind = Portion
+        elif effect == "buff":
+            kind = Factor
         read = row.number if effect in _SHARES else row.multiplier
         power = read("power", kind, 0 if amount else None)
     if lookup(element := cells["element"], statuses):
@@ -233,7 +250,7 @@ def _skill(name: str, row: Row, statuses: Names, elements: dict[str, str]) -> Sk
 
 
 def _job_skills(
-    row: Row, known: Names, skills: dict[str, Skill], items: dict[str, int]
+    row: SheetRow, known: Names, skills: dict[str, Skill], items: dict[str, int]
 ) -> tuple[Skill, ...]:
     names = row.choices("skills", known)
     names = [name for name in dict.fromkeys([*names, *items]) if name != ATTACK.name]
@@ -242,10 +259,10 @@ def _job_skills(
     return tuple(skills[name] for name in names)
 
 
-def _fighter(name: str, row: Row, skills: tuple[Skill, ...], statuses: Names) -> Profile:
-    stats: Any = {stat: row.amount(stat, Stat, fine=True) for stat in _STATS[2:]}
+def _fighter(name: str, row: SheetRow, skills: tuple[Skill, ...], statuses: Names) -> Profile:
+    stats: Any = {stat: row.amount(stat, Stat, fractional=True) for stat in _STATS[2:]}
     stats |= {"hp": row.amount("hp", Hp), "mp": row.amount("mp", Stat)}
-    stats |= {"speed": row.amount("speed", Stat, 0, fine=True)}
+    stats |= {"speed": row.amount("speed", Stat, 0, fractional=True)}
     stats |= {"regeneration": row.amount("regeneration", Stat, 0)}
     stats |= {stat: row.number(stat, Portion, usual) for stat, usual in _CHANCES.items()}
     stats |= {"turns": 1, "extra_turn": 0.0}
@@ -257,7 +274,7 @@ def _fighter(name: str, row: Row, skills: tuple[Skill, ...], statuses: Names) ->
     return Profile(name, skills, starts_with=tuple(row.choices("starts_with", statuses)), **stats)
 
 
-def _boss_move(row: Row, skill: Skill) -> BossMove:
+def _boss_move(row: SheetRow, skill: Skill) -> BossMove:
     hp_from, hp_to = row.number("hp_from", Portion), row.number("hp_to", Portion)
     if hp_from >= hp_to:
         raise row.error("hp_to", "It must be above hp_from.")
@@ -274,6 +291,7 @@ def _boss_move(row: Row, skill: Skill) -> BossMove:
 
 
 def _check_covered(sheet: str, boss: str, moves: list[BossMove]) -> None:
+    """Refuse a boss that would have no move at some share of its HP."""
     covered = 0.0
     for move in sorted(moves, key=lambda move: move.hp_from):
         if not move.once and move.hp_from <= covered:

@@ -2,14 +2,14 @@
 
 import collections
 import functools
-from collections.abc import Callable, Sequence
-from typing import Any, cast
+from collections.abc import Callable
+from typing import Any
 
 from rlnotes._compile.jit import helper
 from rlnotes._compile.numbered import numbered
-from rlnotes._util.rows import Ints
-from rlnotes.learning.game import State, allowing
-from rlnotes.rpg.rules.rows import Combat, boss_of
+from rlnotes._util.rows import Ints, Rows, rows
+from rlnotes.learning.game import State
+from rlnotes.rpg.rules.combat import Combat, CombatState, Fighter
 
 
 class Situation(State):
@@ -25,75 +25,92 @@ class Situation(State):
     mp: tuple[float, ...]
     max_mp: tuple[float, ...]
     buffed: tuple[bool, ...]
-    helped: tuple[bool, ...]  # by a status
-    harmed: tuple[bool, ...]
-    legal: tuple[int, ...]  # the actions allowed now
     boss_hp: float
     boss_max_hp: float
     boss_buffed: bool
-    boss_helped: bool
-    boss_harmed: bool
-    damage_dealt: float
     pinch: float
     chance: float
     round: int
+    helped: tuple[bool, ...]  # by a status
+    boss_helped: bool
+    harmed: tuple[bool, ...]
+    boss_harmed: bool
+    damage_dealt: float
+    legal: tuple[int, ...]  # the actions allowed now
 
     def __repr__(self) -> str:
         facts = ", ".join(f"{name}={value!r}" for name, value in vars(self).items())
         return f"<Situation {int(self)}: {facts}>"
 
 
-def situation(party: Sequence[str], combat: Combat, state: int) -> Situation:
-    now: dict[str, Any] = dict(zip(combat.now.dtype.names, combat.now.tolist()[0], strict=True))
-    rows = zip(*combat.fighters.tolist(), strict=True)
-    stats = dict(zip(combat.fighters.dtype.names, rows, strict=True))
+def _tuple_class(name: str, fields: list[str]) -> Any:
+    return collections.namedtuple(name, fields, module=__name__)
+
+
+_SituationTuple = _tuple_class("Situation", list(Situation.__annotations__))
+# Python reads these far faster than NumPy's records, and they hold Python's own numbers.
+_PlainNow = _tuple_class("_PlainNow", list(rows(CombatState).dtype.names))
+_PlainFighter = _tuple_class("_PlainFighter", list(rows(Fighter).dtype.names))
+
+
+def situation(party: tuple[str, ...], combat: Combat, state: int) -> Situation:
+    now = _PlainNow(*combat.now.tolist()[0])
+    fighters = [_PlainFighter(*row) for row in combat.fighters.tolist()]
+    legal = tuple(combat.legal.nonzero()[0].tolist())
     seen = Situation(state)
-    seen.hero, seen.job = now["hero"], party[now["hero"]]
-    seen.hp, seen.max_hp = stats["hp"][:-1], stats["max_hp"][:-1]
-    seen.mp, seen.max_mp = stats["mp"][:-1], stats["max_mp"][:-1]
-    seen.buffed = tuple(turns > 0 for turns in stats["buff_turns"][:-1])
-    seen.boss_hp, seen.boss_max_hp = stats["hp"][-1], stats["max_hp"][-1]
-    seen.boss_buffed = stats["buff_turns"][-1] > 0
-    seen.pinch, seen.chance, seen.round = now["pinch"], now["chance"], now["round_number"]
-    seen.helped, seen.boss_helped = stats["helped"][:-1], stats["helped"][-1]
-    seen.harmed, seen.boss_harmed = stats["harmed"][:-1], stats["harmed"][-1]
-    seen.damage_dealt = now["dealt"]
-    return allowing(seen, combat.legal)
-
-
-_Facts = cast(Any, collections.namedtuple)("Situation", Situation.__annotations__, module=__name__)
+    vars(seen).update(
+        zip(_SituationTuple._fields, _field_reader(party)(now, fighters, legal), strict=True)
+    )
+    return seen
 
 
 @functools.cache
-def sight(party: tuple[str, ...]) -> Callable[..., Any]:
-    """`situation` for compiled code, in which a tuple's length must be known beforehand."""
-    size = len(party)
+def compiled_situation(party: tuple[str, ...]) -> Callable[[Combat, int, Ints], object]:
+    """`situation` for compiled code, which cannot subclass int."""
+    read_fields = _field_reader(party)
 
     @helper
-    def see(c: Combat, state: int, legal: Ints) -> Any:
-        now, heroes, boss = c.now[0], c.fighters, c.fighters[boss_of(c)]
-        w, x, y, z = heroes[0], heroes[min(1, size)], heroes[min(2, size)], heroes[min(3, size)]
-        facts = _Facts(
+    def see(c: Combat, state: int, legal: Ints) -> object:
+        return numbered(state, read_fields(c.now[0], c.fighters, legal))
+
+    return see
+
+
+@functools.cache
+def _field_reader(party: tuple[str, ...]) -> Callable[..., tuple[object, ...]]:
+    """The function that gives a situation's fields, in Python and in compiled code alike.
+
+    numba must know a tuple's length beforehand. So there is a function for each party, which reads
+    four fighters and cuts each tuple to the party's size.
+    """
+    size = len(party)
+    second, third, fourth = (min(place, size) for place in (1, 2, 3))
+
+    @helper
+    def read_fields(now: CombatState, fighters: Rows[Fighter], legal: object) -> tuple[object, ...]:
+        a, b, c, d = fighters[0], fighters[second], fighters[third], fighters[fourth]
+        boss = fighters[size]
+        fields: tuple[object, ...] = _SituationTuple(
             hero=now.hero,
             job=party[now.hero],
-            hp=(w.hp, x.hp, y.hp, z.hp)[:size],
-            max_hp=(w.max_hp, x.max_hp, y.max_hp, z.max_hp)[:size],
-            mp=(w.mp, x.mp, y.mp, z.mp)[:size],
-            max_mp=(w.max_mp, x.max_mp, y.max_mp, z.max_mp)[:size],
-            buffed=(w.buff_turns > 0, x.buff_turns > 0, y.buff_turns > 0, z.buff_turns > 0)[:size],
-            helped=(w.helped, x.helped, y.helped, z.helped)[:size],
-            harmed=(w.harmed, x.harmed, y.harmed, z.harmed)[:size],
-            legal=legal,
+            hp=(a.hp, b.hp, c.hp, d.hp)[:size],
+            max_hp=(a.max_hp, b.max_hp, c.max_hp, d.max_hp)[:size],
+            mp=(a.mp, b.mp, c.mp, d.mp)[:size],
+            max_mp=(a.max_mp, b.max_mp, c.max_mp, d.max_mp)[:size],
+            buffed=(a.buff_turns > 0, b.buff_turns > 0, c.buff_turns > 0, d.buff_turns > 0)[:size],
             boss_hp=boss.hp,
             boss_max_hp=boss.max_hp,
             boss_buffed=boss.buff_turns > 0,
-            boss_helped=boss.helped,
-            boss_harmed=boss.harmed,
-            damage_dealt=now.dealt,
             pinch=now.pinch,
             chance=now.chance,
             round=now.round_number,
+            helped=(a.helped, b.helped, c.helped, d.helped)[:size],
+            boss_helped=boss.helped,
+            harmed=(a.harmed, b.harmed, c.harmed, d.harmed)[:size],
+            boss_harmed=boss.harmed,
+            damage_dealt=now.dealt,
+            legal=legal,
         )
-        return numbered(state, facts)
+        return fields
 
-    return see
+    return read_fields

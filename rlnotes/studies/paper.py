@@ -54,15 +54,17 @@ def latex(table: Table) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     longest = _SHORT if sum(widths) > _ONE_PAGE else _ONE_PAGE
     long = [width**0.5 for width in widths if width > longest]
-    kinds = [
-        rf">{{\raggedright\arraybackslash\hsize={width**0.5 * len(long) / sum(long):.3f}\hsize}}X"
-        if width > longest
-        else "r"
-        if shown.iloc[:, place].astype(str).str.fullmatch(r"[-+\d.,%]*").all()
-        else "l"
-        for place, width in enumerate(widths)
-    ]
-    outer, inner = "table" + "*" * (sum(widths) > _ONE_COLUMN), "tabular" + "x" * bool(long)
+
+    def column_type(place: int, width: int) -> str:
+        if width > longest:  # the long columns share the room by the roots of their widths
+            share = width**0.5 * len(long) / sum(long)
+            return rf">{{\raggedright\arraybackslash\hsize={share:.3f}\hsize}}X"
+        is_numeric = shown.iloc[:, place].astype(str).str.fullmatch(r"[-+\d.,%]*").all()
+        return "r" if is_numeric else "l"
+
+    kinds = "".join(column_type(place, width) for place, width in enumerate(widths))
+    outer = "table*" if sum(widths) > _ONE_COLUMN else "table"
+    inner, full_width = ("tabularx", r"{\linewidth}") if long else ("tabular", "")
     head, *body = (" & ".join(map(_escaped, row)) + r" \\" for row in rows)
     lines = [
         r"% Needs \usepackage{booktabs,tabularx}",
@@ -70,7 +72,7 @@ def latex(table: Table) -> str:
         r"\centering" + (r"\scriptsize" if sum(widths) > _CROWDED else r"\footnotesize"),
         r"\setlength{\tabcolsep}{4pt}",
         rf"\caption{{{_escaped(table.title)}}}\label{{tab:{table.name}}}",
-        rf"\begin{{{inner}}}" + r"{\linewidth}" * bool(long) + f"{{{''.join(kinds)}}}",
+        rf"\begin{{{inner}}}{full_width}{{{kinds}}}",
         *[r"\toprule", head, r"\midrule", *body, r"\bottomrule"],
         rf"\end{{{inner}}}",
         rf"\end{{{outer}}}",

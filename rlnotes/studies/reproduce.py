@@ -1,4 +1,4 @@
-"""The command from start to finish."""
+"""`rlnotes reproduce`, from start to finish."""
 
 import functools
 import platform
@@ -71,18 +71,18 @@ def reproduce(
     notes |= dict.fromkeys(hyrkas.MEASURED if of_thule else (), _note(of_thule, None))
     folder = Folder(out, "record.json")
 
-    sections, printed = [], []
+    sections, drawn = [], []
     # One part is drawn while the next is computed.
     with (
-        ThreadPoolExecutor(1) as press,
+        ThreadPoolExecutor(1) as drawing,
         tqdm(parts, unit=" parts", leave=False, file=sys.stderr) as bar,
     ):
         for part in bar:
             bar.set_description(part)
             section = jobs[part]()
             sections.append(paper.noted(section, notes[part]) if part in notes else section)
-            printed.append(press.submit(paper.files_for_paper, sections[-1]))
-    files = {name: content for job in printed for name, content in job.result().items()}
+            drawn.append(drawing.submit(paper.files_for_paper, sections[-1]))
+    files = {name: content for job in drawn for name, content in job.result().items()}
     record = {
         "versions": {"rlnotes": rlnotes.__version__, "python": platform.python_version()}
         | {name: version(name) for name in _LIBRARIES},

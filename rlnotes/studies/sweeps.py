@@ -25,7 +25,8 @@ def climb(
     visit: Callable[[Iterable[Point]], None],
     distance: Callable[[Point], float],
 ) -> None:
-    """Move to the nearest neighbour until none is nearer. `visit` must make `distance` known."""
+    """Hill climbing: move to the neighbour of least `distance` until none has less. `visit` is
+    called on points before their distance is asked for."""
     point, best = None, start
     while best != point:
         point = best
@@ -34,5 +35,5 @@ def climb(
 
 
 def value_of(cell: Any, values: Sequence[Any]) -> Any:
-    """The one of `values` that a cell of a kept table stands for."""
+    """The one of `values` that a cell of a saved table stands for."""
     return next(v for v in values if v == cell or str(v) == cell or (v is None and pd.isna(cell)))

@@ -14,7 +14,7 @@ from rlnotes import evaluate, plots
 from rlnotes.cli import main
 from rlnotes.designer import balance as balance_module
 from rlnotes.designer import findings
-from rlnotes.designer.rule_search import Search
+from rlnotes.designer.rule_search import RuleSearch
 from rlnotes.designer.rules import RuleBook
 from rlnotes.plots import fonts
 from rlnotes.plots.style import plain
@@ -139,13 +139,13 @@ def test_no_reach_is_claimed_below_the_hps_that_were_played(reach, words):
 
 
 def test_a_job_that_no_party_has_is_named_and_parties_do_not_wait(planted, monkeypatch):
-    hps, run_trial = [], balance_module.run_trial
+    hps, play_matchup = [], balance_module.play_matchup
 
     def watched(battle, *rest):
         hps.append(battle.boss_hp)
-        return run_trial(battle, *rest)
+        return play_matchup(battle, *rest)
 
-    monkeypatch.setattr(balance_module, "run_trial", watched)
+    monkeypatch.setattr(balance_module, "play_matchup", watched)
     (planted / "parties.csv").write_text("party,hero_1\ngiant,giant\n")
     report = Balance(planted, battles=50, seeds=[0], progress=False)
     report.parties(), report.best("giant"), report.compare(report)
@@ -165,9 +165,11 @@ def test_the_best_found_is_below_no_other_player(name):
 
 
 def test_the_planner_can_overturn_a_verdict_of_hopeless(roster, monkeypatch):
-    monkeypatch.setattr(Search, "run", lambda self, turns, known: known[0])  # a search that fails
-    monkeypatch.setattr("rlnotes.designer.trials.one_move_players", lambda _: {"Attack": ATTACKS})
-    monkeypatch.setattr("rlnotes.designer.trials.HOPELESS", 0.5)
+    monkeypatch.setattr(
+        RuleSearch, "run", lambda self, turns, known: known[0]
+    )  # a search that fails
+    monkeypatch.setattr("rlnotes.designer.matchups.one_move_players", lambda _: {"Attack": ATTACKS})
+    monkeypatch.setattr("rlnotes.designer.matchups.HOPELESS", 0.5)
     # Only a curse in the first two rounds wins, and no script casts one.
     idle = [f"Wait {number}" for number in range(9)]
     for sheet, text in {

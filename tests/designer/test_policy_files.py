@@ -6,7 +6,7 @@ from conftest import ROOT, SAMPLES
 
 from rlnotes import QLearning, evaluate, train
 from rlnotes.rpg import Battle, load_policy, recommended, save_policy
-from rlnotes.rpg.settings import SIGHTS
+from rlnotes.rpg.features import FEATURES
 from rlnotes.studies.verdicts import read_claims
 from rlnotes.widgets.lab.recipe import Recipe
 
@@ -32,7 +32,7 @@ def documented_reader():
     ("battle", "learner"),
     [
         FULL,
-        (Battle(sees=list(SIGHTS)[:6], boss_hp=150), QLearning(ties="first")),
+        (Battle(sees=list(FEATURES)[:6], boss_hp=150), QLearning(ties="first")),
         (Battle(chance="boss_hp_lost"), QLearning()),
     ],
 )
@@ -76,8 +76,12 @@ def test_a_file_of_format_1_opens(encoding, tmp_path):
         (SAMPLE.replace('"values": {', '"values": {"999": [1, 2, 3],'), "state 999"),
         (SAMPLE.replace("100.0]", "NaN]", 1), "finite"),
         (SAMPLE.replace('"ties"', '"tie"'), "'ties' is missing"),
+        (SAMPLE.replace('"ties": "random"', '"ties": "last"'), "'ties' should be 'random' or"),
+        (SAMPLE.replace('"needs_mp": true', '"needs_mp": "no"'), "'needs_mp' should be"),
+        (SAMPLE.replace('"job"', '"class"', 1), "'heroes.0.job' is missing"),
+        (SAMPLE.replace('"values": {', '"values": {"x": [1, 2, 3],'), "'values.x.* integer"),
     ],
-    ids=range(11),
+    ids=range(15),
 )
 def test_a_bad_file_is_explained(text, message, tmp_path):
     (tmp_path / "p.json").write_text(text, "utf-8")

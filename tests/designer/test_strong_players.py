@@ -21,7 +21,7 @@ from rlnotes.rpg import (
     save_policy,
     search_rules,
 )
-from rlnotes.rpg.rules.tactics import Sign
+from rlnotes.rpg.rules.tactics import Quantity
 
 pytestmark = pytest.mark.slow
 
@@ -130,7 +130,7 @@ def test_a_seed_fixes_both_players_compiled_or_not(tiny):
 import rlnotes
 from rlnotes.designer import rule_search
 from rlnotes.rpg import Battle, Planner
-rule_search.TURNS, rule_search._JUDGING, rule_search._STAGES = 30_000, 20, [(1, 12, 1)]
+rule_search.TURNS, rule_search._FINAL_BATTLES, rule_search._STAGES = 30_000, 20, [(1, 12, 1)]
 battle = Battle(roster={tiny.roster!r}, party=["monk"])
 print(rules := rule_search.search_rules(battle, seed=5))
 print(rlnotes.evaluate(battle, Planner(base=rules, rollouts=9), episodes=3).to_csv())
@@ -149,8 +149,11 @@ def test_rules_can_earn_a_reward_of_the_readers_own(tiny, capsys):
 
 def test_rules_read_as_sentences():
     rules = (
-        Rule("Prayer", (Condition(Sign.LOWEST_HP, True, 0.5),)),
-        Rule("Cure", (Condition(Sign.BOSS_STATUS, True, 1, "rage"), Condition(Sign.ROUND, 0, 3))),
+        Rule("Prayer", (Condition(Quantity.LOWEST_HP, True, 0.5),)),
+        Rule(
+            "Cure",
+            (Condition(Quantity.BOSS_STATUS, True, 1, "rage"), Condition(Quantity.ROUND, 0, 3)),
+        ),
     )
     assert str(RuleBook({"cleric": rules, "knight": ()})).splitlines() == [
         "cleric: if an ally is under half HP, Prayer",
@@ -186,13 +189,15 @@ def reader():
     return space["move_of"]
 
 
-@pytest.mark.parametrize("sign", list(Sign)[1:])
-def test_the_manuals_reader_agrees_with_us_on_every_fact(sign, reader, tmp_path):
-    buffs = sign in (Sign.BUFFED, Sign.BOSS_BUFFED)
+@pytest.mark.parametrize("quantity", list(Quantity)[1:])
+def test_the_manuals_reader_agrees_with_us_on_every_fact(quantity, reader, tmp_path):
+    buffs = quantity in (Quantity.BUFFED, Quantity.BOSS_BUFFED)
     battle = Battle(party=["warrior", "priest", "mage"]) if buffs else Battle(**FROST)
-    status = {Sign.BOSS_STATUS: "dark veil"}.get(sign, "shell" * (sign > Sign.BOSS_STATUS))
-    level = 0.97 if sign < Sign.ROUND else 2 if status or sign == Sign.ROUND else 1
-    when = (Condition(sign, sign < Sign.FALLEN or bool(status), level, status),)
+    status = {Quantity.BOSS_STATUS: "dark veil"}.get(
+        quantity, "shell" * (quantity > Quantity.BOSS_STATUS)
+    )
+    level = 0.97 if quantity < Quantity.ROUND else 2 if status or quantity == Quantity.ROUND else 1
+    when = (Condition(quantity, quantity < Quantity.FALLEN or bool(status), level, status),)
     if buffs:
         jobs = {"warrior": (Rule("Slash", when),), "priest": (Rule("Buff"),)}
         jobs["mage"] = (Rule("Lightning"),)
@@ -224,6 +229,8 @@ def test_a_rules_file_of_format_1_opens_and_plays():
         ('"under": 0.', '"under": 50.', "from 0 to 1"),
         ('"under"', '"below"', "in rule .*must have just"),
         ('"status": "', '"status": "x', "has no status"),
+        ('"job": "', '"job": "x', "rule 1 is for 'x.*missing from jobs"),
+        ('"if"', '"when"', "'rules.0.if' is missing"),
     ],
 )
 def test_a_damaged_rules_file_is_explained(tmp_path, old, new, message):

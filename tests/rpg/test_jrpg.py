@@ -201,9 +201,9 @@ def test_cure_removes_what_the_boss_inflicted(battle):
     skills = "Purify,cure,,0\nBite,afflict,,0,one,,,,poison"
     game = battle(skills, heroes=2, move="Bite,1,lowest_hp", statuses="poison,9,,,,,-10%")
     fight = fought(game, "Attack", "Attack")
-    assert fight._combat.fighters[0].harmed and fight.status().hp.iloc[0] == 90
+    assert fight.combat.fighters[0].harmed and fight.status().hp.iloc[0] == 90
     fight.act("Purify")
-    assert not fight._combat.fighters[0].harmed
+    assert not fight.combat.fighters[0].harmed
 
 
 def test_what_is_left_and_who_fell_first(battle):
@@ -219,10 +219,10 @@ EXAMPLE = Battle(roster=SAMPLES / "roster-1-full", party=["knight", "thief", "wi
 def test_the_log_accounts_for_every_point_of_hp_and_reward(seed, coding):
     game = EXAMPLE.replace(actions=coding, rewards={"damage_taken": -7, "potential_health": 9})
     fight = replay(game, "random", seed=seed)
-    status, rows = fight.status(), fight._combat.fighters
+    status, rows = fight.status(), fight.combat.fighters
     assert status.hp.tolist() == rows["hp"].tolist() and status.mp.tolist() == rows["mp"].tolist()
     assert (status.hp.between(0, status.max_hp) & status.mp.between(0, status.max_mp)).all()
-    assert fight._combat.now[0].living == (status.hp[:-1] > 0).sum()
+    assert fight.combat.now[0].living == (status.hp[:-1] > 0).sum()
     total = evaluate(game, "random", episodes=1, seed=seed).reward[0]
     assert fight.log.reward.sum() == pytest.approx(total)
 

@@ -46,7 +46,7 @@ def test_potential_rewards_add_up_to_the_same_whatever_the_party_does(gamma):
         ]
         rng, extra = np.random.default_rng(seed), []
         while fights[0].hero:
-            move = list(fights[0].moves)[rng.choice(fights[0]._combat.legal.nonzero()[0])]
+            move = list(fights[0].moves)[rng.choice(fights[0].combat.legal.nonzero()[0])]
             extra.append(-fights[0].act(move) + fights[1].act(move))
         assert max(extra) > 10
         assert extra @ gamma ** np.arange(len(extra)) == pytest.approx(-40)

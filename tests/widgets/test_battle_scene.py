@@ -14,7 +14,7 @@ from playwright.sync_api import expect
 from rlnotes import QLearning, evaluate, train, widgets
 from rlnotes.designer.rules import Condition, Rule, RuleBook
 from rlnotes.rpg import Battle, Fight, Planner, replay
-from rlnotes.rpg.rules.tactics import Sign
+from rlnotes.rpg.rules.tactics import Quantity
 from rlnotes.widgets.battle import watching
 
 FULL = Battle(
@@ -22,8 +22,8 @@ FULL = Battle(
 )
 RULES = RuleBook(
     {
-        "warrior": (Rule("Slash", (Condition(Sign.ROUND, True, 3),)), Rule("Slash")),
-        "priest": (Rule("Heal", (Condition(Sign.LOWEST_HP, True, 0.5),)),),
+        "warrior": (Rule("Slash", (Condition(Quantity.ROUND, True, 3),)), Rule("Slash")),
+        "priest": (Rule("Heal", (Condition(Quantity.LOWEST_HP, True, 0.5),)),),
         "mage": (),
     }
 )
@@ -41,7 +41,7 @@ def moments(panel):
 
 def click(panel, *moves):
     for move in moves:
-        (option,) = (o for o in panel._facts()["deck"].options if o and o.name == move)
+        (option,) = (o for o in panel._facts()["actions"].options if o and o.name == move)
         panel._act("move", option.action, panel._at)
 
 
@@ -74,12 +74,14 @@ def test_every_line_shows_the_battle_that_evaluate_played(battle, player):
     )
     panel, last = widgets.step_through(fight), len(fight.log)
     for line, facts in moments(panel):
-        fighters, status = panel._story.standing(line).fighters, fight.status(line)
+        fighters, status = panel._timeline.snapshot(line).fighters, fight.status(line)
         assert [*fighters["hp"], *fighters["mp"]] == [*status.hp, *status.mp]
         assert (facts["ending"] is not None) == (line == last)
-        assert sum(o.chosen for o in facts["deck"].options if o) == bool(facts["deck"].options)
+        assert sum(o.chosen for o in facts["actions"].options if o) == bool(
+            facts["actions"].options
+        )
     assert facts["total"] == pytest.approx(result.reward)
-    assert facts["stage"]["round"] == result.length
+    assert facts["stage"].round == result.length
     assert ("Victory" in words(panel)) == result.won
 
 
@@ -89,14 +91,14 @@ def test_statuses_stocks_and_blows_appear_on_their_own_line():
     for line, facts in list(moments(widgets.step_through(fight)))[1:]:
         event, stage = log.iloc[line - 1], facts["stage"]
         potions = log[:line].text.str.contains("uses Potion").sum()
-        assert stage["stocks"][0][:2] == ("Potion", 3 - potions)
-        target = stage["fighters"][names.index(event.target or event.fighter)]
+        assert stage.stocks[0][:2] == ("Potion", 3 - potions)
+        target = stage.fighters[names.index(event.target or event.fighter)]
         if "now has" in event.text:
-            assert any(badge.tip.startswith(event.move) for badge in target["badges"])
+            assert any(badge.tip.startswith(event.move) for badge in target.badges)
             seen.add("status")
         elif " damage, " in event.text:
-            assert target["numbers"][0].drawn.rstrip("!") == f"-{event.amount:g}"
-            assert stage["fighters"][names.index(event.fighter)]["move"] and stage["paths"]
+            assert target.numbers[0].drawn.rstrip("!") == f"-{event.amount:g}"
+            assert stage.fighters[names.index(event.fighter)].move and stage.paths
             seen.add("blow")
     assert seen == {"status", "blow"} and potions
 
@@ -104,10 +106,10 @@ def test_statuses_stocks_and_blows_appear_on_their_own_line():
 def test_a_move_says_what_it_will_do():
     panel = widgets.fight(Battle(spread=0))
     for move in ["Slash", "Buff", "Lightning", "Thunder Slash"]:
-        line, options = panel._at, panel._facts()["deck"].options
+        line, options = panel._at, panel._facts()["actions"].options
         click(panel, move)
         about = next(option.about for option in options if option.name == move)
-        assert f"{panel._story.lines[line].amount:g} " in about
+        assert f"{panel._timeline.fight.entries[line].amount:g} " in about
 
 
 def test_an_agent_shows_its_state_and_its_values():
@@ -116,17 +118,17 @@ def test_an_agent_shows_its_state_and_its_values():
     panel = watching(battle, run.policy, seed=2, name="the agent")
     assert "warrior's turn MP for all skills weakest 75 to 100% not buffed" in words(panel)
     for _, facts in moments(panel):
-        if (deck := facts["deck"]).hero is not None:
-            shown = [float(option.value.replace(",", "")) for option in deck.options]
-            assert deck.state == fight.state
+        if (actions := facts["actions"]).hero is not None:
+            shown = [float(option.value.replace(",", "")) for option in actions.options]
+            assert actions.state == fight.state
             assert shown == pytest.approx(run.q[fight.state], rel=0.01)
-            fight.act(next(option.name for option in deck.options if option.chosen))
+            fight.act(next(option.name for option in actions.options if option.chosen))
     assert fight.outcome
 
 
 def test_a_rule_book_names_the_rule_that_applied():
     panel = widgets.step_through(replay(Battle(), RULES))
-    notes = [facts["deck"].note for _, facts in moments(panel)]
+    notes = [facts["actions"].note for _, facts in moments(panel)]
     assert notes[:2] == ["Its rule: if it is before round 3, Slash.", "None of its rules applies."]
     assert notes[8] == "Its rule: Slash whenever it can."
     assert "Its rule: if an ally is under half HP, Heal." in notes
@@ -139,7 +141,7 @@ def test_handing_over_taking_back_and_going_back_keep_the_dice():
     click(panel, *opening)
     panel._act("move", 0, 0)  # a click that arrives late
     hand_over(panel, "cautious")
-    assert repr(panel._story.fight) == repr(scripted) and panel._playing and panel._at == 5
+    assert repr(panel._timeline.fight) == repr(scripted) and panel._playing and panel._at == 5
 
     panel._act("seek", 4)
     hand_over(panel, "")
@@ -149,7 +151,7 @@ def test_handing_over_taking_back_and_going_back_keep_the_dice():
     by_code = Fight(battle, seed=4)
     for move in [opening[0], "Buff", "Fireball"]:
         by_code.act(move)
-    assert repr(panel._story.fight) == repr(by_code)
+    assert repr(panel._timeline.fight) == repr(by_code)
     panel._act("again")
     assert "seed 5" in words(panel) and panel._last == 0
 
@@ -175,9 +177,9 @@ def test_a_roster_of_ones_own_gets_figures_and_its_names_stay_text(tmp_path):
         text = sheet.read_text("utf-8").replace("knight", job).replace("dragon", "<b>&")
         sheet.write_text(text.replace("Potion", "<b>Tea"), "utf-8")
     panel = widgets.fight(Battle(roster=roster, party=[job, job, "thief", "cleric"]))
-    fighters = panel._facts()["stage"]["fighters"]
-    assert [f["look"] for f in fighters] == ["warrior", "warrior", "rogue", "priest", "ogre"]
-    assert [f["name"][-3:] for f in fighters[:2]] == ["… 1", "… 2"]
+    fighters = panel._facts()["stage"].fighters
+    assert [f.look for f in fighters] == ["warrior", "warrior", "rogue", "priest", "ogre"]
+    assert [f.name[-3:] for f in fighters[:2]] == ["… 1", "… 2"]
     hand_over(panel, "random")
     panel._act("seek", 30)
     assert not re.search("<b>(Mar|&[^l]|Tea)", panel._html()) and job in words(panel)

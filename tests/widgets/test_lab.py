@@ -13,10 +13,10 @@ from rlnotes import Decay, Linear, PerVisit, QLearning, Sarsa, evaluate_many, tr
 from rlnotes._util.validation import settings_of
 from rlnotes.rpg import Battle, Rewards
 from rlnotes.widgets.lab import session
-from rlnotes.widgets.lab.controls import SIGHT_WORDS
+from rlnotes.widgets.lab.controls import FEATURE_LABELS
 from rlnotes.widgets.lab.diagnosis import judge
-from rlnotes.widgets.lab.habits import habits_of
 from rlnotes.widgets.lab.presets import presets
+from rlnotes.widgets.lab.rule_fitting import fit_rules
 
 pytestmark = pytest.mark.slow
 
@@ -83,7 +83,7 @@ def test_a_change_is_one_try_and_leaves_every_other_number_alone():
         ({"win": 5, "party": []}, "empty"),
         ({"buff": float("nan")}, "buff must be a number"),
         ({"alpha": 7}, "alpha"),
-        ({"sees": list(SIGHT_WORDS), "actions": "joint"}, "GB"),
+        ({"sees": list(FEATURE_LABELS), "actions": "joint"}, "GB"),
     ],
 )
 def test_a_bad_setting_is_named_and_changes_nothing(lab, settings, message):
@@ -131,7 +131,7 @@ def test_the_rules_of_a_table_are_those_that_it_was_made_from():
     policy = train_many(battle, QLearning(), episodes=1, seeds=[0])[0].policy
     table = np.zeros((4, battle.n_actions))
     table[:2, 1] = table[2:, 0] = 1  # Heal in the two lowest quarters, and else Attack
-    (priest,) = habits_of(battle, type(policy)(table, table + 1, battle._spec(), True))
+    (priest,) = fit_rules(battle, type(policy)(table, table + 1, battle._spec(), True))
     assert priest.rules in (
         ["if an ally is under 50% HP, Heal", "otherwise Attack"],
         ["if no ally is under 50% HP, Attack", "otherwise Heal"],
@@ -372,7 +372,7 @@ def test_names_stay_text_in_every_view(roster):
     lab = widgets.reward_lab(Battle(roster=roster, party=[name], max_rounds=5), episodes=1)
     for action in [*(("tab", view) for view in VIEWS), ("watch", 0)]:
         lab._act(*action)
-        lab._viewing.wait()
+        lab._view_jobs.wait()
         assert not lab._refusal and "<u>" not in lab._html() and "&lt;u&gt;" in lab._html()
 
 

@@ -1,4 +1,5 @@
-"""The rules of combat. Compiled. Every number comes from the roster or a `Battle` setting.
+"""The rules of combat, in Python that numba compiles. Every number comes from the roster or from
+a `Battle` setting.
 
-In reading order: rows, rounds, moves, damage, statuses, rewards, senses, scripts and tactics.
+In reading order: combat, rounds, moves, damage, statuses, rewards, observations, scripts, tactics.
 """

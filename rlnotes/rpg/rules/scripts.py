@@ -4,10 +4,10 @@ import math
 
 from rlnotes._compile.jit import helper
 from rlnotes._compile.rng import Rng
+from rlnotes.rpg.rules.combat import NONE, Combat, Effect, boss_index, is_usable
 from rlnotes.rpg.rules.damage import base_damage, hit_chance
-from rlnotes.rpg.rules.moves import portion
-from rlnotes.rpg.rules.rows import NOBODY, Combat, Effect, boss_of, is_usable
-from rlnotes.rpg.rules.senses import lowest_share
+from rlnotes.rpg.rules.moves import restored_amount
+from rlnotes.rpg.rules.observations import lowest_hp_share
 
 SCRIPTS = ("aggressive", "cautious")
 HEAL_UNDER = (0.1, 0.5)  # the share of HP under which each script heals
@@ -16,7 +16,7 @@ HEAL_UNDER = (0.1, 0.5)  # the share of HP under which each script heals
 @helper
 def boss_move(c: Combat, rng: Rng) -> int:
     """A move for the boss's HP: one marked `once` if it is untried, or else one by weight."""
-    boss = c.fighters[boss_of(c)]
+    boss = c.fighters[boss_index(c)]
     share, total = boss.hp / boss.max_hp, 0.0
     first, end = boss.first_move + 1, boss.first_move + boss.n_moves
     for slot in range(first, end):
@@ -27,19 +27,19 @@ def boss_move(c: Combat, rng: Rng) -> int:
                 return slot
             total += move.weight
         move.cumulative = total
-    luck, chosen = rng.random() * total, first
-    for slot in range(first, end - 1):
-        chosen += int(c.moves[slot].cumulative <= luck)
+    roll, chosen = rng.random() * total, first
+    for slot in range(first, end - 1):  # counting is faster than a branch that is hard to predict
+        chosen += int(c.moves[slot].cumulative <= roll)
     return int(chosen)
 
 
 @helper
 def hero_move(c: Combat, script: int) -> int:
     """Revive the fallen, heal if an ally is low enough, or else use the strongest attack."""
-    who, boss = c.now[0].hero, boss_of(c)
+    who, boss = c.now[0].hero, boss_index(c)
     hero = c.fighters[who]
     boost = hero.boost if hero.buff_turns > 0 else 1.0
-    attack = heal = buff = 0
+    attack = heal = buff = 0  # action 0 is the plain attack, so here it also means "none"
     most_damage, most_healing = -math.inf, 0.0
     for action in range(hero.n_moves):
         move = c.moves[hero.first_move + action]
@@ -48,7 +48,7 @@ def hero_move(c: Combat, script: int) -> int:
         if move.effect <= Effect.MAGIC:
             damage = base_damage(hero, move, c.fighters[boss], boost, c.rules)
             damage *= hit_chance(hero, move, c.fighters[boss])
-            if move.element != NOBODY:
+            if move.element != NONE:
                 damage *= c.affinities[boss, move.element]
             if damage > most_damage:
                 attack, most_damage = action, damage
@@ -56,8 +56,8 @@ def hero_move(c: Combat, script: int) -> int:
             return action
         elif move.effect == Effect.BUFF:
             buff = action
-        elif move.effect == Effect.HEAL and portion(move, hero.max_hp) > most_healing:
-            heal, most_healing = action, portion(move, hero.max_hp)
-    if heal and lowest_share(c) < HEAL_UNDER[script]:
+        elif move.effect == Effect.HEAL and restored_amount(move, hero.max_hp) > most_healing:
+            heal, most_healing = action, restored_amount(move, hero.max_hp)
+    if heal and lowest_hp_share(c) < HEAL_UNDER[script]:
         return heal
     return buff if c.rules.script_buffs and not attack else attack

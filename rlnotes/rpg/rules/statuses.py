@@ -3,40 +3,45 @@
 from rlnotes._compile.jit import helper, routine
 from rlnotes._compile.rng import Rng
 from rlnotes._util.rows import Ints, Rows
-from rlnotes.rpg.rules.rows import (
-    NOBODY,
+from rlnotes.rpg.rules.combat import (
+    NONE,
     Combat,
-    Event,
+    EventKind,
     Fighter,
     Move,
-    Status,
-    note,
+    StatusRow,
+    log_event,
 )
 
-# A timer counts half turns: one passes as its bearer's turn begins, and one as that turn ends.
+# A timer counts ticks: one passes as its bearer's turn begins, and one as that turn ends.
 # So a status that is given during a turn does not lose that turn.
-HALVES = 2
+TICKS_PER_TURN = 2
+
+
+def turns_left(c: Combat) -> Ints:
+    """By fighter and status. A turn that is under way counts."""
+    return (c.timers + 1) // TICKS_PER_TURN
 
 
 @helper
-def bestow(c: Combat, who: int, move: Move, whom: int, rng: Rng) -> bool:
+def apply_status(c: Combat, who: int, move: Move, whom: int, rng: Rng) -> bool:
     """Try to give a move's status. Giving it again starts its turns afresh."""
     chance = move.status_chance * c.affinities[whom, move.status]
     if chance < 1 and rng.random() >= chance:
         return False
-    c.timers[whom, move.status] = HALVES * c.statuses[move.status].turns
-    restate(c.fighters[whom], c.statuses, c.timers[whom])
-    note(c, Event.TAKES_HOLD, who, move.status, whom, 0.0)
+    c.timers[whom, move.status] = TICKS_PER_TURN * c.statuses[move.status].turns
+    recompute_stats(c.fighters[whom], c.statuses, c.timers[whom])
+    log_event(c, EventKind.TAKES_HOLD, who, move.status, whom, 0.0)
     return True
 
 
 @helper
-def clear(c: Combat, who: int, helpful_too: bool) -> None:
+def clear_statuses(c: Combat, who: int, helpful_too: bool) -> None:
     if len(c.statuses):
         for number in range(len(c.statuses)):
             if helpful_too or c.statuses[number].harmful:
                 c.timers[who, number] = 0
-        restate(c.fighters[who], c.statuses, c.timers[who])
+        recompute_stats(c.fighters[who], c.statuses, c.timers[who])
 
 
 @helper
@@ -50,22 +55,22 @@ def resistance(c: Combat, who: int, element: int) -> float:
 
 
 @helper
-def open_with_statuses(c: Combat, who: int) -> None:
+def apply_initial_statuses(c: Combat, who: int) -> None:
     for number in range(len(c.statuses)):
         c.timers[who, number] = c.first_timers[who, number]
         if c.timers[who, number]:
-            note(c, Event.TAKES_HOLD, who, number, who, 0.0)
+            log_event(c, EventKind.TAKES_HOLD, who, number, who, 0.0)
     if len(c.statuses):
-        restate(c.fighters[who], c.statuses, c.timers[who])
+        recompute_stats(c.fighters[who], c.statuses, c.timers[who])
 
 
 @routine
-def restate(fighter: Fighter, statuses: Rows[Status], timers: Ints) -> None:
-    """Work out a fighter's stats from its own and from its statuses."""
-    own = fighter.own
-    fighter.attack, fighter.magic, fighter.speed = own.attack, own.magic, own.speed
-    fighter.defence, fighter.magic_defence = own.defence, own.magic_defence
-    fighter.hit, fighter.damage_taken = own.hit, 1.0
+def recompute_stats(fighter: Fighter, statuses: Rows[StatusRow], timers: Ints) -> None:
+    """Work out a fighter's stats from its base stats and its statuses."""
+    base = fighter.base_stats
+    fighter.attack, fighter.magic, fighter.speed = base.attack, base.magic, base.speed
+    fighter.defence, fighter.magic_defence = base.defence, base.magic_defence
+    fighter.hit, fighter.damage_taken = base.hit, 1.0
     fighter.helped = fighter.harmed = False
     for number in range(len(statuses)):
         if timers[number] > 0:
@@ -76,6 +81,7 @@ def restate(fighter: Fighter, statuses: Rows[Status], timers: Ints) -> None:
             fighter.magic_defence *= status.magic_defence
             fighter.speed *= status.speed
             fighter.hit *= status.hit
-            fighter.damage_taken *= status.damage_taken if status.element == NOBODY else 1.0
+            if status.element == NONE:  # `resistance` deals with the others
+                fighter.damage_taken *= status.damage_taken
             fighter.harmed |= status.harmful
             fighter.helped |= not status.harmful

@@ -3,15 +3,15 @@
 from enum import IntEnum
 
 from rlnotes._compile.jit import helper
-from rlnotes.rpg.rules.rows import Combat, Test, boss_of, health, is_usable
+from rlnotes.rpg.rules.combat import Combat, TacticCondition, boss_index, is_usable, party_health
+from rlnotes.rpg.rules.observations import lowest_hp_share
 from rlnotes.rpg.rules.scripts import SCRIPTS
-from rlnotes.rpg.rules.senses import lowest_share
-from rlnotes.rpg.rules.statuses import HALVES
+from rlnotes.rpg.rules.statuses import TICKS_PER_TURN
 
-TACTICS = len(SCRIPTS)  # their number, as a script
+TACTICS = len(SCRIPTS)  # the script number that means playing by `c.tactics`
 
 
-class Sign(IntEnum):
+class Quantity(IntEnum):
     """What a rule can look at. designer/rules.py has the words for each."""
 
     NOTHING = 0
@@ -32,55 +32,68 @@ class Sign(IntEnum):
 
 
 @helper
-def by_tactics(c: Combat) -> int:
-    who, each = c.now[0].hero, len(c.tactics) // boss_of(c)
+def tactics_move(c: Combat) -> int:
+    """The action of the hero's first rule that applies, or else the plain attack."""
+    who, per_hero = c.now[0].hero, len(c.tactics) // boss_index(c)
     hero = c.fighters[who]
-    for number in range(who * each, (who + 1) * each):
+    for number in range(who * per_hero, (who + 1) * per_hero):
         rule = c.tactics[number]
         move = c.moves[hero.first_move + rule.action]
         applies = move.mp <= hero.mp and is_usable(c, move)
-        for test in (rule.first, rule.second):
-            applies = applies and (test.sign == Sign.NOTHING or holds(c, test))
+        for condition in (rule.first, rule.second):
+            applies = applies and (condition.quantity == Quantity.NOTHING or holds(c, condition))
         if applies:
             return int(rule.action)
     return 0
 
 
 @helper
-def holds(c: Combat, test: Test) -> bool:
-    return bool(test.low <= reading(c, test.sign, test.status) < test.high)
+def holds(c: Combat, condition: TacticCondition) -> bool:
+    return bool(
+        condition.low <= measure_quantity(c, condition.quantity, condition.status) < condition.high
+    )
 
 
 @helper
-def reading(c: Combat, sign: int, status: int) -> float:
-    now, boss = c.now[0], boss_of(c)
-    if sign == Sign.LOWEST_HP:
-        return lowest_share(c)
-    if sign == Sign.PARTY_HP:
-        return health(c)
-    if sign == Sign.ROUND:
+def measure_quantity(c: Combat, quantity: int, status: int) -> float:
+    """The present value of a quantity."""
+    now, boss = c.now[0], boss_index(c)
+    if quantity == Quantity.LOWEST_HP:
+        return lowest_hp_share(c)
+    if quantity == Quantity.PARTY_HP:
+        return party_health(c)
+    if quantity == Quantity.ROUND:
         return float(now.round_number)
-    if sign == Sign.FALLEN:
+    if quantity == Quantity.FALLEN:
         return float(boss - now.living)
 
     # The rest are about the boss, the hero, or whichever living hero is worst off.
     first, last = now.hero, now.hero
-    if sign == Sign.BOSS_HP or sign == Sign.BOSS_BUFFED or sign == Sign.BOSS_STATUS:
+    if (
+        quantity == Quantity.BOSS_HP
+        or quantity == Quantity.BOSS_BUFFED
+        or quantity == Quantity.BOSS_STATUS
+    ):
         first, last = boss, boss
-    elif sign == Sign.LOWEST_MP or sign == Sign.HARMED or sign == Sign.PARTY_STATUS:
+    elif (
+        quantity == Quantity.LOWEST_MP
+        or quantity == Quantity.HARMED
+        or quantity == Quantity.PARTY_STATUS
+    ):
         first, last = 0, boss - 1
     least, harmed = 1e9, 0.0
     for who in range(first, last + 1):
         fighter = c.fighters[who]
         if fighter.hp <= 0:
             continue
-        harmed += fighter.harmed
-        if sign >= Sign.BOSS_STATUS:
-            least = min(least, float((c.timers[who, status] + 1) // HALVES))
-        elif sign >= Sign.BUFFED:
-            least = 1.0 * (fighter.buff_turns > 0)
-        elif sign >= Sign.LOWEST_MP:
+        if fighter.harmed:
+            harmed += 1
+        if quantity >= Quantity.BOSS_STATUS:
+            least = min(least, float((c.timers[who, status] + 1) // TICKS_PER_TURN))
+        elif quantity >= Quantity.BUFFED:
+            least = 1.0 if fighter.buff_turns > 0 else 0.0
+        elif quantity >= Quantity.LOWEST_MP:
             least = min(least, fighter.mp / fighter.max_mp if fighter.max_mp else 1.0)
         else:
             least = fighter.hp / fighter.max_hp
-    return harmed if sign == Sign.HARMED else least
+    return harmed if quantity == Quantity.HARMED else least

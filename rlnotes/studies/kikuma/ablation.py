@@ -1,4 +1,4 @@
-"""Why the study's learner fails, and how the repair does."""
+"""Why the study's learner fails, and how well the recommended one does."""
 
 import itertools
 import tomllib
@@ -10,8 +10,11 @@ import pandas as pd
 from rlnotes import stats
 from rlnotes._util.files import bundled
 from rlnotes._util.progress import Progress
-from rlnotes.learning.training import evaluate, evaluate_many, train_many
+from rlnotes.learning.adapters import spec_of
+from rlnotes.learning.learners import Learner
+from rlnotes.learning.training import evaluate_many, train_many
 from rlnotes.rpg.battle import Battle
+from rlnotes.rpg.experiment import Experiment
 from rlnotes.rpg.job_roles import uniqueness
 from rlnotes.rpg.recommendation import recommended
 from rlnotes.rpg.rules.scripts import SCRIPTS
@@ -27,14 +30,16 @@ _CURVES = {
 }
 
 
-def _tested(battle: Battle, learner: Any, episodes: int, seeds: Sequence[int]) -> pd.DataFrame:
+def _train_and_test(
+    battle: Battle, learner: Learner, episodes: int, seeds: Sequence[int]
+) -> pd.DataFrame:
     runs = train_many(battle, learner, episodes=episodes, seeds=seeds, progress=False)
     tests = evaluate_many(battle, runs, details=True, progress=False)
     return tests.assign(uniqueness=uniqueness(battle, tests))
 
 
-def _script(battle: Battle, name: str) -> float:
-    return float(evaluate(battle, name, episodes=5000, progress=False).won.mean())
+def _script_win_rate(battle: Battle, name: str) -> float:
+    return float(Experiment(spec_of(battle)).test(name, 5000)["won"])
 
 
 def ablation(seeds: Sequence[int], most: int | None, progress: bool) -> pd.DataFrame:
@@ -45,10 +50,10 @@ def ablation(seeds: Sequence[int], most: int | None, progress: bool) -> pd.DataF
     with Progress(len(choices), "combinations", progress) as bar:
         for chosen in choices:
             made = arguments_for({n: v for name in chosen for n, v in remedies[name].items()})
-            tests = _tested(made["battle"], made["learner"], 1000, seeds)
+            tests = _train_and_test(made["battle"], made["learner"], 1000, seeds)
             labels: dict[str, Any] = {"remedies": " + ".join(chosen) or "none"}
             labels |= {name: name in chosen for name in remedies}
-            labels["random"] = _script(made["battle"], "random")
+            labels["random"] = _script_win_rate(made["battle"], "random")
             wasted = tests.filter(like=": no MP").sum(axis=1)
             results = tests[["won", "uniqueness"]].assign(without_mp=wasted).round(4).reset_index()
             frames.append(results.assign(**labels)[[*labels, *results]])
@@ -90,6 +95,6 @@ def repair_case(
         "boss_hp": hp,
         "battles": battles,
     }
-    labels |= {name: _script(battle, name) for name in (*SCRIPTS, "random")}
-    results = _tested(battle, learner, battles, seeds)[["won", "uniqueness"]].round(4)
+    labels |= {name: _script_win_rate(battle, name) for name in (*SCRIPTS, "random")}
+    results = _train_and_test(battle, learner, battles, seeds)[["won", "uniqueness"]].round(4)
     return results.reset_index().assign(**labels)[[*labels, "seed", *results]]

@@ -10,8 +10,7 @@ from scipy.stats import spearmanr
 from rlnotes import stats
 from rlnotes._util.rows import Floats
 from rlnotes._util.validation import InputError, unknown
-from rlnotes.rpg.battle import Battle, setup_of
-from rlnotes.rpg.settings import Rewards
+from rlnotes.rpg.battle import Battle
 from rlnotes.stats import Estimate, resampled
 from rlnotes.studies.kikuma.trials import TEST_BATTLES, Trials, late_reward, reported
 
@@ -26,7 +25,7 @@ def measure(study: Trials, claim: Claim) -> Estimate:
     return _MEASURES[claim["measure"]](study, claim)
 
 
-def _named(function: Measure) -> Measure:
+def _register(function: Measure) -> Measure:
     _MEASURES[function.__name__] = function
     return function
 
@@ -34,11 +33,7 @@ def _named(function: Measure) -> Measure:
 def _battle(study: Trials, claim: Claim) -> Battle:
     """The study's battle, with whatever the claim changes."""
     battle = study._with_party(claim.get("party", study.battle.party))
-    assert isinstance(battle.rewards, Rewards)
-    return battle.replace(
-        rewards=battle.rewards.replace(**claim.get("rewards", {})),
-        **claim.get("battle", {}),
-    )
+    return battle.with_rewards(claim.get("rewards")).replace(**claim.get("battle", {}))
 
 
 def _pooled(study: Trials, battle: Battle, script: str) -> Estimate:
@@ -51,8 +46,8 @@ def _training_rewards(study: Trials, battle: Battle) -> Floats:
     return np.array([run.history.reward for run in study._runs(battle)])
 
 
-def _through(function: Callable[[float], float], estimate: Estimate) -> Estimate:
-    """An estimate carried through a function that only rises."""
+def _mapped(function: Callable[[float], float], estimate: Estimate) -> Estimate:
+    """An estimate and its interval, after an increasing function."""
     return Estimate(*map(function, estimate))
 
 
@@ -60,7 +55,7 @@ def _ratio_of_means(top: Floats, bottom: Floats) -> float:
     return float(top.mean() / bottom.mean())
 
 
-def _two_and_one(twice: Any, once: Any) -> Estimate:
+def _two_and_one(twice: "pd.Series[bool]", once: "pd.Series[bool]") -> Estimate:
     """The chance that of three seeds, two are of one kind and the third of another."""
 
     def chance(twice: Floats, once: Floats) -> float:
@@ -75,15 +70,15 @@ def _two_and_one(twice: Any, once: Any) -> Estimate:
 
 def chances_of_trials(study: Trials) -> pd.DataFrame:
     scores, party = study._scores(study.battle), ", ".join(study.battle.party)
-    rates = [entry["reported"] for entry in reported(4) if entry["player"] == "learner"]
-    near = (scores.won - np.mean(sorted(rates)[:2])).abs() <= 0.05
+    rates = [entry.reported for entry in reported(4) if entry.player == "learner"]
+    near = (scores.won - float(np.mean(sorted(rates)[:2]))).abs() <= 0.05
     rows = {
         (party, "two failed and one perfect"): chance_of_table_4(study, {}),
         (party, "the same, the failures within 5 points of those reported"): _two_and_one(
             near, scores.kind == "perfect"
         ),
     }
-    for party, rate in {entry["party"]: entry["reported"] for entry in reported(6)}.items():
+    for party, rate in {entry.party: entry.reported for entry in reported(6)}.items():
         kind, chance = (
             ("perfect", chance_all_trials_perfect)
             if rate > 0.5
@@ -95,18 +90,18 @@ def chances_of_trials(study: Trials) -> pd.DataFrame:
     return pd.DataFrame(list(rows.values()), index)
 
 
-@_named
+@_register
 def chance_of_table_4(study: Trials, claim: Claim) -> Estimate:
     kind = study._scores(study.battle).kind
     return _two_and_one(kind == "failed", kind == "perfect")
 
 
-@_named
+@_register
 def aggressive_win_rate(study: Trials, claim: Claim) -> Estimate:
     return _pooled(study, study.battle, "aggressive")
 
 
-@_named
+@_register
 def random_win_rate(study: Trials, claim: Claim) -> Estimate:
     return _pooled(study, study.battle, "random")
 
@@ -115,15 +110,15 @@ def _kept_is(study: Trials, claim: Claim, kind: str) -> Estimate:
     """The chance that the training which is kept, of `best_of`, gives this kind of table."""
     battle, k = _battle(study, claim), study.best_of
     flags = study._scores(battle).kind == kind
-    every = _through(lambda p: p**k, stats.share(flags))
-    some = _through(lambda p: 1 - (1 - p) ** k, stats.share(flags))
+    every = _mapped(lambda p: p**k, stats.share(flags))
+    some = _mapped(lambda p: 1 - (1 - p) ** k, stats.share(flags))
     if study.kept_by == "test":
         return every if kind == "failed" else some
     if flags.nunique() == 1:  # resampling cannot show a kind that no seed showed
         return Estimate(every.value, every.low, some.high)
 
-    def chance(flags: Floats, looks: Floats) -> float:
-        return min(1.0, float(flags[np.argsort(looks)] @ chances_of_rank(len(flags), k)))
+    def chance(flags: Floats, late_rewards: Floats) -> float:
+        return min(1.0, float(flags[np.argsort(late_rewards)] @ chances_of_rank(len(flags), k)))
 
     return resampled(chance, flags, [late_reward(run) for run in study._runs(battle)])
 
@@ -133,16 +128,16 @@ def chances_of_rank(count: int, k: int) -> Floats:
     return np.diff(np.linspace(0, 1, count + 1) ** k)
 
 
-@_named
+@_register
 def chance_all_trials_fail(study: Trials, claim: Claim) -> Estimate:
     trials = study._trials_of(claim["party"])
-    return _through(lambda p: p**trials, _kept_is(study, claim, "failed"))
+    return _mapped(lambda p: p**trials, _kept_is(study, claim, "failed"))
 
 
-@_named
+@_register
 def chance_all_trials_perfect(study: Trials, claim: Claim) -> Estimate:
     trials = study._trials_of(claim["party"])
-    return _through(lambda p: p**trials, _kept_is(study, claim, "perfect"))
+    return _mapped(lambda p: p**trials, _kept_is(study, claim, "perfect"))
 
 
 def _minus_aggressive(study: Trials, kind: str) -> Estimate:
@@ -151,28 +146,28 @@ def _minus_aggressive(study: Trials, kind: str) -> Estimate:
     return stats.difference(chosen.reward, chosen.aggressive_reward)
 
 
-@_named
+@_register
 def perfect_minus_aggressive(study: Trials, claim: Claim) -> Estimate:
     return _minus_aggressive(study, "perfect")
 
 
-@_named
+@_register
 def failed_minus_aggressive(study: Trials, claim: Claim) -> Estimate:
     return _minus_aggressive(study, "failed")
 
 
-@_named
+@_register
 def wins_against_reward(study: Trials, claim: Claim) -> Estimate:
     scores = study._scores(study.battle)
     return resampled(lambda a, b: spearmanr(a, b).statistic, scores.won, scores.reward)
 
 
-@_named
+@_register
 def share_in_between(study: Trials, claim: Claim) -> Estimate:
     return stats.share(study._scores(study.battle).kind == "in between")
 
 
-@_named
+@_register
 def variance_from_training(study: Trials, claim: Claim) -> Estimate:
     def between(*tests: Floats) -> float:
         within = np.var(tests, axis=0, ddof=1).mean()
@@ -186,54 +181,54 @@ def variance_from_training(study: Trials, claim: Claim) -> Estimate:
     return resampled(between, study._scores(study.battle).won, *retests)
 
 
-@_named
+@_register
 def reward_near_battle_200(study: Trials, claim: Claim) -> Estimate:
     return stats.mean(_training_rewards(study, study.battle)[:, 150:250].mean(axis=1))
 
 
-@_named
+@_register
 def drift_after_battle_400(study: Trials, claim: Claim) -> Estimate:
     rewards = _training_rewards(study, study.battle)
     return stats.difference(rewards[:, 900:].mean(axis=1), rewards[:, 400:500].mean(axis=1))
 
 
-@_named
+@_register
 def wobble_without_roll(study: Trials, claim: Claim) -> Estimate:
     battles = study.battle.replace(spread=0.0), study.battle
-    wobbles = (_training_rewards(study, battle)[:, 400:].std(axis=1) for battle in battles)
-    return resampled(_ratio_of_means, *wobbles)
+    deviations = (_training_rewards(study, battle)[:, 400:].std(axis=1) for battle in battles)
+    return resampled(_ratio_of_means, *deviations)
 
 
-@_named
+@_register
 def aggressive_reward(study: Trials, claim: Claim) -> Estimate:
     return stats.mean(study._baseline(_battle(study, claim), "aggressive").reward)
 
 
-@_named
+@_register
 def share_out_earning(study: Trials, claim: Claim) -> Estimate:
     battle = _battle(study, claim)
     return stats.share(study._scores(battle).reward > study._baseline(battle, "aggressive").reward)
 
 
-@_named
+@_register
 def failures_left(study: Trials, claim: Claim) -> Estimate:
     changed, usual = study._scores(_battle(study, claim)), study._scores(study.battle)
     return resampled(_ratio_of_means, changed.kind == "failed", usual.kind == "failed")
 
 
-@_named
+@_register
 def win_rate_gain(study: Trials, claim: Claim) -> Estimate:
     changed, usual = study._scores(_battle(study, claim)), study._scores(study.battle)
     return stats.difference(changed.won, usual.won, within=stats.SIGNED)
 
 
-@_named
+@_register
 def random_with_other_stats(study: Trials, claim: Claim) -> Estimate:
     battle = study.battle
     usual = {
         "hero_power": battle.hero_power,
         "boss_power": battle.boss_power,
-        "boss_hp": float(setup_of(battle).fighters[-1].max_hp),
+        "boss_hp": float(battle.setup.fighters[-1].max_hp),
     }
     return max(
         _pooled(study, battle.replace(**{name: value * (1 + sign * claim["change"])}), "random")

@@ -1,4 +1,4 @@
-"""The parts of the RPG study."""
+"""The RPG study's sections of the report that `rlnotes reproduce` writes."""
 
 from collections.abc import Callable
 from typing import Any
@@ -28,8 +28,8 @@ _TITLES = {
 _SHOWN = {4: ["player", "trial"], 5: ["trial", "test"], 6: ["party", "trial"]}
 
 
-def options_of(study: Study) -> dict[str, Any]:
-    def values(settings: Any) -> dict[str, Any]:
+def options_of(study: Study) -> dict[str, object]:
+    def values(settings: Any) -> dict[str, object]:
         return {name: getattr(settings, name) for name in settings_of(settings.__class__)}
 
     learner = values(study.learner)
@@ -84,10 +84,10 @@ def _experiment(part: str, table: int, *figures: int) -> Callable[[Study], Secti
 def _on_every_seed(study: Study, name: str, lead: str = "") -> tuple[Table, Plot]:
     parties, marks = dict[str, pd.DataFrame](), dict[str, list[float]]()
     for entry in reported(4) + reported(6):
-        if entry["player"] == "learner":
+        if entry.player == "learner":
             party = study._battle_of(entry).party
             parties[", ".join(party)] = study.by_seed(party)
-            marks.setdefault(", ".join(party), []).append(entry["reported"])
+            marks.setdefault(", ".join(party), []).append(entry.reported)
     figure = plots.seed_histograms(
         {name: seeds.won for name, seeds in parties.items()}, marks, lead=lead
     )

@@ -1,7 +1,8 @@
-"""A reading of the study: a flat dict of names and values, as the command line takes it."""
+"""A reading is one interpretation of the points that the study leaves open. It is a flat dict of
+names and values, as the command line takes it."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any
 
 from rlnotes._util.files import bundled
@@ -9,8 +10,7 @@ from rlnotes._util.results import reference
 from rlnotes._util.validation import InputError, Share, check, settings_of, unknown
 from rlnotes.learning.learners import QLearning
 from rlnotes.learning.schedules import Decay
-from rlnotes.rpg.battle import Battle
-from rlnotes.rpg.settings import Rewards
+from rlnotes.rpg.battle import Battle, Rewards
 from rlnotes.studies.sweeps import value_of
 
 FITTED, FROZEN = PRESETS = "fitted", "frozen-test"
@@ -44,25 +44,25 @@ OPEN: dict[str, list[Any]] = {
 def arguments_for(readings: Mapping[str, Any]) -> dict[str, Any]:
     """The `battle`, the `learner` and the other arguments of a `Study`."""
 
-    def those(names: Any) -> dict[str, Any]:
+    def among(names: Container[str]) -> dict[str, Any]:
         return {name: value for name, value in readings.items() if name in names}
 
     for name in readings:
         if name not in READINGS:
             raise InputError(unknown("reading", name, READINGS))
-    battle, learner = those(_OF_BATTLE), those(settings_of(QLearning))
+    battle, learner = among(_OF_BATTLE), among(settings_of(QLearning))
     for name in battle.keys() & {"party", "sees"}:
         battle[name] = [item.strip() for item in str(battle[name]).split(",") if item.strip()]
     for name in learner.keys() & {"alpha", "epsilon"}:  # a schedule cannot be typed here
         check(name, learner[name], Share)
-    if decay := {_OF_DECAY[name]: value for name, value in those(_OF_DECAY).items()}:
+    if decay := {_OF_DECAY[name]: value for name, value in among(_OF_DECAY).items()}:
         learner.setdefault("epsilon", Decay(**decay))
     if battle.get("roster") == FROZEN:
         battle["roster"] = bundled("data") / "rpg" / FROZEN
     battle.setdefault("without_mp", OPEN["without_mp"][0])  # the study's rule, on any roster
-    rewards = {_OF_REWARDS[name]: value for name, value in those(_OF_REWARDS).items()}
+    rewards = {_OF_REWARDS[name]: value for name, value in among(_OF_REWARDS).items()}
     made = {"battle": Battle(rewards=rewards, **battle), "learner": QLearning(**learner)}
-    return made | those(OF_STUDY)
+    return made | among(OF_STUDY)
 
 
 def preset_readings(name: str) -> dict[str, Any]:

@@ -7,8 +7,9 @@ import pandas as pd
 
 from rlnotes import stats
 from rlnotes._util.validation import check, whole
+from rlnotes.rpg.battle import Battle
+from rlnotes.rpg.roster import ATTACK
 from rlnotes.studies.kikuma.ablation import ablation
-from rlnotes.studies.kikuma.cast import described
 from rlnotes.studies.kikuma.measures import chances_of_trials, measure
 from rlnotes.studies.kikuma.readings import OPEN, arguments_for, preset_readings
 from rlnotes.studies.kikuma.sweep import OURS, screened
@@ -46,15 +47,15 @@ class Study(Trials):
         Tables 1, 2 and 3 are the stats, who has which skills, and what they do, as played here.
         """
         if check("number", number, Literal[1, 2, 3, 4, 5, 6]) < 4:
-            return described(self.battle, number)
+            return _fighter_table(self.battle, number)
         rows = []
         for entry in reported(number):
-            battle, seed, won = self._entry(entry, entry["player"])
-            value, low, high = stats.share(won["won"])
+            battle, seed, played = self._entry(entry, entry.player)
+            value, low, high = stats.share(played["won"])
             rows.append(
-                entry
+                entry._asdict()
                 | {"party": ", ".join(battle.party), "seed": seed}
-                | {"measured": value, "low": low, "high": high, "reward": won["reward"].mean()}
+                | {"measured": value, "low": low, "high": high, "reward": played["reward"].mean()}
             )
         order = ["party", "player", "trial", "test", "seed", "reported", "measured", "low", "high"]
         return pd.DataFrame(rows)[[*order, "reward"]]
@@ -64,14 +65,14 @@ class Study(Trials):
         number = check("number", number, Literal[1, 2, 3, 4])
         panels = []
         for entry in reported({1: 4, 2: 4, 3: 5, 4: 6}[number]):
-            if entry["player"] != "learner":
+            if entry.player != "learner":
                 continue
             for player in ["learner"] if number == 1 else ["learner", "aggressive"]:
                 battle, seed, played = self._entry(entry, player)
                 if number == 1:
                     played = self._trial(entry)[1].history
-                labels = {"party": ", ".join(battle.party), "trial": entry["trial"]}
-                labels |= {"test": entry["test"]} if number > 1 else {}
+                labels = {"party": ", ".join(battle.party), "trial": entry.trial}
+                labels |= {"test": entry.test} if number > 1 else {}
                 labels |= {"seed": seed, "player": player, "battle": played.index + 1}
                 panels.append(pd.DataFrame(labels | {"won": played.won, "reward": played.reward}))
         return pd.concat(panels, ignore_index=True)
@@ -83,7 +84,7 @@ class Study(Trials):
     def claims(self) -> pd.DataFrame:
         """Each claim in data/rpg/claims.toml, with what we measured and its verdict."""
         judged = self._keep(
-            "claims", lambda: judge(self._rules["claim"], lambda c: measure(self, c))
+            "claims", lambda: judge(self._claims["claim"], lambda c: measure(self, c))
         )
         return pd.DataFrame(judged.copy())
 
@@ -102,3 +103,12 @@ class Study(Trials):
             for _, row in points.iterrows()
         ]
         return frame.drop(columns=points.columns).set_axis(pd.Index(changes, name="reading"))
+
+
+def _fighter_table(battle: Battle, number: int) -> pd.DataFrame:
+    """Table 1, 2 or 3."""
+    if number == 3:
+        skills = battle.skills.drop(ATTACK.name, errors="ignore").reset_index()
+        return skills[["skill", "effect", "power", "targets", "mp"]]
+    columns = ["hp", "mp", "attack", "magic", "defence", "magic_defence"]
+    return battle.fighters[columns if number == 1 else ["skills"]].reset_index()

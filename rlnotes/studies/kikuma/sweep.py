@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from rlnotes._util.progress import Progress, parallel_map
-from rlnotes.learning.training import evaluate, train
+from rlnotes.learning.adapters import spec_of
 from rlnotes.rpg.battle import Battle
+from rlnotes.rpg.experiment import Experiment
 from rlnotes.studies.kikuma.measures import chances_of_rank
 from rlnotes.studies.kikuma.readings import OPEN, arguments_for
 from rlnotes.studies.kikuma.trials import TRAINING_BATTLES, Trials
@@ -23,12 +24,6 @@ _OF_SCRIPTS = list(OPEN)[:8]  # the points that matter to a player who learns no
 OURS: Point = tuple(values[0] for values in OPEN.values())
 
 
-def _means(battle: Battle, policy: Any, seed: int, **options: Any) -> tuple[float, float]:
-    options = {"episodes": TEST_BATTLES, "seed": seed, "progress": False} | options
-    played = evaluate(battle, policy, **options)
-    return played.won.mean(), played.reward.mean()
-
-
 def screen(reading: Point, seeds: Sequence[int] = SEEDS) -> dict[str, Any]:
     """A reading's win rates, its distance from the reported ones, and the claims that it gives.
 
@@ -36,28 +31,23 @@ def screen(reading: Point, seeds: Sequence[int] = SEEDS) -> dict[str, Any]:
     """
     named = dict(zip(OPEN, reading, strict=True))
     study = Trials(**arguments_for(named))
-    kinds, k = study._rules["kinds"], study.best_of
-    won, gain, early = list[Any](), [], []
-    for party in study._parties():
-        battle = study._with_party(party)
-        script = _means(battle, "aggressive", seeds[0], episodes=1000 if not won else TEST_BATTLES)
-        runs = [
-            train(battle, study.learner, episodes=TRAINING_BATTLES, seed=seed, progress=False)
-            for seed in seeds
-        ]
-        tests = np.array(
-            [_means(battle, r.policy, r.seed, epsilon=study.test_epsilon) for r in runs]
-        )
-        if not won:
-            aggressive, random = script, _means(battle, "random", seeds[0], episodes=1000)[0]
+    kinds, k = study._claims["kinds"], study.best_of
+    won, gain = [], []  # for each party and seed: the win rate, and the reward above the script's
+    for number, party in enumerate(study._parties()):
+        experiment = Experiment(spec_of(study._with_party(party)), study.learner)
+        script = experiment.test("aggressive", 1000 if number == 0 else TEST_BATTLES, seeds[0])
+        runs = [experiment.train(TRAINING_BATTLES, seed) for seed in seeds]
+        tests = [experiment.test(r.policy, TEST_BATTLES, r.seed, study.test_epsilon) for r in runs]
+        if number == 0:  # the party of experiment 1
+            aggressive, random = script, experiment.test("random", 1000, seeds[0])["won"]
             early = [run.history.reward[150:250].mean() for run in runs]
-        won.append(tests[:, 0])
-        gain.append(tests[:, 1] - script[1])
+        won.append(np.array([test["won"] for test in tests]))
+        gain.append(np.array([test["reward"] for test in tests]) - script["reward"])
     failed = [rates <= kinds["failed"] for rates in won]
     perfect = [rates >= kinds["perfect"] for rates in won]
     values = {
         "T4a": 3 * failed[0].mean() ** 2 * perfect[0].mean(),
-        "T4b": aggressive[0],
+        "T4b": aggressive["won"],
         "T4c": random,
         "T6a": failed[1].mean() ** k,
         "T6b": failed[2].mean() ** (3 * k),
@@ -66,23 +56,23 @@ def screen(reading: Point, seeds: Sequence[int] = SEEDS) -> dict[str, Any]:
         "2a": gain[0][failed[0]].mean() if failed[0].any() else np.nan,
         "3": 1 - failed[0].mean() - perfect[0].mean(),
         "5a": np.mean(early),
-        "6a": aggressive[1],
+        "6a": aggressive["reward"],
         **{f"7{letter}": (gain[n] > 0).mean() for n, letter in enumerate("abc", 1)},
     }
     holds = {
         f"claim {claim['id']}": bool(
             claim.get("at_least", -np.inf) <= values[claim["id"]] <= claim.get("at_most", np.inf)
         )
-        for claim in study._rules["claim"]
+        for claim in study._claims["claim"]
         if claim["id"] in values
     }
     best_of_k = chances_of_rank(len(seeds), k)
-    rates = {"aggressive": aggressive[0], "random": random}
+    rates = {"aggressive": aggressive["won"], "random": random}
     rates |= {"failed": failed[0].mean(), "perfect": perfect[0].mean()}
     for name, rate in zip(("3 warriors", "2 warriors", "2 mages"), won[1:], strict=True):
         rates[name] = np.sort(rate) @ best_of_k
-    lottery = 1 - values["T4a"] / (4 / 9)  # 4/9 is the most that this chance can be
-    first = 1 - rates["aggressive"] + random + lottery
+    table_4_gap = 1 - values["T4a"] / (4 / 9)  # 4/9 is the most that this chance can be
+    first = 1 - rates["aggressive"] + random + table_4_gap
     third = rates["3 warriors"] + rates["2 warriors"] + 1 - rates["2 mages"]
     gaps = {"experiment 1": first, "experiment 3": third, "distance": first + third}
     return named | rates | gaps | holds
@@ -98,10 +88,13 @@ def screened(readings: Iterable[Point], seeds: Sequence[int], progress: bool) ->
 def baselines_under(values: Point) -> dict[str, Any]:
     """A row of `scripts`."""
     named = dict(zip(_OF_SCRIPTS, values, strict=True))
-    battle = Battle(**named)
-    won, reward = _means(battle, "aggressive", SEEDS[0], episodes=500)
-    random = _means(battle, "random", SEEDS[0], episodes=500)[0]
-    return named | {"aggressive": won, "aggressive_reward": reward, "random": random}
+    experiment = Experiment(spec_of(Battle(**named)))
+    script, random = (experiment.test(name, 500, SEEDS[0]) for name in ("aggressive", "random"))
+    return named | {
+        "aggressive": script["won"],
+        "aggressive_reward": script["reward"],
+        "random": random["won"],
+    }
 
 
 def scripts(progress: bool) -> pd.DataFrame:

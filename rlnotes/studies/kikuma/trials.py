@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterable, Sequence
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -24,8 +24,19 @@ MAX_SEEDS = 5000
 _TEST, _ATTEMPT = 0, 1  # what a derived seed is for
 
 
+class ReportedRate(NamedTuple):
+    """One win rate in the study's tables."""
+
+    table: int
+    party: str
+    player: str
+    trial: int
+    test: int
+    reported: float
+
+
 class Trials(Keeper):
-    """`Study` describes the settings."""
+    """The runs behind `Study`, which describes the settings. Each is made once, and cached."""
 
     def __init__(
         self,
@@ -53,7 +64,7 @@ class Trials(Keeper):
         self.test_state = check("test_state", test_state, Literal["updated", "frozen"])
         self.kept_by = check("kept_by", kept_by, Literal["test", "training"])
         self._progress = progress
-        self._rules = read_claims(bundled("data") / "rpg" / "claims.toml")
+        self._claims = read_claims(bundled("data") / "rpg" / "claims.toml")
 
     def by_seed(self, party: Sequence[str] | None = None) -> pd.DataFrame:
         """A row for each seed: the learner's test results, its `kind`, and the baselines'."""
@@ -71,20 +82,27 @@ class Trials(Keeper):
             order.insert({"first": 0, "middle": 1}.get(self.priest, len(order)), order.pop())
         return self.battle.replace(party=order)
 
-    def _battle_of(self, entry: dict[str, Any]) -> Battle:
-        return self._with_party(entry["party"].split(", ")) if entry["table"] == 6 else self.battle
+    def _battle_of(self, entry: ReportedRate) -> Battle:
+        return self._with_party(entry.party.split(", ")) if entry.table == 6 else self.battle
 
     def _runs(self, battle: Battle, seeds: Sequence[int] | None = None) -> list[Run]:
         seeds = tuple(self.seeds if seeds is None else seeds)
 
         def make() -> list[Run]:
-            options: Any = {"episodes": TRAINING_BATTLES, "progress": self._progress}
-            runs = train_many(battle, self.learner, seeds=seeds, **options)
+            runs = train_many(
+                battle,
+                self.learner,
+                episodes=TRAINING_BATTLES,
+                seeds=seeds,
+                progress=self._progress,
+            )
             return runs if self.test_state == "updated" else _frozen(battle, runs)
 
         return self._keep((battle, seeds), make)
 
     def _scores(self, battle: Battle) -> pd.DataFrame:
+        """Each seed's mean test results, and whether it is failed, perfect or in between."""
+
         def make() -> pd.DataFrame:
             scores = evaluate_many(
                 battle,
@@ -93,7 +111,7 @@ class Trials(Keeper):
                 epsilon=self.test_epsilon,
                 progress=self._progress,
             )
-            kinds = self._rules["kinds"]
+            kinds = self._claims["kinds"]
             tests = [scores.won <= kinds["failed"], scores.won >= kinds["perfect"]]
             return scores.assign(kind=np.select(tests, ["failed", "perfect"], "in between"))
 
@@ -110,7 +128,7 @@ class Trials(Keeper):
         baseline: pd.DataFrame = self._keep((battle, script), make)
         return baseline
 
-    def _test(self, battle: Battle, policy: Any, seed: int, test: int = 1) -> pd.DataFrame:
+    def _test(self, battle: Battle, policy: Policy | str, seed: int, test: int = 1) -> pd.DataFrame:
         """A table's first test uses its own seed. Test 0 is for picking among attempts."""
         return evaluate(
             battle,
@@ -121,33 +139,34 @@ class Trials(Keeper):
             progress=False,
         )
 
-    def _trial(self, entry: dict[str, Any]) -> tuple[Battle, Run]:
+    def _trial(self, entry: ReportedRate) -> tuple[Battle, Run]:
         """The battle and the trained table behind an entry of a reported table."""
         battle = self._battle_of(entry)
-        if entry["table"] != 6:
-            return battle, self._runs(battle, self.seeds[:TRIALS])[entry["trial"] - 1]
-        seed = self.seeds[entry["trial"] - 1]
+        if entry.table != 6:
+            return battle, self._runs(battle, self.seeds[:TRIALS])[entry.trial - 1]
+        seed = self.seeds[entry.trial - 1]
         attempts = [seed, *(_derived(seed, _ATTEMPT, n) for n in range(1, self.best_of))]
 
-        def looks(run: Run) -> tuple[float, ...]:
+        def quality(run: Run) -> tuple[float, ...]:
             if self.kept_by == "training":
                 return (late_reward(run),)
             played = self._test(battle, run.policy, run.seed, test=0)
             return played.won.mean(), played.reward.mean()
 
-        best = self._keep((battle, seed), lambda: max(self._runs(battle, attempts), key=looks))
+        best = self._keep((battle, seed), lambda: max(self._runs(battle, attempts), key=quality))
         return battle, best
 
-    def _entry(self, entry: dict[str, Any], player: str) -> tuple[Battle, int, pd.DataFrame]:
+    def _entry(self, entry: ReportedRate, player: str) -> tuple[Battle, int, pd.DataFrame]:
+        """The battle, the seed and one player's test battles, for an entry of a reported table."""
         battle, run = self._trial(entry)
         policy = run.policy if player == "learner" else player
-        return battle, run.seed, self._test(battle, policy, run.seed, entry["test"])
+        return battle, run.seed, self._test(battle, policy, run.seed, entry.test)
 
     def _trials_of(self, party: Sequence[str]) -> int:
-        return sum(entry["party"] == ", ".join(party) for entry in reported(6))
+        return sum(entry.party == ", ".join(party) for entry in reported(6))
 
     def _parties(self) -> list[Sequence[str]]:
-        others = (tuple(entry["party"].split(", ")) for entry in reported(6))
+        others = (tuple(entry.party.split(", ")) for entry in reported(6))
         return list(dict.fromkeys([self.battle.party, *others]))
 
 
@@ -162,12 +181,12 @@ def _frozen(battle: Battle, runs: list[Run]) -> list[Run]:
             "chance decides it, because of the roster's speeds or what comes before the first move."
         )
 
-    def stuck(run: Run) -> Policy:
+    def frozen_policy(run: Run) -> Policy:
         q, visits, random_ties, _ = learned_by(run.policy)
         same = np.full(len(q), first)
         return Policy(q[same], visits[same], spec, random_ties)
 
-    return [dataclasses.replace(run, policy=stuck(run)) for run in runs]
+    return [dataclasses.replace(run, policy=frozen_policy(run)) for run in runs]
 
 
 def late_reward(run: Run) -> float:
@@ -176,17 +195,24 @@ def late_reward(run: Run) -> float:
 
 
 def _derived(seed: int, purpose: int, number: int) -> int:
+    """Another seed, made from this one."""
     return int(np.random.SeedSequence(seed, spawn_key=[2, purpose, number]).generate_state(1)[0])
 
 
-def reported(table: int) -> list[dict[str, Any]]:
+def reported(table: int) -> list[ReportedRate]:
+    """The entries of the study's Table 4, 5 or 6."""
     path = bundled("data") / "rpg" / "reported.csv"
     columns = ["table", "party", "player", "trial", "test", "win_rate"]
-    counted = Annotated[float, whole(1, 1000)]
+    count = Annotated[int, whole(1, 1000)]
     entries = [
-        {name: row.text(name) for name in ("party", "player")}
-        | {name: int(row.number(name, counted)) for name in ("table", "trial", "test")}
-        | {"reported": row.number("win_rate", Share)}
+        ReportedRate(
+            table=row.number("table", count),
+            party=row.text("party"),
+            player=row.text("player"),
+            trial=row.number("trial", count),
+            test=row.number("test", count),
+            reported=row.number("win_rate", Share),
+        )
         for row in read_rows(path.name, path.read_text("utf-8-sig"), columns)
     ]
-    return [entry for entry in entries if entry["table"] == table]
+    return [entry for entry in entries if entry.table == table]

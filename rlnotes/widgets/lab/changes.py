@@ -1,4 +1,5 @@
-"""A recipe as named values, a recipe with some of those changed, and such changes in words."""
+"""The lab's settings by their controls' names: reading them, changing them, and describing a
+change in words."""
 
 import dataclasses
 from collections.abc import Mapping
@@ -8,8 +9,7 @@ from rlnotes._util.validation import InputError, Share, check, settings_of, unkn
 from rlnotes.learning.learners import Learner
 from rlnotes.learning.schedules import Decay, PerVisit
 from rlnotes.rpg import Battle, Rewards
-from rlnotes.rpg.battle import setup_of
-from rlnotes.rpg.roster import ATTACK, Roster
+from rlnotes.rpg.roster import Roster
 from rlnotes.rpg.roster_sheets import load_roster
 from rlnotes.widgets.lab.controls import FORMULA, own_control, skill_controls
 from rlnotes.widgets.lab.recipe import RULES, OwnReward, Recipe
@@ -23,22 +23,23 @@ _OF_BATTLE = [
 ]
 _OF_LEARNER = ["gamma", "n_steps", "initial", "ties"]
 _OF_DECAY = {f"epsilon_{part}": part for part in ("start", "rate", "floor")}
+# What code can set as a whole, though no one control does.
 _WHOLE = ["rewards", "skill_rewards", "roster", "potential_gamma", "learner", "epsilon"]
 OVERRIDES = {name: name for name in ("boss_hp", "spread", "boss_target")} | {FORMULA: "damage"}
 
 
-def overrides_of(battle: Battle) -> dict[str, Any]:
+def overrides_of(battle: Battle) -> dict[str, object]:
     """The settings that take the place of something in the roster, by their controls' names."""
     values = {name: getattr(battle, setting) for name, setting in OVERRIDES.items()}
     return {name: value for name, value in values.items() if value is not None}
 
 
-def values_of(recipe: Recipe) -> dict[str, Any]:
+def values_of(config: Recipe) -> dict[str, Any]:
     """What each control shows, by its name."""
-    battle, learner, setup = recipe.battle, recipe.learner, setup_of(recipe.battle)
+    battle, learner, setup = config.battle, config.learner, config.battle.setup
     alpha, decay, paid = learner.alpha, _as_decay(learner), battle.skill_rewards or {}
     return {
-        **({own_control(recipe): recipe.own_reward.weight} if recipe.own_reward else {}),
+        **({own_control(config): config.own_reward.weight} if config.own_reward else {}),
         **vars(battle.rewards),
         **{name: paid.get(skill, 0.0) for name, skill in skill_controls(battle).items()},
         **{name: getattr(battle, name) for name in _OF_BATTLE},
@@ -51,29 +52,29 @@ def values_of(recipe: Recipe) -> dict[str, Any]:
         "visit_power": alpha.power if isinstance(alpha, PerVisit) else 0.0,
         **{name: getattr(learner, name) for name in _OF_LEARNER},
         **{name: getattr(decay, part) for name, part in _OF_DECAY.items()},
-        "episodes": recipe.episodes,
-        "test_epsilon": recipe.test_epsilon,
+        "episodes": config.episodes,
+        "test_epsilon": config.test_epsilon,
     }
 
 
-def changed(recipe: Recipe, changes: Mapping[str, Any]) -> Recipe:
-    """Every setting that is not named stays exactly as it is."""
+def changed(config: Recipe, changes: Mapping[str, Any]) -> Recipe:
+    """The settings with these changes. Every one that is not named stays exactly as it is."""
     new = dict(changes)
     if "roster" in new:
-        recipe = on_roster(recipe, load_roster(new.pop("roster")))
+        config = on_roster(config, load_roster(new.pop("roster")))
     if isinstance(new.get("damage"), str):
         new[FORMULA] = new.pop("damage")
-    if recipe.own_reward and "own" in new:
-        new[own_control(recipe)] = new.pop("own")
-    known = [*values_of(recipe), *_WHOLE]
+    if config.own_reward and "own" in new:
+        new[own_control(config)] = new.pop("own")
+    known = [*values_of(config), *_WHOLE]
     for name in new:
         if name not in known:
             raise TypeError(unknown("setting of the lab", name, known))
-    learner, own = _learner(recipe, new), recipe.own_reward
-    if own and own_control(recipe) in new:
-        own = OwnReward(own.function, new[own_control(recipe)])
-    rest = {name: new.get(name, getattr(recipe, name)) for name in ("episodes", "test_epsilon")}
-    return Recipe(_battle(recipe.battle, new, learner.gamma), learner, own_reward=own, **rest)
+    learner, own = _learner(config, new), config.own_reward
+    if own and own_control(config) in new:
+        own = OwnReward(own.function, new[own_control(config)])
+    rest = {name: new.get(name, getattr(config, name)) for name in ("episodes", "test_epsilon")}
+    return Recipe(_battle(config.battle, new, learner.gamma), learner, own_reward=own, **rest)
 
 
 def _battle(battle: Battle, new: dict[str, Any], gamma: float) -> Battle:
@@ -99,13 +100,13 @@ def _battle(battle: Battle, new: dict[str, Any], gamma: float) -> Battle:
     )
 
 
-def _learner(recipe: Recipe, new: dict[str, Any]) -> Learner:
-    learner = dataclasses.replace(recipe, learner=new.get("learner", recipe.learner)).learner
+def _learner(config: Recipe, new: dict[str, Any]) -> Learner:
+    learner = dataclasses.replace(config, learner=new.get("learner", config.learner)).learner
     settings = vars(learner) | {n: new[n] for n in [*_OF_LEARNER, "epsilon"] if n in new}
     if isinstance(new.get("alpha"), PerVisit):
         settings["alpha"] = new["alpha"]
     elif new.keys() & {"alpha", "visit_power"}:
-        now = values_of(dataclasses.replace(recipe, learner=learner)) | new
+        now = values_of(dataclasses.replace(config, learner=learner)) | new
         alpha, power = (check(name, now[name], Share) for name in ("alpha", "visit_power"))
         settings["alpha"] = PerVisit(power=power, floor=alpha) if power else alpha
     if parts := {part: check(n, new[n], Share) for n, part in _OF_DECAY.items() if n in new}:
@@ -116,18 +117,21 @@ def _learner(recipe: Recipe, new: dict[str, Any]) -> Learner:
 
 
 def _as_decay(learner: Learner) -> Decay:
-    epsilon: Any = learner.epsilon
-    return epsilon if isinstance(epsilon, Decay) else Decay(start=epsilon, rate=1, floor=0)
+    """The learner's epsilon as a schedule, which for a number never decays."""
+    if isinstance(learner.epsilon, float):
+        return Decay(start=learner.epsilon, rate=1, floor=0)
+    assert isinstance(learner.epsilon, Decay)  # the lab refuses any other
+    return learner.epsilon
 
 
 def first_party(roster: Roster) -> tuple[str, ...]:
     return next(iter(roster.parties.values()), tuple(roster.jobs)[:3])
 
 
-def on_roster(recipe: Recipe, roster: Roster) -> Recipe:
+def on_roster(config: Recipe, roster: Roster) -> Recipe:
     """The same settings on another roster, less any job, boss or skill that it lacks."""
-    battle = recipe.battle
-    skills = {ATTACK.name, *(skill.name for job in roster.jobs.values() for skill in job.skills)}
+    battle = config.battle
+    skills = set(roster.hero_moves)
     has_boss = battle.boss is None or battle.boss in roster.bosses
     battle = battle.replace(
         roster=roster,
@@ -135,10 +139,10 @@ def on_roster(recipe: Recipe, roster: Roster) -> Recipe:
         skill_rewards={s: pay for s, pay in (battle.skill_rewards or {}).items() if s in skills},
         **({} if has_boss else {"boss": None, "boss_hp": None}),
     )
-    return dataclasses.replace(recipe, battle=battle)
+    return dataclasses.replace(config, battle=battle)
 
 
-def in_words(value: Any) -> str:
+def in_words(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, tuple):
@@ -151,21 +155,21 @@ def in_words(value: Any) -> str:
 def difference(old: Recipe, new: Recipe) -> list[str]:
     """Such as ["buff 50 to 0", "priest moved first"]."""
     was, now = values_of(old), values_of(new)
-    is_same = setup_of(old.battle).roster == setup_of(new.battle).roster
-    said = [] if is_same else ["roster changed"]
+    is_same = old.battle.setup.roster == new.battle.setup.roster
+    words = [] if is_same else ["roster changed"]
     for name in (name for name in now if name in was and now[name] != was[name]):
         before, after = was[name], now[name]
         if name == "sees":
-            said += [f"sees {part}" for part in after if part not in before]
-            said += [f"no longer sees {part}" for part in before if part not in after]
+            words += [f"sees {part}" for part in after if part not in before]
+            words += [f"no longer sees {part}" for part in before if part not in after]
         elif name == "party" and sorted(before) == sorted(after) and before[0] != after[0]:
-            said.append(f"{after[0]} moved first")
+            words.append(f"{after[0]} moved first")
         elif name == "party":
-            said.append(f"party now {in_words(after)}")
+            words.append(f"party now {in_words(after)}")
         else:
-            said.append(f"{name} {in_words(before)} to {in_words(after)}")
+            words.append(f"{name} {in_words(before)} to {in_words(after)}")
     had, has = overrides_of(old.battle), overrides_of(new.battle)
     for name in (name for name in OVERRIDES if was[name] == now[name]):
         if (name in had) != (name in has):
-            said.append(f"{name} {'overrides' if name in has else 'follows'} the roster")
-    return said
+            words.append(f"{name} {'overrides' if name in has else 'follows'} the roster")
+    return words

@@ -6,14 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from rlnotes.rpg.battle import setup_of
+from rlnotes.stats import Estimate
 from rlnotes.widgets.lab.controls import Control, own_control
 from rlnotes.widgets.lab.diagnosis import EARNER, WINNER, Diagnosis
 from rlnotes.widgets.lab.recipe import SEEDS
-from rlnotes.widgets.lab.surveys import Finding
-from rlnotes.widgets.lab.trial import Trial, stretches, terms_in
+from rlnotes.widgets.lab.sweeps import SweepResult
+from rlnotes.widgets.lab.trial import Trial, curve_edges, terms_in
 
 Chart = dict[str, Any]
+_Json = dict[str, object]
 BLUE, ORANGE, GREEN, PINK, SKY, RED, GREY = (
     "#1f86c9", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8a8a8a",
 )  # fmt: skip
@@ -32,24 +33,24 @@ CONFIG = {
 _PAINT = {"color": {"field": "colour", "type": "nominal", "scale": None}}
 
 
-def _number(field: str, title: str | None = None, **more: Any) -> dict[str, Any]:
+def _number(field: str, title: str | None = None, **more: object) -> _Json:
     return {"field": field, "type": "quantitative", "title": title, **more}
 
 
-def _share(field: str, title: str | None = None) -> dict[str, Any]:
+def _share(field: str, title: str | None = None) -> _Json:
     return _number(field, title, scale={"domain": [0, 1]}, axis={"format": "%", "tickCount": 4})
 
 
-def _name(field: str, **more: Any) -> dict[str, Any]:
+def _name(field: str, **more: object) -> _Json:
     return {"field": field, "type": "nominal", "title": None, "sort": {"field": "place"}, **more}
 
 
-def _layer(kind: str, mark: dict[str, Any], **encoding: Any) -> dict[str, Any]:
+def _layer(kind: str, mark: _Json, **encoding: object) -> _Json:
     only = [{"filter": {"field": "kind", "equal": kind}}]
     return {"transform": only, "mark": mark, "encoding": encoding}
 
 
-def _chart(rows: list[dict[str, Any]], *layers: dict[str, Any], **encoding: Any) -> Chart:
+def _chart(rows: list[dict[str, Any]], *layers: _Json, **encoding: object) -> Chart:
     fitted = {"autosize": {"type": "fit", "contains": "padding"}, "padding": 3, "config": CONFIG}
     spec = {"data": {"name": "rows"}, "layer": layers, "encoding": encoding, **fitted}
     return {"spec": spec, "rows": rows}
@@ -97,7 +98,7 @@ def _line_of(
     colour: str,
     rates: Sequence[float],
     clicks: Sequence[Any],
-    wins: Any = None,
+    wins: Estimate | None = None,
 ) -> list[dict[str, Any]]:
     """The rows for one line of `_dots`. With several rates, `wins` is their mean's estimate."""
     line, several = {"who": who, "place": place}, len(rates) > 1
@@ -106,6 +107,7 @@ def _line_of(
         name = f"{who}, seed {seed}," if several else who
         hint = {"watch": " Click to watch.", "party": " Click to take this party."}
         dot = {"kind": "dot", "won": won, "colour": colour, "size": 70 if several else 130}
+        # Times 7 scatters the seeds over the line's height, so that equal dots do not hide.
         dot |= {"shift": seed * 7 % SEEDS / SEEDS if several else 0.5, "do": click}
         rows.append(
             line | dot | {"tip": f"{name} wins {won:.1%}.{hint[click[0]] if click else ''}"}
@@ -128,11 +130,11 @@ def win_dots(now: Trial, before: Trial | None, then: str, found: Diagnosis | Non
     return _dots(rows, "win rate: a dot for each seed, and their mean with its 95% interval")
 
 
-def party_dots(found: Mapping[tuple[str, ...], Finding | None], now: Sequence[str]) -> Chart:
+def party_dots(found: Mapping[tuple[str, ...], SweepResult | None], now: Sequence[str]) -> Chart:
     rows = []
-    for place, (party, finding) in enumerate(found.items()):
+    for place, (party, result) in enumerate(found.items()):
         who, colour = ", ".join(party), BLUE if party == tuple(now) else GREY
-        rates, wins = (finding.seeds, finding.wins) if finding else ([], None)
+        rates, wins = (result.seeds, result.wins) if result else ([], None)
         rows += _line_of(who, place, colour, rates, [["party", *party]] * SEEDS, wins)
     return _dots(rows, "win rate: a dot for each seed, and their mean with its 95% interval")
 
@@ -142,7 +144,7 @@ def curves(now: Trial, before: Trial | None) -> Chart:
     for trial, kind, colour in ((before, "before", GREY), (now, "now", BLUE)):
         if trial:
             low, high = np.quantile(trial.curves, [0.1, 0.9], axis=0)
-            points = stretches(trial.recipe.episodes)[1:].tolist(), trial.curves.mean(axis=0)
+            points = curve_edges(trial.config.episodes)[1:].tolist(), trial.curves.mean(axis=0)
             rows += [
                 {"kind": kind, "colour": colour, "battle": x, "won": y, "low": a, "high": b}
                 for x, y, a, b in zip(*points, low, high, strict=True)
@@ -167,7 +169,7 @@ def sources(now: Trial, found: Diagnosis | None, controls: Mapping[str, Control]
     other = EARNER if found else str(now.scripts.won.idxmax())
     theirs = (found.results if found else now.scripts).loc[other].to_dict()
     words = {f"reward_{name}": control.words for name, control in controls.items()}
-    words |= {"reward_skills": "Skills", "reward_own": own_control(now.recipe)}
+    words |= {"reward_skills": "Skills", "reward_own": own_control(now.config)}
     size = {t: max(abs(now.means[t]), abs(theirs[t])) for t in terms_in(now.results)}
     terms = [term for term in sorted(size, key=lambda t: -size[t]) if size[term]]
     groups = {words[term]: [term] for term in terms[:_MOST_TERMS]}
@@ -187,7 +189,7 @@ def sources(now: Trial, found: Diagnosis | None, controls: Mapping[str, Control]
 def moves(now: Trial, before: Trial | None, then: str) -> Chart:
     """How each hero spends its turns."""
     rows: list[dict[str, Any]] = []
-    for place, hero in enumerate(setup_of(now.recipe.battle).names[:-1]):
+    for place, hero in enumerate(now.config.battle.setup.names[:-1]):
         for trial, who in ((now, hero), (before, f"{hero}, {then}")):
             means = trial.means if trial else {}
             lead = f"{hero}: "

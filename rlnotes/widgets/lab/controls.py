@@ -11,14 +11,18 @@ from typing import Any
 from rlnotes._util.files import bundled
 from rlnotes._util.validation import settings_of
 from rlnotes.rpg import Battle
-from rlnotes.rpg.battle import setup_of
+from rlnotes.rpg.features import FEATURES
 from rlnotes.rpg.roster import ATTACK
 from rlnotes.widgets.lab.recipe import RULES, Recipe
 
-_BOOK = tomllib.loads((bundled("data") / "rpg" / "lab-controls.toml").read_text("utf-8"))
-SIGHT_WORDS: dict[str, str] = _BOOK.pop("sees")
+_DEFINITIONS = tomllib.loads((bundled("data") / "rpg" / "lab-controls.toml").read_text("utf-8"))
+# Each feature's checkbox. The two that the study uses come last.
+FEATURE_LABELS = {
+    name: FEATURES[name].label for name in sorted(FEATURES, key=lambda name: name in Battle.sees)
+}
 FORMULA = "damage_formula"  # `Battle` calls it `damage`, which here is the reward term
-_RESERVED = {name for group in _BOOK.values() for name in group} | set(settings_of(Battle))
+# Names that the control of a skill, or of a user's reward, must not take.
+_RESERVED = {name for group in _DEFINITIONS.values() for name in group} | set(settings_of(Battle))
 _RESERVED |= {"own", "learner", "epsilon", "changed", "won", "low", "high", "reward", "length"}
 
 
@@ -29,7 +33,7 @@ class Control:
     words: str
     means: str
     slider: Sequence[float] = ()  # lowest, highest, step
-    menu: Sequence[Any] = ()
+    menu: Sequence[object] = ()
     idle: str = ""  # why nothing in this fight can earn it
 
     def reaches(self, value: Any) -> bool:
@@ -47,23 +51,22 @@ class Control:
 
 def skill_controls(battle: Battle) -> dict[str, str]:
     """Each skill of the roster's jobs, by the name of its control."""
-    jobs = setup_of(battle).roster.jobs.values()
-    skills = [ATTACK.name, *(skill.name for job in jobs for skill in job.skills)]
+    skills = battle.setup.roster.hero_moves
     return {f"skill {name}" if name in _RESERVED else name: name for name in skills}
 
 
-def own_control(recipe: Recipe) -> str:
-    """The name of the control for a reader's own reward: that of the function, if it is free."""
-    name = recipe.own_reward.name if recipe.own_reward else ""
-    return "own" if name in _RESERVED or name in skill_controls(recipe.battle) else name
+def own_control(config: Recipe) -> str:
+    """The name of the control for a user's own reward: that of the function, if it is free."""
+    name = config.own_reward.name if config.own_reward else ""
+    return "own" if name in _RESERVED or name in skill_controls(config.battle) else name
 
 
-def controls_of(recipe: Recipe) -> dict[str, Control]:
-    setup, controls = setup_of(recipe.battle), []
-    if own := recipe.own_reward:
+def controls_of(config: Recipe) -> dict[str, Control]:
+    setup, controls = config.battle.setup, []
+    if own := config.own_reward:
         means = "Multiplies what your function returns, which is added to the other rewards."
-        controls.append(Control(own_control(recipe), "Rewards", own.name, means, (-3, 3, 0.1)))
-    idle = _idle_terms(recipe.battle)
+        controls.append(Control(own_control(config), "Rewards", own.name, means, (-3, 3, 0.1)))
+    idle = _idle_terms(config.battle)
     for control in _fixed():
         if control.name == "boss":
             control = replace(control, menu=list(setup.roster.bosses))
@@ -75,7 +78,7 @@ def controls_of(recipe: Recipe) -> dict[str, Control]:
             replace(control, idle=idle[control.name]) if control.name in idle else control
         )
     known = {skill.name for skill in setup.skills[: setup.fighters[-1].first_move]}
-    for name, skill in skill_controls(recipe.battle).items():
+    for name, skill in skill_controls(config.battle).items():
         why = "" if skill in known else "nobody here has it"
         means = f"Paid each time that a hero uses {skill}."
         controls.append(Control(name, "Skills", skill, means, (-50, 50, 1), idle=why))
@@ -84,8 +87,9 @@ def controls_of(recipe: Recipe) -> dict[str, Control]:
 
 @functools.cache
 def _fixed() -> list[Control]:
+    """The controls that every battle has."""
     controls = []
-    for group, entries in _BOOK.items():
+    for group, entries in _DEFINITIONS.items():
         for name, entry in entries.items():
             if name == "rule":
                 entry = entry | {"menu": list(RULES)}
@@ -96,7 +100,7 @@ def _fixed() -> list[Control]:
     return controls
 
 
-def _choices(kind: Any) -> list[Any]:
+def _choices(kind: object) -> list[object]:
     """The values of a Literal, a flag, or either of them or None."""
     if typing.get_origin(kind) is typing.Literal:
         return list(typing.get_args(kind))
@@ -106,7 +110,7 @@ def _choices(kind: Any) -> list[Any]:
 
 def _idle_terms(battle: Battle) -> dict[str, str]:
     """The reward terms that nothing in this fight can earn, each with the reason."""
-    setup, idle = setup_of(battle), {}
+    setup, idle = battle.setup, {}
     first_of_boss = setup.fighters[-1].first_move
     ours, theirs = setup.skills[:first_of_boss], setup.skills[first_of_boss:]
     effects = {skill.effect for skill in ours if skill is not ATTACK}
@@ -118,7 +122,7 @@ def _idle_terms(battle: Battle) -> dict[str, str]:
         idle |= dict.fromkeys(["heal", "heal_low", "pinch_heal", "wasted_heal"], "nobody can heal")
     if battle.without_mp == "forbidden" or not any(skill.mp for skill in ours):
         idle["no_mp"] = "never happens"
-    mends = setup.boss.regeneration or (setup.statuses["hp_per_turn"] > 0).any()
-    if not (mends or any(skill.effect == "heal" for skill in theirs)):
+    regenerates = setup.boss.regeneration or (setup.statuses["hp_per_turn"] > 0).any()
+    if not (regenerates or any(skill.effect == "heal" for skill in theirs)):
         idle["boss_heals"] = "this boss cannot"
     return idle

@@ -1,20 +1,21 @@
 """Whether the reward, the learner or the fight is to blame, as the strong players show."""
 
 import functools
-from collections.abc import Callable, MutableMapping
+from collections.abc import Hashable, MutableMapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import pandas as pd
 
 from rlnotes._util.progress import Progress, watched
-from rlnotes.designer.playouts import Goal
-from rlnotes.designer.rule_search import TURNS, Search
+from rlnotes.designer.rollouts import Goal
+from rlnotes.designer.rule_search import TURNS, RuleSearch
 from rlnotes.designer.rules import RuleBook
 from rlnotes.learning.runs import runs_compiled
+from rlnotes.rpg.experiment import Experiment
 from rlnotes.widgets.lab.controls import controls_of, own_control, skill_controls
 from rlnotes.widgets.lab.recipe import Recipe
-from rlnotes.widgets.lab.trial import Trial, amounts, frame_of, stopper, terms_in, tested
+from rlnotes.widgets.lab.trial import Cancelled, Trial, amounts, frame_of, stopper, terms_in
 
 WINNER, EARNER = "best winner", "best earner"
 Blame = Literal["reward", "learner", "fight", ""]
@@ -22,7 +23,7 @@ _BATTLES = 1000  # that test a strong player
 _HOPELESS = 0.5  # a fight is to blame if no player wins this often
 _NEAR = 0.1  # a learner is blameless within this of the best win rate
 _LOSING = 0.2  # a reward is to blame if its best earner falls this far short of it
-_AS_PYTHON = 100  # times fewer turns are searched, if a reader's reward does not compile
+_AS_PYTHON = 100  # times fewer turns are searched, if a user's reward does not compile
 
 
 @dataclass(frozen=True)
@@ -30,37 +31,37 @@ class Diagnosis:
     blame: Blame
     verdict: str
     evidence: str
-    control: str  # the one to turn, if any
+    control: str  # the one to change, if any
     players: dict[str, RuleBook]
     results: pd.DataFrame  # a row for each of those
 
 
 def diagnose(
-    trial: Trial, known: MutableMapping[Any, RuleBook], overtaken: Callable[[], bool] = bool
+    trial: Trial, known: MutableMapping[Hashable, RuleBook], cancelled: Cancelled = None
 ) -> Diagnosis:
-    """`known` keeps the searches, which hold for every learner and state."""
-    recipe, go_on = trial.recipe, stopper(overtaken)
-    seen = recipe.battle.replace(sees=(), actions="each")
-    plain = functools.partial(Recipe, learner=type(recipe.learner)())
+    """`known` caches the searches, which hold for every learner and state."""
+    config, stop_if_cancelled = trial.config, stopper(cancelled)
+    rules_only = config.battle.replace(sees=(), actions="each")
+    plain = functools.partial(Recipe, learner=type(config.learner)())
 
     def best(goal: Goal, game: Recipe, *rivals: RuleBook) -> RuleBook:
         if (key := (goal, game.battle, game.own_reward)) not in known:
             turns = TURNS if runs_compiled(game.spec(), "random") else TURNS / _AS_PYTHON
-            known[key] = Search(game.spec(), goal, 0, go_on).run(turns, rivals)
+            known[key] = RuleSearch(game.spec(), goal, 0, stop_if_cancelled).run(turns, rivals)
         return known[key]
 
-    winner = best("win", plain(seen.replace(rewards={}, skill_rewards=None)))
-    earner = best("reward", plain(seen, own_reward=recipe.own_reward), winner)
-    players, spec = {WINNER: winner, EARNER: earner}, recipe.spec()
-    fast = runs_compiled(spec, "random")
-    with watched(go_on), Progress() as bar:
-        rows = [tested(spec, p, bar, fast=fast, battles=_BATTLES) for p in players.values()]
-    strong = frame_of(recipe, rows, list(players))
+    winner = best("win", plain(rules_only.replace(rewards={}, skill_rewards=None)))
+    earner = best("reward", plain(rules_only, own_reward=config.own_reward), winner)
+    players = {WINNER: winner, EARNER: earner}
+    with watched(stop_if_cancelled), Progress() as bar:
+        experiment = Experiment(config.spec(), details=True, bar=bar)
+        rows = [experiment.test(player, _BATTLES) for player in players.values()]
+    strong = frame_of(config, rows, pd.Index(list(players)))
     return Diagnosis(*judge(trial, strong), players, strong)
 
 
 def judge(trial: Trial, strong: pd.DataFrame) -> tuple[Blame, str, str, str]:
-    """The blame, the verdict in words, the evidence, and the control to turn."""
+    """The blame, the verdict in words, the evidence, and the control to change."""
     everyone = pd.concat([strong, trial.scripts, trial.results], ignore_index=True)
     most, ours = everyone.won.max(), trial.means
     if most < _HOPELESS:
@@ -81,7 +82,7 @@ def judge(trial: Trial, strong: pd.DataFrame) -> tuple[Blame, str, str, str]:
             f"wins {winner.won:.0%} makes {less}. "
         )
         if gain > 0 and richest.reward > winner.reward:
-            words = controls_of(trial.recipe)[control].words
+            words = controls_of(trial.config)[control].words
             evidence += f'It gains most on "{words}".'
         else:
             evidence, control = f"{evidence}Winning pays nothing more.", "win"
@@ -107,11 +108,11 @@ def _most_gained(
     trial: Trial, farmer: "pd.Series[float]", winner: "pd.Series[float]"
 ) -> tuple[str, float]:
     """The control through which the farmer gains most on the winner, and by how much."""
-    battle, lead = trial.recipe.battle, farmer - winner
+    battle, lead = trial.config.battle, farmer - winner
     gains = {term.removeprefix("reward_"): lead[term] for term in terms_in(trial.results)}
     del gains["skills"]
     if "own" in gains:
-        gains[own_control(trial.recipe)] = gains.pop("own")
+        gains[own_control(trial.config)] = gains.pop("own")
     for name, skill in skill_controls(battle).items():
         uses = sum(lead[column] for column in lead.index if column.endswith(f": {skill}"))
         gains[name] = uses * (battle.skill_rewards or {}).get(skill, 0)

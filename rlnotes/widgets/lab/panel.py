@@ -4,7 +4,6 @@ import math
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,7 +18,7 @@ from rlnotes.widgets.lab.changes import first_party, values_of
 from rlnotes.widgets.lab.controls import controls_of
 from rlnotes.widgets.lab.recipe import OwnReward, Recipe
 from rlnotes.widgets.lab.screen import Screen
-from rlnotes.widgets.lab.surveys import Finding, survey
+from rlnotes.widgets.lab.sweeps import SweepResult, sweep
 
 
 def reward_lab(
@@ -44,13 +43,13 @@ def reward_lab(
         learner = learner or usual
     battle, learner = Battle() if battle is None else battle, learner or QLearning()
     own = None if reward is None else OwnReward(reward)
-    recipe = Recipe(battle, learner, episodes, own_reward=own)
+    config = Recipe(battle, learner, episodes, own_reward=own)
     if own and _includes_reward(own.function, battle):
         raise InputError(
             f"{own.name} includes step.reward, which the lab pays already, so it would be paid "
             "twice. Return only the extra reward: take step.reward out of the sum."
         )
-    return RewardLab(recipe)
+    return RewardLab(config)
 
 
 def _includes_reward(function: Callable[[Step], float], battle: Battle) -> bool:
@@ -79,17 +78,17 @@ class RewardLab(Screen):
 
     @property
     def battle(self) -> Battle:
-        self._notice_roster()
-        return self._recipe.battle
+        self._check_roster_files()
+        return self._config.battle
 
     @property
     def learner(self) -> Learner:
-        return self._recipe.learner
+        return self._config.learner
 
     @property
     def results(self) -> pd.DataFrame:
         """A row for each seed, as `evaluate_many(..., details=True)` gives."""
-        return self._settled().trial.results.copy()
+        return self._result().trial.results.copy()
 
     @property
     def history(self) -> pd.DataFrame:
@@ -100,7 +99,7 @@ class RewardLab(Screen):
             {"changed": one.changed}
             | dict(zip(["won", "low", "high"], one.trial.wins, strict=True))
             | {name: one.trial.means[name] for name in ("reward", "length")}
-            | values_of(one.trial.recipe)
+            | values_of(one.trial.config)
             for one in self._tries
         ]
         return pd.DataFrame(rows).rename_axis("try")
@@ -109,9 +108,9 @@ class RewardLab(Screen):
     def diagnosis(self) -> str:
         """What is to blame: "reward", "learner", "fight", or "" if the learner wins about as often
         as a strong player. It takes a few seconds of search."""
-        now = self._settled()
-        self._judging.wait()
-        self._judge(now)
+        now = self._result()
+        self._diagnosis_jobs.wait()
+        self._diagnose(now)
         self._publish()
         assert now.diagnosis
         return now.diagnosis.blame
@@ -119,48 +118,48 @@ class RewardLab(Screen):
     @property
     def warning(self) -> str:
         """A sentence if the learner earns more than a script and wins less, or else ""."""
-        return self._settled().trial.farming
+        return self._result().trial.farming
 
-    def set(self, /, **settings: Any) -> None:
+    def set(self, /, **settings: object) -> None:
         """Change any reward terms or settings, by their code names, as one try. Everything else
         stays exactly as it is. For example: `lab.set(buff=0, party=["priest", "mage"])`.
         None drops an override of the roster, as in `lab.set(boss_hp=None)`."""
-        self._notice_roster()
+        self._check_roster_files()
         self._set(settings)
-        self._settled()
+        self._result()
 
     def preset(self, name: str) -> None:
         """Set everything to a preset. The roster, the boss and the party stay. On a roster of your
         own, so does an override such as `boss_hp`, unless the preset sets it."""
-        self._notice_roster()
+        self._check_roster_files()
         self._on_preset(name)
-        self._settled()
+        self._result()
 
     def map(self, across: str, up: str) -> pd.DataFrame:
         """Open the map on two settings. Return a row for each of its cells."""
-        controls = controls_of(self._settled().trial.recipe)
+        controls = controls_of(self._result().trial.config)
         for name in (across, up):
             if name not in controls:
                 raise InputError(unknown("setting for a map", name, controls))
         if across == up:
             raise InputError(f"A map needs two different settings, not {across} twice.")
         self._axes = [self._axis(across), self._axis(up)]
-        self._survey("Map")
+        self._sweep("Map")
         cells = {at: cell for at, cell in self._cells.items() if isinstance(cell, Recipe)}
         rows = [{across: x, up: y} | _row(self._found[cell]) for (x, y), cell in cells.items()]
         return pd.DataFrame(rows)
 
     def parties(self) -> pd.DataFrame:
         """Open the view of all parties. Return a row for each."""
-        self._settled()
-        self._survey("Parties")
+        self._result()
+        self._sweep("Parties")
         rows = {", ".join(party): _row(self._found[r]) for party, r in self._parties.items()}
         return pd.DataFrame.from_dict(rows, "index").rename_axis("party")
 
-    def _survey(self, tab: str) -> None:
+    def _sweep(self, tab: str) -> None:
         with self._lock:
-            self._tab, recipes = tab, self._lay_out(tab)
-        survey(recipes, self._found)
+            self._tab, configs = tab, self._configs_for(tab)
+        sweep(configs, self._found)
         self._publish()
 
     def python(self) -> str:
@@ -169,7 +168,7 @@ class RewardLab(Screen):
 
     def pin(self) -> None:
         """Compare what follows with the present result, and not with the try before."""
-        self._pinned = self._settled()
+        self._pinned = self._result()
         self._publish()
 
     def unpin(self) -> None:
@@ -184,9 +183,9 @@ class RewardLab(Screen):
 
     def load(self, path: str | os.PathLike[str]) -> None:
         self._load(Path(path))
-        self._settled()
+        self._result()
 
 
-def _row(finding: Finding) -> dict[str, Any]:
-    wins = dict(zip(["won", "low", "high"], finding.wins, strict=True))
-    return wins | {"best script": finding.script, "farmed": bool(finding.farmed)}
+def _row(result: SweepResult) -> dict[str, object]:
+    wins = dict(zip(["won", "low", "high"], result.wins, strict=True))
+    return wins | {"best script": result.script, "farmed": bool(result.farmed)}

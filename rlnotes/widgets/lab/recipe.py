@@ -1,12 +1,21 @@
 """Everything that the lab can set, as a file and as Python."""
 
+import dataclasses
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from rlnotes._util.validation import Amount, InputError, Settings, Share, check, unknown, whole
+from rlnotes._util.validation import (
+    Amount,
+    InputError,
+    Settings,
+    Share,
+    check,
+    unknown,
+    whole,
+)
 from rlnotes._util.versions import read_document
 from rlnotes.learning.adapters import spec_of
 from rlnotes.learning.game import Spec, Step
@@ -15,7 +24,6 @@ from rlnotes.learning.learners import DoubleQLearning, ExpectedSarsa, Learner, Q
 from rlnotes.learning.schedules import Decay, PerVisit
 from rlnotes.learning.training import MAX_BYTES, bytes_for
 from rlnotes.rpg import Battle
-from rlnotes.rpg.battle import setup_of
 
 FORMAT, FORMAT_VERSION = "rlnotes reward lab", 3
 SEEDS, TEST_BATTLES = 20, 200
@@ -28,7 +36,7 @@ _KINDS: dict[str, type] = {"Decay": Decay, "PerVisit": PerVisit}
 
 @dataclass(frozen=True)
 class OwnReward:
-    """A reader's function of a `Step`, so much of which is added to the battle's reward."""
+    """A user's function of a `Step`. Its result times `weight` is added to the reward."""
 
     function: Callable[[Step], float]
     weight: float = 1.0
@@ -46,6 +54,8 @@ class OwnReward:
 
 @dataclass(frozen=True)
 class Recipe:
+    """All the settings of one try."""
+
     battle: Battle
     learner: Learner
     episodes: int = 1000
@@ -70,16 +80,17 @@ class Recipe:
             )
 
     def spec(self) -> Spec:
-        """The game to train on. The weight of a reader's reward is data, so it never recompiles."""
+        """The game to train on. The weight of a user's reward is data, so it never recompiles."""
         spec, own = spec_of(self.battle), self.own_reward
         return hooked(spec, reward=own.function, weight=own.weight) if own and own.weight else spec
 
     def as_json(self) -> bytes:
-        def plain(value: Any) -> Any:
+        def plain(value: object) -> object:
             if not isinstance(value, Settings):
                 return value
             kind = type(value).__name__
-            fields = {name: plain(getattr(value, name)) for name in vars(value) if name[0] != "_"}
+            names = [field.name for field in dataclasses.fields(value) if field.init]
+            fields = {name: plain(getattr(value, name)) for name in names}
             return {"kind": kind} | fields if kind in RULES | _KINDS else fields
 
         parts = {name: plain(value) for name, value in vars(self).items() if name != "own_reward"}
@@ -91,9 +102,10 @@ class Recipe:
 
     @classmethod
     def from_parts(cls, parts: dict[str, Any], own: OwnReward | None = None) -> Self:
-        """A file holds no code, so a reader's reward must be at hand already, as `own`."""
+        """Settings from a file's entries. A file holds no code, so a
+        user's reward must be at hand already, as `own`."""
 
-        def built(value: Any, kinds: dict[str, Any]) -> Any:
+        def built(value: object, kinds: Mapping[str, type]) -> object:
             if not isinstance(value, dict):
                 return value
             fields = dict(value)
@@ -109,7 +121,7 @@ class Recipe:
         if isinstance(battle, dict):
             settings: Any = {"without_mp": "lose_turn"} | battle  # as in the study
             battle = Battle(**settings)
-            if battle.spread == setup_of(battle).roster.settings.spread:  # format 1 always gives it
+            if battle.spread == battle.setup.roster.settings.spread:  # format 1 always gives it
                 battle = battle.replace(spread=None)
         made: dict[str, Any] = {"battle": battle, "learner": built(parts.get("learner", {}), RULES)}
         saved = parts.get("own_reward", {"name": own and own.name, "weight": 0})

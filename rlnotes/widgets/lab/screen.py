@@ -2,7 +2,6 @@
 
 import itertools
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,18 +9,17 @@ from typing import Any
 from rlnotes import stats
 from rlnotes._util.files import checksum, write_own
 from rlnotes._util.validation import InputError
-from rlnotes.rpg.battle import setup_of
 from rlnotes.rpg.roster import MAX_PARTY
 from rlnotes.widgets.battle import watching
 from rlnotes.widgets.lab import charts
 from rlnotes.widgets.lab.changes import changed, in_words, on_roster, overrides_of, values_of
-from rlnotes.widgets.lab.controls import SIGHT_WORDS, Control, controls_of
-from rlnotes.widgets.lab.habits import Habits, habits_of
+from rlnotes.widgets.lab.controls import FEATURE_LABELS, Control, controls_of
 from rlnotes.widgets.lab.presets import preset_of, presets, with_preset
 from rlnotes.widgets.lab.recipe import SEEDS, TEST_BATTLES, Recipe
+from rlnotes.widgets.lab.rule_fitting import FittedRules, fit_rules
 from rlnotes.widgets.lab.session import Session, Try, changes
-from rlnotes.widgets.lab.surveys import MOST_PARTIES, Axis, Finding, parties_for, survey
-from rlnotes.widgets.lab.trial import Trial
+from rlnotes.widgets.lab.sweeps import MOST_PARTIES, Axis, SweepResult, parties_for, sweep
+from rlnotes.widgets.lab.trial import Cancelled, Trial
 from rlnotes.widgets.markup import chart_library, render, still_chart
 from rlnotes.widgets.panel import Panel, View
 
@@ -36,24 +34,26 @@ class _Drag:
 
 
 class Screen(Session):
-    def __init__(self, recipe: Recipe) -> None:
+    """Each `_on_` method handles the page's action of that name."""
+
+    def __init__(self, config: Recipe) -> None:
         self._early_view = View(library=chart_library())  # the browser loads it while we train
-        super().__init__(recipe)
+        super().__init__(config)
         self._tab, self._group = "Result", "Rewards"
-        self._reach: dict[str, dict[Any, None]] = {}  # values that a control was stretched to
+        self._reach: dict[str, dict[object, None]] = {}  # values that a control was stretched to
         self._drag = _Drag("", 0)
-        self._preset_overrides: dict[str, Any] = {}  # of the roster, which the last preset made
-        self._guilty = ""  # the control that is repeated under the diagnosis
+        self._preset_overrides: dict[str, object] = {}  # of the roster, which the last preset made
+        self._blamed = ""  # the control that is repeated under the diagnosis
         self._scene: Panel | None = None  # a battle that is being watched
         self._seed: int | None = None  # whose rules are shown, if not the median's
-        self._habits: tuple[Try, int, list[Habits]] | None = None
+        self._fitted_rules: tuple[Try, int, list[FittedRules]] | None = None
         self._axes: list[Axis] = []
-        self._cells: dict[tuple[Any, Any], Recipe | str] = {}  # or why there can be none
+        self._cells: dict[tuple[object, object], Recipe | str] = {}  # or why there can be none
         self._parties: dict[tuple[str, ...], Recipe] = {}
-        self._found: dict[Recipe, Finding] = {}
+        self._found: dict[Recipe, SweepResult] = {}
         self._file, self._asking = "reward-lab.json", False
         self._files: dict[Path, str] = {}  # as this lab last wrote or read them
-        self._note = ("", recipe)  # "Saved" or "Loaded", and of which settings that is true
+        self._note = ("", config)  # "Saved" or "Loaded", and of which settings that is true
 
     def _act(self, action: str, *values: Any) -> None:
         with self._lock:
@@ -63,8 +63,8 @@ class Screen(Session):
             self._refusal = self._scene._refusal
             self._publish()
 
-    def _set(self, changes: dict[str, Any], gesture: object = None) -> None:
-        self._change(changed(self._recipe, changes), gesture)
+    def _set(self, changes: dict[str, object], gesture: object = None) -> None:
+        self._change(changed(self._config, changes), gesture)
 
     def _on_slide(self, name: str, text: str) -> None:
         if name != self._drag.name or time.monotonic() > self._drag.at + _SAME_DRAG:
@@ -79,12 +79,12 @@ class Screen(Session):
         self._set({name: self._controls()[name].menu[int(place)]})
 
     def _on_see(self, part: str, is_seen: bool) -> None:
-        others = [seen for seen in self._recipe.battle.sees if seen != part]
-        self._set({"sees": others + [part] * is_seen})
+        others = [seen for seen in self._config.battle.sees if seen != part]
+        self._set({"sees": [*others, part] if is_seen else others})
 
     def _on_hero(self, place: int, job: str) -> None:
-        party = list(self._recipe.battle.party)
-        party[place : place + 1] = [job] * bool(job)
+        party = list(self._config.battle.party)
+        party[place : place + 1] = [job] if job else []
         self._on_party(*party)
 
     def _on_party(self, *party: str) -> None:
@@ -92,7 +92,7 @@ class Screen(Session):
 
     def _on_preset(self, name: str) -> None:
         """A preset defines the study's fight, but leaves the overrides of a user's own alone."""
-        preset, battle = with_preset(self._recipe, name), self._recipe.battle
+        preset, battle = with_preset(self._config, name), self._config.battle
         made = overrides_of(battle) if battle.roster else {}
         own = dict(made.items() - self._preset_overrides.items())
         self._preset_overrides = overrides_of(preset.battle)
@@ -102,15 +102,15 @@ class Screen(Session):
         self._set({name: None})
 
     def _on_reread(self) -> None:
-        self._change(on_roster(self._recipe, self._roster_read))
+        self._change(on_roster(self._config, self._roster_read))
 
     def _on_pin(self) -> None:
         self._pinned = None if self._pinned else self._tries[-1]
 
     def _on_back(self, number: int) -> None:
         """The try keeps its own roster, until the files are next edited."""
-        self._change(self._tries[number].trial.recipe)
-        self._notice_roster(retrain=False)
+        self._change(self._tries[number].trial.config)
+        self._check_roster_files(retrain=False)
 
     def _on_group(self, group: str) -> None:
         self._group = group
@@ -143,22 +143,22 @@ class Screen(Session):
 
     def _on_watch(self, who: int | str) -> None:
         now, seed, name = self._tries[-1], 0, str(who)
-        player: Any = name
+        player: object = name
         if name.isdigit():
             seed, player, name = int(who), self._policies[int(who)], f"The agent of seed {who}"
         elif now.diagnosis and who in now.diagnosis.players:
             player = now.diagnosis.players[name]
-        self._scene = watching(now.trial.recipe.battle, player, seed=seed, name=name)
+        self._scene = watching(now.trial.config.battle, player, seed=seed, name=name)
         self._scene._act("play")
 
     def _on_leave(self) -> None:
         self._scene = None
 
     def _on_tick(self) -> None:
-        self._notice_roster()
+        self._check_roster_files()
 
     def _on_file(self, name: str) -> None:
-        self._file, self._asking, self._note = name, False, ("", self._recipe)
+        self._file, self._asking, self._note = name, False, ("", self._config)
 
     def _on_save(self, sure: bool) -> None:
         self._asking = not sure and Path(self._file).expanduser().is_file()
@@ -170,18 +170,18 @@ class Screen(Session):
 
     def _save(self, path: Path, overwrite: bool) -> None:
         write_own(path, self._repeatable().as_json(), self._files, overwrite)
-        self._note = f"Saved as {path.name}.", self._recipe
+        self._note = f"Saved as {path.name}.", self._config
 
     def _load(self, path: Path) -> None:
         file = path.expanduser().resolve()
-        self._change(Recipe.read(file, self._recipe.own_reward))
-        self._notice_roster(retrain=False)
+        self._change(Recipe.read(file, self._config.own_reward))
+        self._check_roster_files(retrain=False)
         self._files[file] = checksum(file.read_bytes())
-        self._asking, self._note = False, (f"Loaded {path.name}.", self._recipe)
+        self._asking, self._note = False, (f"Loaded {path.name}.", self._config)
 
     def _controls(self) -> dict[str, Control]:
-        """Each reaches its value, and keeps that reach so that it holds still under a drag."""
-        controls, values = controls_of(self._recipe), values_of(self._recipe)
+        """The controls, each stretched to every value that it has had, so none moves in a drag."""
+        controls, values = controls_of(self._config), values_of(self._config)
         for name, control in controls.items():
             if not control.reaches(values[name]):
                 self._reach.setdefault(name, {})[values[name]] = None
@@ -190,17 +190,17 @@ class Screen(Session):
         return controls
 
     def _axis(self, name: str) -> Axis:
-        return Axis.around(controls_of(self._recipe)[name], values_of(self._recipe)[name])
+        return Axis.around(controls_of(self._config)[name], values_of(self._config)[name])
 
     def _shown_seed(self) -> int:
         wins = self._tries[-1].trial.results.won.to_numpy()
         return int(wins.argsort(kind="stable")[SEEDS // 2]) if self._seed is None else self._seed
 
-    def _lay_out(self, tab: str) -> list[Recipe]:
-        """Work out which recipes the map or the parties show now."""
-        recipe, controls = self._recipe, controls_of(self._recipe)
+    def _configs_for(self, tab: str) -> list[Recipe]:
+        """Work out which settings the map or the parties show now."""
+        config, controls = self._config, controls_of(self._config)
         if tab == "Parties":
-            self._parties = {p: changed(recipe, {"party": p}) for p in parties_for(recipe)}
+            self._parties = {p: changed(config, {"party": p}) for p in parties_for(config)}
             return list(self._parties.values())
         if not self._axes or {axis.name for axis in self._axes} - controls.keys():
             first = "win" if controls["buff"].idle else "buff"
@@ -209,21 +209,21 @@ class Screen(Session):
         self._cells = {}
         for up, across in itertools.product(y.values, x.values):
             try:
-                self._cells[across, up] = changed(recipe, {x.name: across, y.name: up})
+                self._cells[across, up] = changed(config, {x.name: across, y.name: up})
             except ValueError as error:
                 self._cells[across, up] = str(error)
         return [cell for cell in self._cells.values() if isinstance(cell, Recipe)]
 
     def _fill_view(self) -> None:
         tab, seed, policies = self._tab, self._shown_seed(), self._policies
-        recipes = self._lay_out(tab) if tab in ("Map", "Parties") else []
+        configs = self._configs_for(tab) if tab in ("Map", "Parties") else []
 
-        def fill(now: Try, overtaken: Callable[[], bool]) -> None:
+        def fill(now: Try, cancelled: Cancelled) -> None:
             if tab == "Heroes":
-                self._habits = now, seed, habits_of(now.trial.recipe.battle, policies[seed])
-            survey(recipes, self._found, overtaken, self._news.set)
+                self._fitted_rules = now, seed, fit_rules(now.trial.config.battle, policies[seed])
+            sweep(configs, self._found, cancelled, self._news.set)
 
-        self._aside(self._viewing, fill)
+        self._in_background(self._view_jobs, fill)
 
     def _new_view(self) -> View:
         return self._early_view
@@ -243,54 +243,54 @@ class Screen(Session):
         if self._tab == "Result":
             drawn["wins"] = charts.win_dots(now, before, then, found)
             drawn["curves"] = charts.curves(now, before)
-            drawn["sources"] = charts.sources(now, found, controls_of(now.recipe))
+            drawn["sources"] = charts.sources(now, found, controls_of(now.config))
         elif self._tab == "Heroes":
             drawn["moves"] = charts.moves(now, before, then)
         elif self._tab == "Parties":
             parties = {party: self._found.get(r) for party, r in self._parties.items()}
-            drawn["parties"] = charts.party_dots(parties, self._recipe.battle.party)
+            drawn["parties"] = charts.party_dots(parties, self._config.battle.party)
         is_watching = self._roster_path is not None and not self._working()
-        return {"charts": drawn, "tick": _ROSTER_EVERY * is_watching}
+        return {"charts": drawn, "tick": _ROSTER_EVERY if is_watching else 0.0}
 
     def _headline(self) -> tuple[str, str, str]:
         """The result, its intervals, and what changed."""
         now, before, then = self._compared()
         wins, low, high = (round(100 * share) for share in now.wins)
-        title, doubt = f"Wins {wins}%", f"95% interval {low}% to {high}%"
+        title, interval = f"Wins {wins}%", f"95% interval {low}% to {high}%"
         if now.results.won.nunique() == 1:
-            doubt = f"The same on all {SEEDS} seeds"
+            interval = f"The same on all {SEEDS} seeds"
         if before is None:
-            return title, doubt, f"{SEEDS} agents, each tested on {TEST_BATTLES} battles"
+            return title, interval, f"{SEEDS} agents, each tested on {TEST_BATTLES} battles"
         gain = stats.difference(now.results.won, before.results.won, within=stats.SIGNED)
         points = wins - round(100 * before.wins.value)
-        size = f"{abs(points)} point{'s' * (abs(points) > 1)}"
+        size = f"{abs(points)} points" if abs(points) > 1 else "1 point"
         title += f", {'up' if points > 0 else 'down'} {size}" if points else ", no change"
         if (least := round(100 * gain.low)) != (most := round(100 * gain.high)):
-            doubt += f"; the change is {least:+} to {most:+} points"
-        words = changes(before.recipe, now.recipe) or "the same settings"
-        return title, doubt, f"Since the pinned try: {words}" if then == "pinned" else words
+            interval += f"; the change is {least:+} to {most:+} points"
+        words = changes(before.config, now.config) or "the same settings"
+        return title, interval, f"Since the pinned try: {words}" if then == "pinned" else words
 
     def _html(self) -> str:
         if self._scene:
             return render("lab-watch.html") + self._scene._html()
-        recipe, now, controls = self._recipe, self._tries[-1], self._controls()
-        is_turning = self._guilty == self._drag.name and now.gesture is self._drag
+        config, now, controls = self._config, self._tries[-1], self._controls()
+        is_turning = self._blamed == self._drag.name and now.gesture is self._drag
         if now.diagnosis and not (self._busy or is_turning):
-            self._guilty = now.diagnosis.control
-        seed, habits = self._shown_seed(), self._habits
+            self._blamed = now.diagnosis.control
+        seed, fitted_rules = self._shown_seed(), self._fitted_rules
         return render(
             "lab.html",
             tab=self._tab,
             group=self._group,
-            recipe=recipe,
+            config=config,
             controls=controls,
-            values=values_of(recipe),
+            values=values_of(config),
             in_words=in_words,
-            sights=SIGHT_WORDS,
-            jobs=list(setup_of(recipe.battle).roster.jobs),
-            party=[*recipe.battle.party, *[""] * MAX_PARTY][:MAX_PARTY],
+            features=FEATURE_LABELS,
+            jobs=list(config.battle.setup.roster.jobs),
+            party=[*config.battle.party, *[""] * MAX_PARTY][:MAX_PARTY],
             presets=list(presets()),
-            preset=preset_of(recipe),
+            preset=preset_of(config),
             headline=self._headline(),
             now=now,
             before=self._before,
@@ -298,12 +298,14 @@ class Screen(Session):
             pinned=self._pinned,
             tries=self._tries,
             farming=now.trial.farming,
-            guilty=controls.get(self._guilty),
+            blamed=controls.get(self._blamed),
             roster_fault=self._roster_fault,
             earlier_roster=self._on_earlier_roster,
-            overridden=_overridden(recipe),
+            overridden=_overridden(config),
             seed=seed,
-            habits=habits[2] if habits and habits[:2] == (now, seed) else None,
+            fitted_rules=fitted_rules[2]
+            if fitted_rules and fitted_rules[:2] == (now, seed)
+            else None,
             axes=self._axes,
             cells=self._cells,
             found=self._found,
@@ -311,7 +313,7 @@ class Screen(Session):
             most_parties=MOST_PARTIES,
             file=self._file,
             asking=self._asking,
-            note=self._note[0] if self._note[1] == recipe else "",
+            note=self._note[0] if self._note[1] == config else "",
         )
 
     def _described(self) -> str:
@@ -319,8 +321,8 @@ class Screen(Session):
 
     def _picture(self) -> bytes:
         (now, before, then), found = self._compared(), self._tries[-1].diagnosis
-        title, doubt, words = self._headline()
-        lines = [f"{', '.join(now.recipe.battle.party)}. {doubt}.", words[:150]]
+        title, interval, words = self._headline()
+        lines = [f"{', '.join(now.config.battle.party)}. {interval}.", words[:150]]
         lines += [f"{found.verdict} {found.evidence}"] if found else []
         dots = charts.win_dots(now, before, then, found)
         dots["rows"] = [row for row in dots["rows"] if row.get("text") != "..."]
@@ -330,16 +332,16 @@ class Screen(Session):
             "When does it learn?": charts.curves(now, before),
             "What does each hero do?": charts.moves(now, before, then),
             f"What pays the learner (blue), and {other}?": charts.sources(
-                now, found, controls_of(now.recipe)
+                now, found, controls_of(now.config)
             ),
         }
         return still_chart(charts.together(title, lines, list(parts.items())))
 
 
-def _overridden(recipe: Recipe) -> dict[str, Any]:
+def _overridden(config: Recipe) -> dict[str, object]:
     """For each control that overrides the roster, what it would show without that."""
-    names = dict.fromkeys(overrides_of(recipe.battle))
-    values = values_of(changed(recipe, names)) if names else {}
+    names = dict.fromkeys(overrides_of(config.battle))
+    values = values_of(changed(config, names)) if names else {}
     return {name: values[name] for name in names}
 
 

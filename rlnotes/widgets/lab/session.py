@@ -2,23 +2,21 @@
 
 import dataclasses
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from rlnotes._util.progress import Stopped
 from rlnotes._util.validation import InputError
 from rlnotes.designer.rules import RuleBook
 from rlnotes.learning.policy import Policy
-from rlnotes.rpg.battle import setup_of
 from rlnotes.rpg.roster_sheets import load_roster
 from rlnotes.widgets.jobs import Latest
 from rlnotes.widgets.lab.changes import OVERRIDES, difference, on_roster
 from rlnotes.widgets.lab.diagnosis import Diagnosis, diagnose
 from rlnotes.widgets.lab.presets import preset_of
 from rlnotes.widgets.lab.recipe import Recipe
-from rlnotes.widgets.lab.trial import Trial, run_trial
+from rlnotes.widgets.lab.trial import Cancelled, Trial, run_trial
 from rlnotes.widgets.panel import Panel, explained
 
 _MOST_NAMED = 4  # changes, above which a preset is named instead
@@ -37,19 +35,19 @@ class Session(Panel):
     """Training comes first. The diagnosis and the open view follow on threads of their own, and
     give way to the next change."""
 
-    def __init__(self, recipe: Recipe) -> None:
+    def __init__(self, config: Recipe) -> None:
         super().__init__()
-        self._recipe, self._tries = recipe, list[Try]()
+        self._config, self._tries = config, list[Try]()
         self._policies: list[Policy] = []  # of the last try
         self._pinned: Try | None = None
         self._error: Exception | None = None  # of the last training
-        self._judging, self._viewing = Latest(), Latest()
-        self._searches: dict[Any, RuleBook] = {}
+        self._diagnosis_jobs, self._view_jobs = Latest(), Latest()
+        self._searches: dict[Hashable, RuleBook] = {}
         self._roster_path: Path | None = None
-        self._roster_read = setup_of(recipe.battle).roster  # as its files last gave it
+        self._roster_read = config.battle.setup.roster  # as its files last gave it
         self._roster_fault = ""
-        self._follow_roster(recipe)
-        self._keep(*run_trial(recipe), None)  # here and now, so that an error reaches the cell
+        self._track_roster(config)
+        self._add_try(*run_trial(config), None)  # here and now, so that an error reaches the cell
 
     @property
     def _before(self) -> Try | None:
@@ -58,11 +56,11 @@ class Session(Panel):
             return self._pinned
         return self._tries[-2] if len(self._tries) > 1 else None
 
-    def _change(self, recipe: Recipe, gesture: object = None) -> None:
+    def _change(self, config: Recipe, gesture: object = None) -> None:
         def train() -> None:
             try:
-                if self._error or recipe != self._tries[-1].trial.recipe:
-                    self._keep(*run_trial(recipe, lambda: self._jobs.outdated), gesture)
+                if self._error or config != self._tries[-1].trial.config:
+                    self._add_try(*run_trial(config, lambda: self._jobs.outdated), gesture)
             except Stopped:
                 raise
             except Exception as error:
@@ -72,24 +70,24 @@ class Session(Panel):
             self._follow_up()
 
         with self._lock:
-            self._follow_roster(recipe, self._recipe)
-            self._recipe = recipe
+            self._track_roster(config, self._config)
+            self._config = config
             self._start(train)
 
-    def _keep(self, trial: Trial, policies: list[Policy], gesture: object) -> None:
+    def _add_try(self, trial: Trial, policies: list[Policy], gesture: object) -> None:
         with self._lock:
             if gesture is not None and self._tries[-1].gesture is gesture:
                 self._tries.pop()
-            words = changes(self._tries[-1].trial.recipe, trial.recipe) if self._tries else ""
+            words = changes(self._tries[-1].trial.config, trial.config) if self._tries else ""
             self._tries.append(Try(trial, words, gesture))
             self._policies, self._error = policies, None
 
     def wait(self) -> None:
         """Return once the lab shows the latest change, to its settings or to the roster's files."""
-        self._notice_roster()
+        self._check_roster_files()
         super().wait()
 
-    def _settled(self) -> Try:
+    def _result(self) -> Try:
         """The present settings' result, once it is there."""
         self.wait()
         if self._error:
@@ -97,21 +95,22 @@ class Session(Panel):
         return self._tries[-1]
 
     def _working(self) -> bool:
-        return self._jobs.running or self._judging.running or self._viewing.running
+        return self._jobs.running or self._diagnosis_jobs.running or self._view_jobs.running
 
     def _follow_up(self) -> None:
-        """Start on what a reader will look at next. A lab that is never shown has no need to."""
+        """Start on what the user will look at next. A lab that is never shown has no need to."""
         with self._lock:
             if self._view is not None and not (self._busy or self._error):
-                self._aside(self._judging, self._judge, after=_DRAWING)
+                self._in_background(self._diagnosis_jobs, self._diagnose, after=_DRAWING)
                 self._fill_view()
 
     def _fill_view(self) -> None:
         raise NotImplementedError
 
-    def _aside(
-        self, jobs: Latest, work: Callable[[Try, Callable[[], bool]], None], after: float = 0
+    def _in_background(
+        self, jobs: Latest, work: Callable[[Try, Cancelled], None], after: float = 0
     ) -> None:
+        """Do some work on the last try, on another thread, until a change cancels it."""
         now = self._tries[-1]
 
         def job() -> None:
@@ -126,31 +125,31 @@ class Session(Panel):
 
         jobs.submit(job)
 
-    def _judge(self, now: Try, overtaken: Callable[[], bool] = bool) -> None:
-        now.diagnosis = now.diagnosis or diagnose(now.trial, self._searches, overtaken)
+    def _diagnose(self, now: Try, cancelled: Cancelled = None) -> None:
+        now.diagnosis = now.diagnosis or diagnose(now.trial, self._searches, cancelled)
 
-    def _follow_roster(self, recipe: Recipe, old: Recipe | None = None) -> None:
-        source = recipe.battle.roster
+    def _track_roster(self, config: Recipe, old: Recipe | None = None) -> None:
+        source = config.battle.roster
         if old is None or source != old.battle.roster:
             self._roster_path = None if source is None else Path(source).expanduser().resolve()
-            self._roster_read, self._roster_fault = setup_of(recipe.battle).roster, ""
+            self._roster_read, self._roster_fault = config.battle.setup.roster, ""
 
     @property
     def _on_earlier_roster(self) -> bool:
         """Whether the lab has gone back to a try from before the roster's files were edited."""
-        return setup_of(self._recipe.battle).roster != self._roster_read
+        return self._config.battle.setup.roster != self._roster_read
 
     def _repeatable(self) -> Recipe:
         """The settings, for a file or a program, which can name a roster only by its path."""
-        self._notice_roster()
+        self._check_roster_files()
         if self._on_earlier_roster:
             raise InputError(
-                f"This try's roster is no longer in {self._recipe.battle.roster}, so its settings "
+                f"This try's roster is no longer in {self._config.battle.roster}, so its settings "
                 'would give other results. Undo your edit there, or press "Use the latest".'
             )
-        return self._recipe
+        return self._config
 
-    def _notice_roster(self, retrain: bool = True) -> None:
+    def _check_roster_files(self, retrain: bool = True) -> None:
         """Retrain if the roster's files have changed. While they cannot be read, keep the last."""
         with self._lock:
             if self._roster_path is None:
@@ -159,15 +158,16 @@ class Session(Panel):
             try:
                 new = dataclasses.replace(load_roster(self._roster_path), source=old.source)
                 if retrain and new != old:
-                    self._change(on_roster(self._recipe, new))
+                    self._change(on_roster(self._config, new))
                 self._roster_read, self._roster_fault = new, ""
             except (ValueError, OSError) as error:
                 self._roster_fault = f"The lab still uses the roster as it last read it. {error}"
 
 
 def changes(old: Recipe, new: Recipe) -> str:
-    said = difference(old, new)
-    if len(said) > _MOST_NAMED and (preset := preset_of(new)):
-        of_fight = (words for words in said if words.split()[0] in ("roster", *OVERRIDES))
-        said = [f'preset "{preset}"', *of_fight]
-    return "; ".join(said)
+    """What differs, in words."""
+    parts = difference(old, new)
+    if len(parts) > _MOST_NAMED and (preset := preset_of(new)):
+        of_fight = (words for words in parts if words.split()[0] in ("roster", *OVERRIDES))
+        parts = [f'preset "{preset}"', *of_fight]
+    return "; ".join(parts)

@@ -1,31 +1,29 @@
-"""Trains and tests one recipe, and reads the result."""
+"""Trains and tests every seed under one set of settings, and summarises the result."""
 
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rlnotes import stats
 from rlnotes._util.progress import Progress, Stopped, parallel_map, watched
-from rlnotes._util.rows import Floats
-from rlnotes.learning.game import Spec
-from rlnotes.learning.loop import means_of
+from rlnotes._util.rows import Floats, Ints
 from rlnotes.learning.policy import Policy
-from rlnotes.learning.runs import evaluate_once, runs_compiled, train_once
+from rlnotes.rpg.experiment import Experiment, Means
 from rlnotes.widgets.lab.recipe import SEEDS, TEST_BATTLES, Recipe
 
 _FEWER_WINS = 0.10  # how far below a script's win rate counts as fewer
 _ENOUGH_SEEDS = 0.20  # the share of seeds that must farm for a warning
 _POINTS = 20  # of a learning curve
+Cancelled = Callable[[], bool] | None  # tells whether a later change has made the work needless
 
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    recipe: Recipe
+    config: Recipe
     results: pd.DataFrame  # a row for each seed, with details
     scripts: pd.DataFrame  # a row for each script
     curves: Floats  # by seed, the share of wins in each stretch of training
@@ -44,72 +42,61 @@ class Trial:
         return _farming(self.results, self.scripts)
 
 
-def stopper(overtaken: Callable[[], bool]) -> Callable[..., None]:
-    """A function to call now and then, which gives the work up once nobody wants it."""
+def stopper(cancelled: Cancelled) -> Callable[..., None]:
+    """A function to call now and then, which raises `Stopped` once the work is cancelled."""
 
-    def go_on(*_: object) -> None:
-        if overtaken():
+    def stop_if_cancelled(*_: object) -> None:
+        if cancelled and cancelled():
             raise Stopped
 
-    return go_on
+    return stop_if_cancelled
 
 
 def run_trial(
-    recipe: Recipe, overtaken: Callable[[], bool] = bool, workers: int | None = None
+    config: Recipe, cancelled: Cancelled = None, workers: int | None = None
 ) -> tuple[Trial, list[Policy]]:
     """The result, and each seed's policy."""
-    spec, go_on = recipe.spec(), stopper(overtaken)
-    fast = runs_compiled(spec, recipe.learner)
-    edges = stretches(recipe.episodes)
+    spec, stop_if_cancelled = config.spec(), stopper(cancelled)
+    edges, scripts = curve_edges(config.episodes), [*spec.scripts, "random"]
 
-    def one(player: int | str, bar: Progress) -> tuple[Any, ...]:
-        go_on()
+    def play(player: int | str, _: Progress) -> tuple[Means, Floats | None, Policy | None]:
+        """Test a script, or train and test a seed, which also gives a curve and a policy."""
+        stop_if_cancelled()
         if isinstance(player, str):
-            return (tested(spec, player, bar, fast=fast),)
-        run = train_once(spec, recipe.learner, recipe.episodes, player, False, bar, fast)
+            return experiment.test(player, TEST_BATTLES), None, None
+        run = experiment.train(config.episodes, player)
         curve = np.add.reduceat(run.history["won"].to_numpy(float), edges[:-1]) / np.diff(edges)
-        return tested(spec, run.policy, bar, player, recipe.test_epsilon, fast), curve, run.policy
+        means = experiment.test(run.policy, TEST_BATTLES, player, config.test_epsilon)
+        return means, curve, run.policy
 
-    scripts = [*spec.scripts, "random"]
-    with watched(go_on), Progress() as bar:
+    with watched(stop_if_cancelled), Progress() as bar:
+        experiment = Experiment(spec, config.learner, details=True, bar=bar)
+        players: list[int | str] = [*range(SEEDS), *scripts]
         played = parallel_map(
-            one, [*range(SEEDS), *scripts], bar, each=0, workers=workers, threads=fast
+            play, players, bar, each=0, workers=workers, threads=experiment.compiled
         )
-    rows, curves, policies = zip(*played[:SEEDS], strict=True)
-    results = frame_of(recipe, rows, pd.RangeIndex(SEEDS, name="seed"))
-    others = frame_of(recipe, [row for (row,) in played[SEEDS:]], scripts)
-    return Trial(recipe, results, others, np.array(curves)), list(policies)
+    rows, curves, policies = zip(*played, strict=True)
+    results = frame_of(config, rows[:SEEDS], pd.RangeIndex(SEEDS, name="seed"))
+    others = frame_of(config, rows[SEEDS:], pd.Index(scripts))
+    return Trial(config, results, others, np.array(curves[:SEEDS])), list(policies[:SEEDS])
 
 
-def stretches(episodes: int) -> Any:
+def curve_edges(episodes: int) -> Ints:
     """The battles at which a learning curve's stretches begin, and the last one ends."""
     return np.linspace(0, episodes, min(_POINTS, episodes) + 1).astype(int)
 
 
-def tested(
-    spec: Spec,
-    player: Any,
-    bar: Progress,
-    seed: int = 0,
-    epsilon: float = 0.0,
-    fast: bool = True,
-    battles: int = TEST_BATTLES,
-) -> Floats:
-    played = evaluate_once(spec, player, battles, seed, epsilon, True, bar, fast)
-    return means_of(played.values())
-
-
-def frame_of(recipe: Recipe, rows: Any, index: Any) -> pd.DataFrame:
-    """Rows from `tested`. A reader's own reward gets a column like the other terms'."""
-    counts = [name for name, _ in recipe.spec().columns[1:]]
-    frame = pd.DataFrame(np.array(rows), index, ["won", "reward", "length", "cut", *counts])
-    if own := recipe.own_reward:
+def frame_of(config: Recipe, rows: Sequence[Means], index: pd.Index) -> pd.DataFrame:
+    """A row for each player. A user's own reward gets a column like the other terms'."""
+    frame = pd.DataFrame(np.array([list(row.values()) for row in rows]), index, list(rows[0]))
+    if own := config.own_reward:
         rest = frame.reward - frame[terms_in(frame)].sum(axis=1)
         frame["reward_own"] = rest.round(9) if own.weight else 0.0
     return frame
 
 
 def terms_in(frame: pd.DataFrame) -> list[str]:
+    """The columns of the reward terms."""
     return [name for name in frame.columns if name.startswith("reward_") and ": " not in name]
 
 

@@ -1,11 +1,11 @@
-"""What the learner sees, and what it may do."""
+"""The learner's observation, and its legal actions."""
 
 from rlnotes._compile.jit import helper
-from rlnotes.rpg.rules.rows import (
-    Coding,
+from rlnotes.rpg.rules.combat import (
+    ActionCoding,
     Combat,
     NoMp,
-    boss_of,
+    boss_index,
     is_usable,
 )
 
@@ -14,13 +14,14 @@ BINS = 10  # of pinch, and of chance
 
 @helper
 def observe(c: Combat) -> int:
-    now, heroes = c.now[0], boss_of(c)
+    """The state: a number with one digit for each feature. This also updates `c.legal`."""
+    now, heroes = c.now[0], boss_index(c)
     if now.masked:
         mark_legal(c)
     now.pinch, now.chance = pinch(c), chance(c)
-    hero, boss, sees = c.fighters[now.hero], c.fighters[heroes], c.sees
-    state = binned(now.pinch, BINS) if sees.pinch_bin else 0
-    if sees.chance_bin:
+    hero, boss, sees = c.fighters[now.hero], c.fighters[heroes], c.features
+    state = binned(now.pinch, BINS) if sees.pinch else 0
+    if sees.chance:
         state = state * BINS + binned(now.chance, BINS)
     if sees.hero:
         state = state * heroes + now.hero
@@ -31,7 +32,7 @@ def observe(c: Combat) -> int:
             cannot |= c.moves[slot].mp > hero.mp
         state = state * 3 + int(can_pay) + int(not cannot)
     if sees.weakest:
-        state = state * 4 + binned(lowest_share(c), 4)
+        state = state * 4 + binned(lowest_hp_share(c), 4)
     if sees.buff:
         state = state * 2 + int(hero.buff_turns > 0)
     if sees.fallen:
@@ -40,7 +41,7 @@ def observe(c: Combat) -> int:
         state = state * 4 + binned(boss.hp / boss.max_hp, 4)
     if sees.boss_buff:
         state = state * 2 + int(boss.buff_turns > 0 or boss.helped)
-    if sees.effects:
+    if sees.statuses:
         harmed = helped = False
         for who in range(heroes):
             harmed |= c.fighters[who].harmed
@@ -56,8 +57,9 @@ def binned(share: float, bins: int) -> int:
 
 @helper
 def pinch(c: Combat) -> float:
+    """The study's measure of danger: the share of its HP and MP that the party has lost."""
     missing = 0.0
-    for who in range(boss_of(c)):
+    for who in range(boss_index(c)):
         hero = c.fighters[who]
         missing += (hero.max_hp - hero.hp) + (hero.max_mp - hero.mp)
     now = c.now[0]
@@ -66,17 +68,18 @@ def pinch(c: Combat) -> float:
 
 @helper
 def chance(c: Combat) -> float:
-    boss = c.fighters[boss_of(c)]
+    """The study's measure of opportunity, from the damage dealt. It is not a probability."""
+    boss = c.fighters[boss_index(c)]
     if c.rules.chance_is_hp_lost:
         return float((boss.max_hp - boss.hp) / boss.max_hp)
     return float(c.now[0].dealt / (c.now[0].round_number * boss.max_hp))
 
 
 @helper
-def lowest_share(c: Combat) -> float:
-    """Of HP, among the living heroes."""
+def lowest_hp_share(c: Combat) -> float:
+    """The lowest share of HP among the living heroes."""
     lowest = 1.0
-    for who in range(boss_of(c)):
+    for who in range(boss_index(c)):
         hero = c.fighters[who]
         if hero.hp > 0:
             lowest = min(lowest, hero.hp / hero.max_hp)
@@ -84,21 +87,22 @@ def lowest_share(c: Combat) -> float:
 
 
 @helper
-def command(c: Combat, action: int, who: int) -> int:
+def commanded_slot(c: Combat, action: int, who: int) -> int:
     """The slot of the move that an action asks of a hero."""
     hero = c.fighters[who]
-    if c.rules.coding == Coding.JOINT:
-        return int(hero.first_move + action // hero.place % hero.n_moves)
+    if c.rules.coding == ActionCoding.JOINT:
+        return int(hero.first_move + action // hero.place_value % hero.n_moves)
     return int(hero.first_move + (action if action < hero.n_moves else 0))
 
 
 @helper
 def mark_legal(c: Combat) -> None:
-    each, needs_mp = c.rules.coding == Coding.EACH, c.rules.no_mp == NoMp.FORBIDDEN
-    first, end = (c.now[0].hero, c.now[0].hero + 1) if each else (0, boss_of(c))
+    """An action is legal if every living hero that it commands can make the move."""
+    each, needs_mp = c.rules.coding == ActionCoding.EACH, c.rules.no_mp == NoMp.FORBIDDEN
+    first, end = (c.now[0].hero, c.now[0].hero + 1) if each else (0, boss_index(c))
     for action in range(len(c.legal)):
         allowed = not each or action < c.fighters[first].n_moves
         for who in range(first, end):
-            hero, move = c.fighters[who], c.moves[command(c, action, who)]
+            hero, move = c.fighters[who], c.moves[commanded_slot(c, action, who)]
             allowed &= hero.hp <= 0 or (is_usable(c, move) and not (needs_mp and move.mp > hero.mp))
         c.legal[action] = allowed

@@ -1,4 +1,7 @@
-"""What a battle in progress is made of. Every rule takes it as `c`."""
+"""The state of a battle in progress, `Combat`, which every rule takes as `c`.
+
+Fighters and moves are referred to by index: `who` acts, `whom` is acted on, and `slot` is a move.
+"""
 
 from enum import IntEnum
 from typing import NamedTuple
@@ -6,7 +9,7 @@ from typing import NamedTuple
 from rlnotes._compile.jit import helper, place
 from rlnotes._util.rows import Flags, Floats, Ints, Row, Rows
 
-NOBODY = -1
+NONE = -1  # in place of an index: no element, status, item or action
 
 
 class Effect(IntEnum):
@@ -23,6 +26,8 @@ class Effect(IntEnum):
 
 
 class Aim(IntEnum):
+    """Which hero a move is used on."""
+
     FIRST = 0
     RANDOM = 1
     LOWEST_HP = 2
@@ -34,18 +39,24 @@ class Aim(IntEnum):
 
 
 class NoMp(IntEnum):
+    """What happens to a skill that a hero cannot pay for: `Battle.without_mp`."""
+
     LOSE_TURN = 0
     ATTACK = 1
     FORBIDDEN = 2
 
 
-class Coding(IntEnum):
-    EACH = 0
-    JOINT = 1
-    SHARED = 2
+class ActionCoding(IntEnum):
+    """What one action commands: `Battle.actions`."""
+
+    EACH = 0  # the hero whose turn it is
+    JOINT = 1  # the whole party for a round, with a digit for each hero
+    SHARED = 2  # the whole party for a round, with the same move number for each hero
 
 
-class Event(IntEnum):
+class EventKind(IntEnum):
+    """The kinds of entry in the log."""
+
     WORKS = 0
     CRITICAL = 1
     MISSES = 2
@@ -57,7 +68,7 @@ class Event(IntEnum):
 
 
 class Term(IntEnum):
-    """The start of the tally: the rounds, then a sum for each reward term."""
+    """The first columns of `episode_stats`: the rounds played, then each reward term's sum."""
 
     LENGTH = 0
     DAMAGE = 1
@@ -80,8 +91,8 @@ class Term(IntEnum):
     SKILLS = 18  # each skill has a weight of its own
 
 
-class Fact(IntEnum):
-    """The middle of the tally. Move counts follow."""
+class EpisodeStat(IntEnum):
+    """The next columns of `episode_stats`. The heroes' move counts follow them."""
 
     HP_LEFT = 19
     MP_LEFT = 20
@@ -94,7 +105,7 @@ class Fact(IntEnum):
 
 
 class Stats(Row):
-    """Those that a status multiplies."""
+    """The stats that a status multiplies."""
 
     attack: float
     magic: float
@@ -105,7 +116,7 @@ class Stats(Row):
 
 
 class Fighter(Stats):
-    own: Stats  # before statuses
+    base_stats: Stats  # before statuses
     hp: float
     mp: float
     max_hp: float
@@ -117,11 +128,11 @@ class Fighter(Stats):
     guard: float  # another, until this fighter's next turn
     boost: float  # multiplies attack, for `buff_turns` more turns
     buff_turns: int
-    pace: float  # speed, with this round's luck
+    rolled_speed: float  # speed, with this round's luck
     first_move: int  # its slot in `Combat.moves`
     n_moves: int
-    place: int  # a hero's place value in a joint action
-    first_count: int  # where a hero's move counts begin in the tally
+    place_value: int  # of a hero's digit in a joint action
+    first_column: int  # where a hero's move counts begin in `episode_stats`
     helped: bool  # by a status
     harmed: bool
 
@@ -137,19 +148,19 @@ class Move(Row):
     status: int
     stock: int  # of the item that it uses up
     status_chance: float
-    pay: float  # to a hero who uses it
+    reward: float  # for a hero who uses it
     flat_amount: bool
     # For a boss:
     plain_aim: int  # of the attack that it makes when it cannot pay for the move
     hp_from: float
     hp_to: float
     weight: float
-    cumulative: float  # scratch
-    once: bool
-    tried: bool
+    cumulative: float  # the running sum of the weights, while a move is being drawn
+    once: bool  # whether it is used once, as soon as the boss's HP is in its range
+    tried: bool  # whether that has happened
 
 
-class Status(Stats):
+class StatusRow(Stats):
     damage_taken: float
     element: int  # the only one that `damage_taken` is for, or NOBODY
     hp_per_turn: float
@@ -159,64 +170,70 @@ class Status(Stats):
 
 
 class Stock(Row):
+    """How many of one item the party has."""
+
     left: int
     full: int
 
 
-class Test(Row):
-    """It holds if a sign, which tactics.py reads, is at least `low` and under `high`."""
+class TacticCondition(Row):
+    """A condition that holds if a quantity (see tactics.py) is at least `low` and under `high`."""
 
-    sign: int
-    status: int  # that the sign is about
+    quantity: int
+    status: int  # that the quantity is about
     low: float
     high: float
 
 
 class Tactic(Row):
-    """One rule of a hero's: take this action if both tests hold."""
+    """One rule of a hero's: take this action if both conditions hold."""
 
     action: int
-    first: Test
-    second: Test
+    first: TacticCondition
+    second: TacticCondition
 
 
-class Now(Row):
+class CombatState(Row):
+    """The part of the state that belongs to no one fighter."""
+
     round_number: int
     turn: int  # a place in `Combat.order`
     hero: int  # whose choice it is
     living: int  # heroes
     outcome: int
-    logged: int  # rows of the log
-    dealt: float  # to the boss, so far
+    n_events: int  # rows of the log that are filled
+    dealt: float  # damage to the boss, so far
     reward: float  # earned since the party's last choice
     pinch: float
     chance: float
     full_hp: float  # of the party
     full_mp: float
-    was_well: float  # the two potentials, at the party's last choice
-    was_ready: float
+    health_potential: float  # the two potentials, at the party's last choice
+    buff_potential: float
     masked: bool  # whether some action is ever not allowed
     shaped: bool  # whether the potentials are paid for
-    buffed: bool  # whether the move being made is
+    buffed: bool  # whether the fighter who is moving is buffed
 
 
-class Line(Row):
-    """One of the log's."""
+class EventRow(Row):
+    """One entry of the log, as the rules write it."""
 
-    what: int  # an Event
+    kind: int  # an Event
     round_number: int
     who: int
     slot: int
     whom: int
     amount: float
     reward: float
-    mp_left: float
-    their_hp: float
-    their_mp: float
+    mp_left: float  # of the fighter who acted
+    target_hp: float
+    target_mp: float
     buffed: bool
 
 
 class Rules(NamedTuple):
+    """The settings that the rules read, from the `Battle` and its roster."""
+
     stat_weight: float
     defence_weight: float
     power_on_stat: bool
@@ -235,11 +252,11 @@ class Rules(NamedTuple):
     potential_gamma: float
 
 
-class Sees(NamedTuple):
-    """Which parts the state is made of."""
+class FeatureFlags(NamedTuple):
+    """Which features the state is made of. rpg/features.py describes each."""
 
-    pinch_bin: bool
-    chance_bin: bool
+    pinch: bool
+    chance: bool
     hero: bool
     mp: bool
     weakest: bool
@@ -247,37 +264,42 @@ class Sees(NamedTuple):
     fallen: bool
     boss_hp: bool
     boss_buff: bool
-    effects: bool
+    statuses: bool
 
 
 class Combat(NamedTuple):
     fighters: Rows[Fighter]  # the heroes in party order, then the boss
     moves: Rows[Move]  # each fighter has a stretch of these, which begins with the plain attack
-    now: Rows[Now]  # a single row
-    events: Rows[Line]  # the log; it has no rows unless a log is wanted
-    statuses: Rows[Status]
+    now: Rows[CombatState]  # a single row
+    events: Rows[EventRow]  # the log; it has no rows unless a log is wanted
+    statuses: Rows[StatusRow]
     stocks: Rows[Stock]  # of each item
-    timers: Ints  # by fighter and status
+    timers: Ints  # the ticks that are left, by fighter and status
     first_timers: Ints  # the same, as a battle opens
     affinities: Floats  # by fighter, and by status and then element
     order: Ints  # whose each turn of this round is
     tactics: Rows[Tactic]  # the same number for each hero, if the party plays by rules
-    sees: Sees
+    features: FeatureFlags
     rules: Rules
-    pay: Floats  # the weight of each reward term, by `Term`
+    reward_weights: Floats  # by `Term`
     legal: Flags
     episode_stats: Floats
 
 
+# The arrays that change in play. Apart from them, only the log, `legal` and `Move.tried` do.
+MUTABLE_ARRAYS = ("fighters", "now", "stocks", "timers", "order", "episode_stats")
+
+
 @helper
-def boss_of(c: Combat) -> int:
+def boss_index(c: Combat) -> int:
     return place(len(c.fighters) - 1)
 
 
 @helper
-def health(c: Combat) -> float:
+def party_health(c: Combat) -> float:
+    """The party's HP, as a share of its full HP."""
     total = 0.0
-    for who in range(boss_of(c)):
+    for who in range(boss_index(c)):
         total += c.fighters[who].hp
     return float(total / c.now[0].full_hp)
 
@@ -285,18 +307,19 @@ def health(c: Combat) -> float:
 @helper
 def is_usable(c: Combat, move: Move) -> bool:
     """Whether a hero's move can be chosen, MP aside."""
-    if move.effect == Effect.REVIVE and c.now[0].living == boss_of(c):
+    if move.effect == Effect.REVIVE and c.now[0].living == boss_index(c):
         return False
-    return bool(move.stock == NOBODY or c.stocks[move.stock].left > 0)
+    return bool(move.stock == NONE or c.stocks[move.stock].left > 0)
 
 
 @helper
-def note(c: Combat, what: Event, who: int, slot: int, whom: int, amount: float) -> None:
+def log_event(c: Combat, kind: EventKind, who: int, slot: int, whom: int, amount: float) -> None:
+    """Add an entry to the log, if one is kept."""
     now = c.now[0]
-    if now.logged < len(c.events):
-        event, target = c.events[now.logged], c.fighters[whom]
-        event.what, event.round_number = what.value, now.round_number
+    if now.n_events < len(c.events):
+        event, target = c.events[now.n_events], c.fighters[whom]
+        event.kind, event.round_number = kind.value, now.round_number
         event.who, event.slot, event.whom = who, slot, whom
         event.amount, event.buffed, event.reward = amount, now.buffed, 0
-        event.mp_left, event.their_hp, event.their_mp = c.fighters[who].mp, target.hp, target.mp
-        now.logged += 1
+        event.mp_left, event.target_hp, event.target_mp = c.fighters[who].mp, target.hp, target.mp
+        now.n_events += 1

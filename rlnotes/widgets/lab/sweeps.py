@@ -1,4 +1,4 @@
-"""Many recipes side by side: a map of two settings, and every party."""
+"""Many settings side by side: a map of two settings, and every party."""
 
 import itertools
 from collections.abc import Callable, Iterable, MutableMapping
@@ -10,18 +10,17 @@ import numpy as np
 from rlnotes import stats
 from rlnotes._util.progress import Progress, parallel_map
 from rlnotes.learning.runs import runs_compiled
-from rlnotes.rpg.battle import setup_of
 from rlnotes.widgets.lab.controls import Control
 from rlnotes.widgets.lab.recipe import Recipe
-from rlnotes.widgets.lab.trial import run_trial
+from rlnotes.widgets.lab.trial import Cancelled, run_trial
 
 SIDE = 7  # cells along a side of the map
 MOST_PARTIES = 60
 
 
 @dataclass(frozen=True)
-class Finding:
-    """What is kept of a trial."""
+class SweepResult:
+    """What a sweep keeps of each trial."""
 
     seeds: list[float]  # each one's win rate
     wins: stats.Estimate
@@ -49,37 +48,38 @@ class Axis:
             return (
                 cls.between(control.name, low, high) if low else cls.between(control.name, 0.1, 1)
             )
-        if low > 0:  # a strength
+        if low > 0:  # a size, such as the boss's HP
             return cls.between(control.name, now / 2, 2 * now)
         ends = (0, float(f"{3 * now:.12g}")) if now else (-30 * step, 30 * step)
         return cls.between(control.name, float(min(ends)), float(max(ends)))
 
 
-def parties_for(recipe: Recipe) -> list[tuple[str, ...]]:
+def parties_for(config: Recipe) -> list[tuple[str, ...]]:
     """The roster's parties, or else every party of the present size; and the present one."""
-    roster, now = setup_of(recipe.battle).roster, tuple(recipe.battle.party)
+    roster, now = config.battle.setup.roster, tuple(config.battle.party)
     every = itertools.combinations_with_replacement(roster.jobs, len(now))
     return list(
         dict.fromkeys([*itertools.islice(roster.parties.values() or every, MOST_PARTIES), now])
     )
 
 
-def survey(
-    recipes: Iterable[Recipe],
-    found: MutableMapping[Recipe, Finding],
-    overtaken: Callable[[], bool] = bool,
-    tell: Callable[[], None] = lambda: None,
+def sweep(
+    configs: Iterable[Recipe],
+    found: MutableMapping[Recipe, SweepResult],
+    cancelled: Cancelled = None,
+    on_result: Callable[[], None] | None = None,
 ) -> None:
-    """Try each recipe that is not in `found` yet, add it, and `tell`."""
+    """Run a trial of each that is not in `found` yet, and add it there."""
 
-    def one(recipe: Recipe, bar: Progress) -> None:
-        trial, _ = run_trial(recipe, overtaken, workers=1)
+    def run_one(config: Recipe, bar: Progress) -> None:
+        trial, _ = run_trial(config, cancelled, workers=1)
         script = float(trial.scripts.won.drop("random").max())
-        found[recipe] = Finding(trial.results.won.tolist(), trial.wins, script, trial.farming)
+        found[config] = SweepResult(trial.results.won.tolist(), trial.wins, script, trial.farming)
         bar.advance(1)  # which stops it after an interrupt
-        tell()
+        if on_result:
+            on_result()
 
-    if new := [recipe for recipe in dict.fromkeys(recipes) if recipe not in found]:
+    if new := [config for config in dict.fromkeys(configs) if config not in found]:
         fast = runs_compiled(new[0].spec(), new[0].learner)
         with Progress() as bar:
-            parallel_map(one, new, bar, each=0, threads=fast)
+            parallel_map(run_one, new, bar, each=0, threads=fast)
