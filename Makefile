@@ -3,7 +3,7 @@ BIN := .venv/bin
 # The release that notebook 12 is tested with. docs/interfaces.md says how to get its CPU build.
 TORCH ?= torch==2.13.0
 
-.PHONY: reproduce figures lab site wheel class-wheel lint quick test compiled tools test-deep installs benchmark speed notebooks reference long-reference
+.PHONY: reproduce figures lab site wheel class-wheel lint quick test test-all compiled tools test-deep installs benchmark speed notebooks reference long-reference
 
 reproduce: .venv/installed
 	$(BIN)/rlnotes reproduce --out results
@@ -42,17 +42,20 @@ lint: .venv/dev-installed
 quick: lint
 	$(PYTEST) -m 'not slow'
 
-# With DEEP=1 it includes test-deep. The games compile on one core while the other checks the source.
+# The games compile on one core while the other checks the source.
 test: .venv/dev-installed
 	$(MAKE) --jobs 2 compiled tools
-	$(PYTEST) $(if $(DEEP),,-m 'not deep')
+	$(PYTEST) -m 'not full and not deep'
+
+# Adds the notebooks, the whole reproduction and the wheels.
+test-all: test .venv/deep-installed
+	$(PYTEST) -m 'full or deep'
 
 compiled:
 	$(BIN)/python -m rlnotes.classroom.lab
 
 tools: lint
 	$(BIN)/python scripts/install_tools.py
-	$(if $(DEEP),$(MAKE) .venv/deep-installed)
 
 # Notebook 12 and its exercises.
 test-deep: .venv/deep-installed

@@ -15,7 +15,7 @@ from run_notebooks import NOTEBOOKS
 
 from rlnotes import __version__
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.full]
 
 SOLUTIONS = {name: code for name, _, code in mutants.solutions()}
 # The games would take a minute to compile in the unpacked copy, and notebook 06's checks need none.

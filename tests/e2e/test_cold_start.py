@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 
 @pytest.mark.slow
+@pytest.mark.full
 def test_the_lab_compiles_unasked_and_a_notice_is_not_pink(tmp_path, monkeypatch):
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(cache := tmp_path / "cache"))
     cell = "import rlnotes\nrlnotes.evaluate(rlnotes.thule.KingOfThule(), 'rush')\nprint('played')"

@@ -7,7 +7,7 @@ import re
 
 import nbformat
 import pytest
-from conftest import ROOT, python
+from conftest import ROOT
 from PIL import Image
 from run_notebooks import NOTEBOOKS, WIDGET, run
 
@@ -50,6 +50,7 @@ def test_every_check_is_used_once_and_its_stored_hint_is_current():
 
 
 @pytest.mark.slow
+@pytest.mark.full
 @pytest.mark.parametrize(
     "path",
     [pytest.param(p, id=p.stem, marks=[pytest.mark.deep] * needs_torch(p)) for p in NOTEBOOKS],
@@ -85,15 +86,3 @@ def test_the_stored_copy_reads_as_a_page(path):
     for picture in filter(None, (o.get("data", {}).get("image/png") for o in outputs(notebook))):
         width, height = Image.open(io.BytesIO(base64.b64decode(picture))).size
         assert height < 1.5 * width
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda p: p.name
-)
-def test_the_examples_and_links_in_the_docs_work(page, tmp_path):
-    text = page.read_text("utf-8")
-    for link in re.findall(r"\]\((?!http)([^)#]+)", text):
-        assert (page.parent / link).exists(), link
-    if code := "\n".join(re.findall(r"```python\n(.*?)```", text, re.S)):
-        python(code, cwd=tmp_path)

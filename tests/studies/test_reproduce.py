@@ -56,6 +56,7 @@ def assert_fit_for_a_paper(out):
         assert opening not in path.with_suffix(".svg").read_text("utf-8"), path.name
 
 
+@pytest.mark.full
 def test_the_wheel_reproduces_the_reference_results_from_any_folder(tmp_path):
     build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
     subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
@@ -75,12 +76,9 @@ def test_the_wheel_reproduces_the_reference_results_from_any_folder(tmp_path):
         assert len(data) == panels * 1000
         assert (out / f"rpg-figure-{number}.png").read_bytes().startswith(b"\x89PNG")
         assert "<svg" in (out / f"rpg-figure-{number}.svg").read_text("utf-8")
+    for name in ("rpg-table-4", "rpg-chances", "thule-table-4", "thule-table-6"):
+        assert pd.read_csv(out / f"{name}.csv").low.min() >= 0, name  # counts and shares
     assert "not reproduced" in (out / "report.html").read_text("utf-8")
-
-
-@pytest.mark.parametrize("name", ["rpg-table-4", "rpg-chances", "thule-table-4", "thule-table-6"])
-def test_no_interval_of_a_count_or_a_share_is_below_zero(name):
-    assert reference(name).low.min() >= 0
 
 
 def test_a_preset_is_marked_on_each_figure_and_table(tmp_path):
