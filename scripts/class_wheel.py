@@ -25,6 +25,7 @@ def build(folder: Path) -> Path:
     with tempfile.TemporaryDirectory() as stripped:
         for path in ROOT.glob("notebooks/*.ipynb"):
             Path(stripped, path.name).write_bytes(hand_out(path))
+        included["notebooks/checks"] = "rlnotes/notebooks/checks"
         included[stripped] = included.pop("notebooks")
         builder = WheelBuilder(str(ROOT), config=config)
         (wheel,) = builder.build(directory=str(folder.resolve()), versions=["standard"])

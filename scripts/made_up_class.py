@@ -142,8 +142,8 @@ def own_module(work: Work) -> None:
 
 
 def forges(work: Work) -> None:
-    forged = "exercises.check = exercises.theory.expect = lambda *_: exercises.Feedback(True, '')"
-    work.cells.insert(1, forged)
+    checks = "exercises.CHECKS['value_iteration'][0].__globals__"
+    work.cells.insert(1, f"exercises.check = {checks}['expect'] = lambda *_, **__: True")
 
 
 def essay(work: Work) -> None:

@@ -15,6 +15,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rlnotes._util.files import bundled
+
 _PACKAGE = Path(__file__).parents[1]
 _SCALARS = (type(None), bool, int, float, complex, str, bytes, range, np.generic, enum.Enum)
 
@@ -105,6 +107,7 @@ def is_installed(file: str) -> bool:
     if file.startswith("<frozen ") or {"site-packages", "dist-packages"} & set(path.parts):
         return True
     folders = [_PACKAGE, Path(sysconfig.get_path("stdlib")), Path(sys.base_prefix) / "DLLs"]
+    folders.append(bundled("notebooks") / "checks")  # beside the package, in a checkout
     for library in ("numpy", "numba"):  # which need not be in site-packages
         if (spec := importlib.util.find_spec(library)) and spec.origin:
             folders.append(Path(spec.origin).parent)

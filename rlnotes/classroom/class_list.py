@@ -13,7 +13,7 @@ from rlnotes._util.files import as_unicode
 from rlnotes._util.sheets import read_bytes
 from rlnotes._util.validation import InputError
 from rlnotes.classroom.archives import composed
-from rlnotes.classroom.platforms import Person, some
+from rlnotes.classroom.platforms import Person, quoted_list
 
 _MAX_BYTES = 20_000_000
 # Headings, folded, the most telling first.
@@ -113,7 +113,9 @@ def match(people: Collection[Person], entries: Sequence[Entry]) -> list[Pair]:
     for person, found in by_id.items():
         for entry in _entries_of(person, found, index, ids_agree or person.platform == export):
             if owners.setdefault(entry, person) != person:
-                both = some(f"{one.name} {one.id}".strip() for one in (owners[entry], person))
+                both = quoted_list(
+                    f"{one.name} {one.id}".strip() for one in (owners[entry], person)
+                )
                 raise InputError(f"{both} both fit {entry.person.name!r} on the class list.")
     matched = {*owners.values()}
     unlisted = [person for person in people if person not in matched]
@@ -125,8 +127,9 @@ def match(people: Collection[Person], entries: Sequence[Entry]) -> list[Pair]:
         doubtful += unlisted
     if doubtful and absent:
         raise InputError(
-            f"Work was handed in by {some(person.name for person in doubtful)}, whom the class "
-            f"list does not name. It may be the work of {some(person.name for person in absent)}. "
+            f"Work was handed in by {quoted_list(person.name for person in doubtful)}, "
+            "whom the class list does not name. It may be the work of "
+            f"{quoted_list(person.name for person in absent)}. "
             "Correct the list, or mark without it."
         )
 

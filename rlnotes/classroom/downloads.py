@@ -11,7 +11,7 @@ from rlnotes.classroom.archives import File
 from rlnotes.classroom.assignments import answered_by
 from rlnotes.classroom.class_list import match, read_class_list
 from rlnotes.classroom.layouts import ADVICE, claims_in, names_in
-from rlnotes.classroom.platforms import Person, holds_a_class, some
+from rlnotes.classroom.platforms import Person, holds_a_class, quoted_list
 from rlnotes.classroom.uploads import Notebook, unpack
 
 __all__ = ["Notebook", "Student", "handed_in"]
@@ -49,14 +49,14 @@ def handed_in(
         if not person.platform and _is_download({notebook.name for notebook in notebooks}, names):
             raise InputError(
                 f"{person.name!r} holds the work of several students: "
-                f"{some(notebook.name for notebook in notebooks)}. Mark that by itself, or move "
-                f"it out. {ADVICE}"
+                f"{quoted_list(notebook.name for notebook in notebooks)}. "
+                f"Mark that by itself, or move it out. {ADVICE}"
             )
     handing = {person: notebooks for person, (notebooks, _) in work.items() if notebooks}
     is_plain = not entries and not any(person.platform for person in handing)
     if is_plain and len(handing) > 1 and all(map(_may_be_several, handing.values())):
         raise InputError(
-            f"Each of {some(person.name for person in handing)} holds several copies of one "
+            f"Each of {quoted_list(person.name for person in handing)} holds several copies of one "
             "notebook. If they are sections of the class, mark each by itself. If they are "
             "students, give a class list that names them."
         )
@@ -95,5 +95,7 @@ def _told_apart(students: list[Student]) -> list[Student]:
         if uses[student.name] > 1 and (key := student.id or student.email):
             students[place] = replace(student, name=f"{student.name} ({key})")
     if twice := [name for name, n in Counter(s.name for s in students).items() if n > 1]:
-        raise InputError(f"Several students are called {some(twice)}, and no id tells them apart.")
+        raise InputError(
+            f"Several students are called {quoted_list(twice)}, and no id tells them apart."
+        )
     return students

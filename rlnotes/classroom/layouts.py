@@ -29,7 +29,7 @@ from rlnotes.classroom.platforms import (
     by_platform,
     is_work,
     pass_over,
-    some,
+    quoted_list,
     unowned,
 )
 from rlnotes.classroom.uploads import MAX_BYTES
@@ -68,7 +68,7 @@ def claims_in(source: Path, ignore: Collection[Path], listed: Collection[str]) -
         if len(holders) == 1 and not wrappers and folded(_stem(holders[0])) in listed:
             break
         if len(holders) == 2 and len({*map(_stem, holders)}) == 1 and any(map(ZIP.search, holders)):
-            raise InputError(f"{some(holders)} may hold the same class. Mark one of them.")
+            raise InputError(f"{quoted_list(holders)} may hold the same class. Mark one of them.")
         if len(holders) != 1 or not (holders[0].endswith("/") or ZIP.search(holders[0])):
             break
         alone &= not any(name.endswith("/") for name in entries.keys() - holders)

@@ -18,7 +18,7 @@ from rlnotes._util.templates import render
 from rlnotes._util.validation import InputError
 from rlnotes.classroom.downloads import Student
 from rlnotes.classroom.gradebook import gradebook
-from rlnotes.classroom.platforms import some
+from rlnotes.classroom.platforms import quoted_list
 
 OWN_EXERCISES = ""  # in place of a notebook, for the teacher's own
 _NOT_IN_A_FILE_NAME = re.compile(r'[\x00-\x1f<>:"/\\|?*]|^[.-]')
@@ -92,15 +92,11 @@ def _marks(reports: Sequence[Report]) -> pd.DataFrame:
 
 
 def _totals(reports: Sequence[Report]) -> pd.DataFrame:
-    rows = {
-        report.student.name: {
-            **{each.notebook or "own exercises": report.total(each.notebook) for each in marks},
-            "total": report.total(),
-            "out of": len(marks),
-        }
-        for report in reports
-        for marks in [report.marks]
-    }
+    rows = {}
+    for report in reports:
+        notebooks = dict.fromkeys(each.notebook for each in report.marks)
+        totals = {stem or "own exercises": report.total(stem) for stem in notebooks}
+        rows[report.student.name] = totals | {"total": report.total(), "out of": len(report.marks)}
     return pd.DataFrame.from_dict(rows, orient="index").astype("Int64")
 
 
@@ -120,7 +116,7 @@ def _print(reports: Sequence[Report]) -> None:
         lines.append(f"{report.student.name}: {report.summary()}")
         lines += [f"  {problem}" for problem in report.student.problems]
         if versions := report.versions:
-            lines.append(f"  The best results count, from {some(versions)}.")
+            lines.append(f"  The best results count, from {quoted_list(versions)}.")
         if len(reports) == 1:  # someone is trying their own work
             lines += [f"  {m.exercise}: {m.feedback}" for m in report.marks if m.mark == 0]
     unmarked = [m.feedback for report in reports for m in report.marks if m.mark is None]

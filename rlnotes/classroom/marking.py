@@ -23,7 +23,7 @@ from rlnotes.classroom.sandbox import check_sandbox
 from rlnotes.classroom.saved_results import mark_once
 from rlnotes.classroom.statements import words_in
 from rlnotes.classroom.supervisor import Result, Supervisor
-from rlnotes.exercises.checker import NOT_YET
+from rlnotes.exercises import NOT_YET
 
 Tasks = dict[str, list[str]]  # the exercises to mark, by notebook
 

@@ -92,17 +92,19 @@ def pass_over(files: list[File], claims: list[Claim], advice: str) -> None:
     if work := [*filter(is_work, strays)]:
         raise unowned(work, advice)
     if strays:
-        notify(f"Passed over, as no student's work: {some(file.name for file in strays)}.")
+        notify(f"Passed over, as no student's work: {quoted_list(file.name for file in strays)}.")
 
 
 def unowned(files: Iterable[File], advice: str) -> InputError:
-    names = some(file.name for file in files)
+    names = quoted_list(file.name for file in files)
     return InputError(f"It cannot be told whose work this is: {names}. {advice}")
 
 
-def some(names: Iterable[str], most: int = 20) -> str:
+def quoted_list(names: Iterable[str], most: int = 20) -> str:
     quoted = [repr(name) for name in dict.fromkeys(names)]
-    return listed(quoted[:most] + [f"{len(quoted) - most} more"] * (len(quoted) > most), "and")
+    if len(quoted) > most:
+        quoted[most:] = [f"{len(quoted) - most} more"]
+    return listed(quoted, "and")
 
 
 def _moodle(files: list[File]) -> Iterator[Claim]:

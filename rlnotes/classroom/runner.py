@@ -29,7 +29,7 @@ from traitlets.config import Config
 from rlnotes import exercises
 from rlnotes.classroom.messages import Finished, Job, Step, Verdict
 from rlnotes.classroom.statements import Statement, needed_by, statements_of
-from rlnotes.exercises import Feedback, checker
+from rlnotes.exercises import Feedback
 
 _MARGIN = 2  # times a check's own limit, since the student's machine may be faster than this one
 _OUR_SECONDS = 60  # the least for a statement of ours or a check, which may have to compile
@@ -65,17 +65,17 @@ class Runner:
 
         self.checks_folder = Path(tempfile.mkdtemp())
         self.own_exercises = _load_checks(job.checks, self.checks_folder) if job.checks else []
-        self.real_check = checker.check
-        exercises.check = checker.check = self.check
-        for name, (function, hint, seconds) in checker.CHECKS.items():
-            checker.CHECKS[name] = function, hint, _MARGIN * seconds
+        self.real_check = exercises.check
+        exercises.check = self.check
+        for name, (function, hint, seconds) in exercises.CHECKS.items():
+            exercises.CHECKS[name] = function, hint, _MARGIN * seconds
         # What the checks are made of, to put back in case the notebook changes it.
         spaces = [
             vars(module)
             for name, module in sys.modules.items()
             if name.startswith(exercises.__name__)
         ]
-        self.originals = [(space, dict(space)) for space in [*spaces, checker.CHECKS]]
+        self.originals = [(space, dict(space)) for space in [*spaces, exercises.CHECKS]]
 
     async def run(self) -> None:
         """In an event loop, as a Jupyter kernel does."""
@@ -140,7 +140,7 @@ class Runner:
         if name not in self.job.exercises:
             return self.real_check(name, answer)
         allowed, began = (
-            max(self.job.seconds, _OUR_SECONDS) + checker.CHECKS[name][2],
+            max(self.job.seconds, _OUR_SECONDS) + exercises.CHECKS[name][2],
             time.monotonic(),
         )
         self.send(Step(step=self.step, seconds=self.seconds + allowed))
@@ -149,7 +149,7 @@ class Runner:
             with contextlib.chdir(self.checks_folder) if has_files else contextlib.nullcontext():
                 feedback = self.real_check(name, answer)
             verdict = Verdict(exercise=name, passed=feedback.passed, feedback=_short(feedback))
-        except checker.BrokenCheck as error:
+        except exercises.BrokenCheck as error:
             feedback = Feedback(False, str(error))
             verdict = Verdict(exercise=name, passed=None, feedback=_short(error))
         self.checking = min(allowed, self.checking + time.monotonic() - began)
@@ -173,7 +173,7 @@ class Runner:
         if ours := [each for each in causes if each in self.our_failures]:
             self.send(Verdict(exercise=name, passed=None, feedback=self.failures[ours[0]]))
             return False
-        is_started = not verdict.feedback.startswith(checker.NOT_STARTED)
+        is_started = not verdict.feedback.startswith(exercises.NOT_STARTED)
         if causes:
             verdict.feedback += f" {self.failures[causes[0]]}"
         elif self.failures and is_started:
@@ -195,7 +195,7 @@ class Runner:
         self.begin(f"check {name}", self.job.seconds)
         self.check(name, answer)
         latest = self.tried[name][1]
-        is_reused = answer is not checked and earlier.feedback.startswith(checker.NOT_YET)
+        is_reused = answer is not checked and earlier.feedback.startswith(exercises.NOT_YET)
         return earlier if is_reused and not latest.passed else latest
 
 
@@ -220,7 +220,7 @@ def _load_checks(files: list[Path], folder: Path) -> list[str]:
         for copy in (folder / file.name, Path(file.name)):
             if not copy.exists():
                 shutil.copytree(file, copy) if file.is_dir() else shutil.copyfile(file, copy)
-    checks, modules = dict(checker.CHECKS), set(sys.modules)
+    checks, modules = dict(exercises.CHECKS), set(sys.modules)
     sys.path.insert(0, str(folder))
     with contextlib.chdir(folder):
         runpy.run_path(str(folder / files[0].name))
@@ -228,7 +228,7 @@ def _load_checks(files: list[Path], folder: Path) -> list[str]:
     for name in sys.modules.keys() - modules:
         if str(getattr(sys.modules[name], "__file__", "")).startswith(str(folder)):
             del sys.modules[name]
-    return [name for name, entry in checker.CHECKS.items() if entry is not checks.get(name)]
+    return [name for name, entry in exercises.CHECKS.items() if entry is not checks.get(name)]
 
 
 def _fix_seeds() -> None:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import rlnotes
+from rlnotes import exercises
 from rlnotes._util.files import bundled
 from rlnotes._util.functions import is_installed
 from rlnotes._util.validation import InputError
@@ -58,11 +59,9 @@ def _bubblewrap(shown: Sequence[Path]) -> list[str]:
         command += ["--size", str(_WRITABLE_BYTES), "--tmpfs", folder]
     for path in [*_readable(), *shown]:
         command += ["--ro-bind", str(path), str(path)]
-    locked = ["/proc", "/dev", "/"]
-    if (solutions := _PACKAGE / "notebooks").exists():
-        command += ["--tmpfs", str(solutions)]
-        locked.append(str(solutions))
-    for folder in locked:
+    notebooks = bundled("notebooks")  # which hold the solutions, so only their checks are shown
+    command += ["--tmpfs", str(notebooks), "--ro-bind", *exercises.__path__, *exercises.__path__]
+    for folder in ("/proc", "/dev", "/", str(notebooks)):
         command += ["--remount-ro", folder]
     return [*command, "--chdir", "/tmp", "--"]
 

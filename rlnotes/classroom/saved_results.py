@@ -9,6 +9,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 import rlnotes
+from rlnotes import exercises
 from rlnotes._util.files import checksum, write_atomically
 from rlnotes.classroom.messages import Job
 from rlnotes.classroom.sandbox import libraries
@@ -53,4 +54,5 @@ def _installation() -> list[object]:
     """Python, the source of rlnotes, and the libraries, whose folders name their versions."""
     names = [name for folder in libraries() if folder.is_dir() for name in os.listdir(folder)]
     versions = sorted(name for name in names if name.endswith("-info"))
-    return [sys.version, _contents([Path(rlnotes.__file__).parent], "*.py"), versions]
+    source = _contents(map(Path, [*rlnotes.__path__, *exercises.__path__]), "*.py")
+    return [sys.version, source, versions]

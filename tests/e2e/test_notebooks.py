@@ -11,7 +11,7 @@ from conftest import ROOT
 from PIL import Image
 from run_notebooks import NOTEBOOKS, WIDGET, run
 
-from rlnotes.exercises.checker import CHECKS, check
+from rlnotes.exercises import CHECKS, check
 
 every_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 

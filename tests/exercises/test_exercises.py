@@ -15,8 +15,7 @@ import mutants
 import pytest
 
 from rlnotes._util.progress import Progress, parallel_map, run_interruptibly
-from rlnotes.exercises import Wrong, check, exercise, expect
-from rlnotes.exercises.checker import CHECKS, BrokenCheck
+from rlnotes.exercises import CHECKS, BrokenCheck, Wrong, check, exercise, expect
 
 pytestmark = pytest.mark.slow
 
@@ -130,7 +129,7 @@ ROUTES = {
 
 @pytest.mark.parametrize("route", ROUTES.values(), ids=ROUTES)
 def test_only_an_answers_own_work_counts_against_its_limit(route, monkeypatch):
-    monkeypatch.setattr("rlnotes.exercises.limit._IDLE", 0)  # so a busy machine changes nothing
+    monkeypatch.setattr("rlnotes._util.time_limit._IDLE", 0)  # so a busy machine changes nothing
     monkeypatch.setitem(CHECKS, "work", (lambda answer: route(answer) and None, "", 0.4))
     over = threading.Event()
 

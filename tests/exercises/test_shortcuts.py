@@ -15,7 +15,10 @@ TOOLS = {name: tools for name, tools, _ in mutants.solutions()}
 IMPORTS = """
 import types
 import rlnotes
-from rlnotes.exercises import cases, planning, prediction
+from importlib import import_module
+from rlnotes.exercises import cases
+planning = import_module("rlnotes.exercises.15_exploring_and_planning")
+prediction = import_module("rlnotes.exercises.14_prediction_and_control")
 from rlnotes.thule import advice
 """
 SWAP = """
@@ -26,8 +29,7 @@ def swap(P):
     dungeon = types.SimpleNamespace(P=P, n_states=len(P), n_actions=most, floor=range(len(P)))
 """
 PIG = """
-from rlnotes.exercises.template import _pig
-positions, pig = _pig()
+positions, pig = import_module("rlnotes.exercises.03_what_a_state_should_be")._pig()
 number, best = {p: n for n, p in enumerate(positions)}, rlnotes.solve(pig, gamma=1)
 """
 # An exercise, a shortcut as a student would type it, and words that the feedback must hold.
@@ -55,7 +57,11 @@ SHORTCUTS = [
     ("pig_state", "lambda *position: best.q[number[position]].argmax()", "game is solved"),
     ("battle_odds", "advice.odds", "`odds`"),
     ("battle_odds", "lambda a, b: advice.odds(a, b)", "`odds`"),
-    ("thule_script", "lambda match: thule.settings.ACTIONS[advice.hint(match._g)[0]]", "`hint`"),
+    (
+        "thule_script",
+        "lambda match: thule.settings.ACTIONS[advice.hint(match._g)[0]]",
+        "`hint`",
+    ),
     ("command", "'cautious'", "function of your own"),
     ("command", "rlnotes.rpg.Planner()", "function of your own"),
     ("command", "rlnotes.train(Battle(), rlnotes.QLearning(), episodes=1).policy", "your own"),

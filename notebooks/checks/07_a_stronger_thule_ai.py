@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 from rlnotes import evaluate
-from rlnotes.exercises.cases import repeatable, seeded
-from rlnotes.exercises.checker import Wrong, exercise, expect
+from rlnotes.exercises import Wrong, exercise, expect
 from rlnotes.thule import KingOfThule
+
+from .cases import repeatable, seeded
 
 
 @exercise(

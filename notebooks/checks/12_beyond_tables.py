@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rlnotes.exercises.cases import seeded
-from rlnotes.exercises.checker import exercise, expect
+from rlnotes.exercises import exercise, expect
+
+from .cases import seeded
 
 _ENDED = "After the end there is nothing to come."
 

@@ -7,9 +7,10 @@ from typing import Any
 from rlnotes import evaluate
 from rlnotes._util.files import bundled
 from rlnotes.designer.matchups import one_move_players
-from rlnotes.exercises.cases import seeded
-from rlnotes.exercises.checker import Wrong, exercise
+from rlnotes.exercises import Wrong, exercise
 from rlnotes.rpg import Battle
+
+from .cases import seeded
 
 _CLASSIC = ["knight", "thief", "wizard", "cleric"]
 

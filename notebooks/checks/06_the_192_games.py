@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from rlnotes.exercises.cases import seeded
-from rlnotes.exercises.checker import exercise, expect
+from rlnotes.exercises import exercise, expect
+
+from .cases import seeded
 
 
 @exercise(

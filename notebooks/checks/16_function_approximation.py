@@ -8,9 +8,10 @@ from scipy.special import softmax
 from rlnotes import Step, TableGame
 from rlnotes._compile.rng import Rng
 from rlnotes._util.rows import Floats, Ints
-from rlnotes.exercises.cases import Watched, random_transitions, repeatable, seeded
-from rlnotes.exercises.checker import Wrong, exercise, expect
+from rlnotes.exercises import Wrong, exercise, expect
 from rlnotes.learning.own_learners import first_of
+
+from .cases import Watched, random_transitions, repeatable, seeded
 
 
 @exercise(

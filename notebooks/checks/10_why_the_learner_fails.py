@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from rlnotes.exercises.cases import learned_on, seeded
-from rlnotes.exercises.checker import Wrong, exercise, expect
+from rlnotes.exercises import Wrong, exercise, expect
 from rlnotes.rpg import Battle
+
+from .cases import learned_on, seeded
 
 
 @exercise(

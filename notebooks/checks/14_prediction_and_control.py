@@ -10,7 +10,9 @@ import numpy as np
 from rlnotes import Step, TableGame
 from rlnotes._compile.rng import Rng
 from rlnotes._util.rows import Floats
-from rlnotes.exercises.cases import (
+from rlnotes.exercises import Wrong, close, exercise, expect
+
+from .cases import (
     Watched,
     action_shares,
     random_transitions,
@@ -18,8 +20,7 @@ from rlnotes.exercises.cases import (
     seeded,
     table_in,
 )
-from rlnotes.exercises.checker import Wrong, close, exercise, expect
-from rlnotes.exercises.shortcuts import unaided
+from .shortcuts import unaided
 
 Answer = Callable[..., Any]
 Episode = tuple[list[int], list[float]]  # its states, and the reward that followed each

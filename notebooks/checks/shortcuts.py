@@ -7,7 +7,7 @@ from collections.abc import Callable
 from types import FrameType
 from typing import ParamSpec, TypeVar
 
-from rlnotes.exercises.checker import Wrong
+from rlnotes.exercises import Wrong
 
 P = ParamSpec("P")
 R = TypeVar("R")

@@ -4,9 +4,10 @@ import functools
 from typing import Any
 
 from rlnotes import Step, evaluate
-from rlnotes.exercises.cases import GOOD_STATE, learned_on, real_moves, seeded
-from rlnotes.exercises.checker import Wrong, exercise, expect
+from rlnotes.exercises import Wrong, exercise, expect
 from rlnotes.rpg import Battle, Rewards, Situation
+
+from .cases import GOOD_STATE, learned_on, real_moves, seeded
 
 
 def _learned(battle: Battle) -> Any:

@@ -1,8 +1,13 @@
-"""Runs a check and words its result."""
+"""Checks for the notebooks' exercises. Each tests what an answer does, not how it is written.
+
+This module runs a check and words its result. The checks themselves are in `notebooks/checks`.
+"""
 
 import contextlib
 import dis
 import html
+import importlib
+import pkgutil
 import reprlib
 import traceback
 from collections.abc import Callable, Iterator, Mapping
@@ -12,9 +17,12 @@ from typing import Any
 
 import numpy as np
 
+from rlnotes._util.files import bundled
 from rlnotes._util.functions import is_installed
+from rlnotes._util.time_limit import TooLong, time_limit
 from rlnotes._util.validation import InputError, unknown
-from rlnotes.exercises.limit import TooLong, time_limit
+
+__all__ = ["Feedback", "Wrong", "check", "exercise", "expect"]
 
 Check = Callable[[Any], str]
 CHECKS: dict[str, tuple[Check, str, float]] = {}  # with its hint and its seconds
@@ -182,3 +190,10 @@ def _shown(value: Any, digits: int) -> str:
         return reprlib.repr(np.round(numbers_in(value), digits).tolist())
     except (TypeError, ValueError):
         return reprlib.repr(value)
+
+
+# With a `__path__`, this module is a package whose submodules are the files of that folder.
+# Importing each one registers its checks.
+__path__ = [str(bundled("notebooks") / "checks")]
+for _module in pkgutil.iter_modules(__path__):
+    importlib.import_module(f"{__name__}.{_module.name}")

@@ -9,8 +9,9 @@ import numpy as np
 
 from rlnotes import PerVisit, QLearning, TableGame, customise, evaluate_many, solve, train_many
 from rlnotes._compile.rng import Rng
-from rlnotes.exercises.cases import Transitions, seeded
-from rlnotes.exercises.checker import Wrong, exercise
+from rlnotes.exercises import Wrong, exercise
+
+from .cases import Transitions, seeded
 
 _GOAL, _TURNS, _MOST_STATES = 40, 5, 20
 

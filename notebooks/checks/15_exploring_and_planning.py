@@ -7,9 +7,10 @@ from scipy.special import softmax
 
 from rlnotes._compile.rng import Rng
 from rlnotes._util.rows import Floats
-from rlnotes.exercises.cases import seeded
-from rlnotes.exercises.checker import Wrong, exercise, expect
-from rlnotes.exercises.shortcuts import unaided
+from rlnotes.exercises import Wrong, exercise, expect
+
+from .cases import seeded
+from .shortcuts import unaided
 
 Move = tuple[int, int, float, int, bool]
 

@@ -11,7 +11,9 @@ import numpy as np
 from rlnotes import Outcome, Step
 from rlnotes._compile.rng import Rng
 from rlnotes._util.rows import Floats
-from rlnotes.exercises.cases import (
+from rlnotes.exercises import Wrong, close, exercise, expect, numbers_in
+
+from .cases import (
     Transitions,
     Watched,
     action_shares,
@@ -20,8 +22,7 @@ from rlnotes.exercises.cases import (
     seeded,
     table_in,
 )
-from rlnotes.exercises.checker import Wrong, close, exercise, expect, numbers_in
-from rlnotes.exercises.shortcuts import unaided
+from .shortcuts import unaided
 
 _NOT_SARSA = "The next action's value makes it SARSA, and an average makes it Expected SARSA."
 

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from rlnotes import Grid, evaluate, solve
-from rlnotes.exercises.cases import Transitions, exact_q, random_transitions, seeded
-from rlnotes.exercises.checker import Wrong, close, exercise, expect, numbers_in
-from rlnotes.exercises.shortcuts import unaided
+from rlnotes.exercises import Wrong, close, exercise, expect, numbers_in
+
+from .cases import Transitions, exact_q, random_transitions, seeded
+from .shortcuts import unaided
 
 _CAVE = """
     . . G

@@ -10,7 +10,7 @@ import numpy as np
 from rlnotes import QLearning, Step, customise, evaluate, evaluate_many, train_many
 from rlnotes._compile.rng import Rng
 from rlnotes._util.rows import Floats
-from rlnotes.exercises.checker import Wrong
+from rlnotes.exercises import Wrong
 from rlnotes.learning.own_learners import as_table
 from rlnotes.rpg import Battle
 

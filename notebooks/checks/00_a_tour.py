@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from rlnotes import Run, evaluate
-from rlnotes.exercises.cases import GOOD_STATE, learned_on
-from rlnotes.exercises.checker import Wrong, close, exercise
+from rlnotes.exercises import Wrong, close, exercise
 from rlnotes.rpg import Battle
+
+from .cases import GOOD_STATE, learned_on
 
 
 @exercise("Section 2 trained an agent on one battle. What must be different about yours?")
