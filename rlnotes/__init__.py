@@ -3,7 +3,7 @@
 Read these three files first:
 
     learning/learners.py    the Q update, and the target of each of the four learners
-    learning/loop.py        the loop in which an agent plays a game
+    learning/training.py    `train`, and the loop in which an agent plays a game
     rpg/rules/damage.py     the battle's damage rule
 """
 
@@ -13,15 +13,21 @@ import gymnasium
 
 from rlnotes._util.lazy import on_first_use
 from rlnotes._util.results import reference
-from rlnotes.learning.adapters.custom import customise
-from rlnotes.learning.adapters.grid import Grid
-from rlnotes.learning.adapters.table import TableGame
+from rlnotes.envs.custom import customise
+from rlnotes.envs.grid import Grid
+from rlnotes.envs.table import TableGame
 from rlnotes.learning.game import Game, Outcome, Step
-from rlnotes.learning.learners import DoubleQLearning, ExpectedSarsa, QLearning, Sarsa
+from rlnotes.learning.learners import (
+    Decay,
+    DoubleQLearning,
+    ExpectedSarsa,
+    Linear,
+    PerVisit,
+    QLearning,
+    Sarsa,
+)
 from rlnotes.learning.own_learners import OwnLoop, OwnRule
-from rlnotes.learning.policy import Policy
-from rlnotes.learning.runs import Run
-from rlnotes.learning.schedules import Decay, Linear, PerVisit
+from rlnotes.learning.policy import Policy, Run
 from rlnotes.learning.solver import Solution, solve
 from rlnotes.learning.training import evaluate, evaluate_many, train, train_many
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from rlnotes.learning.adapters import spec_of
+from rlnotes.envs import spec_of
 
 ALPHA, GAMMA = 0.1, 0.99
 Trainer = Callable[[int], tuple[Any, int]]  # from a seed

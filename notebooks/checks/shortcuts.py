@@ -13,7 +13,7 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 # These hold solvers, learners and scripts, and the functions that give the checks their values.
-_PACKAGES = "rlnotes.learning.", "rlnotes.thule.", "rlnotes.exercises."
+_PACKAGES = "rlnotes.learning.", "rlnotes.envs.", "rlnotes.thule.", "rlnotes.exercises."
 
 
 def unaided(answer: Callable[P, R], without: str = "") -> Callable[P, R]:

@@ -20,7 +20,7 @@ from rlnotes._compile import jit, pointers
 from rlnotes._util.functions import fingerprint, is_readers
 from rlnotes._util.progress import notify, run_interruptibly
 
-_PATIENCE = 120  # seconds to wait for another process that is compiling the same code
+_LOCK_SECONDS = 120  # seconds to wait for another process that is compiling the same code
 _compiling = threading.RLock()
 _cache_folders: dict[str, Path] = {}  # those in use, by their names under NUMBA_CACHE_DIR
 
@@ -33,29 +33,31 @@ class Kernel:
 
     def __init__(self, function: Callable[..., Any], title: str = "") -> None:
         self.plain, self._title = function, title
-        self._made: dict[tuple[Any, ...], Any] = {}
+        self.results: dict[tuple[Any, ...], Any] = {}  # numba's, by the arguments' types
 
-    def __call__(self, *arguments: Any) -> Any:
+    def __call__(self, *arguments: object) -> Any:
         return self.bound(*arguments)(*arguments)
 
-    def bound(self, *example: Any) -> Callable[..., Any]:
+    def bound(self, *example: object) -> Callable[..., Any]:
         """The function for arguments of the example's types, which it does not check again."""
         if not jit.is_compiled():
             return self.plain
-        return cast(Callable[..., Any], self.made(*map(pointers.type_of, example)).entry_point)
+        return cast(
+            Callable[..., Any], self.compiled_for(*map(pointers.type_of, example)).entry_point
+        )
 
-    def made(self, *kinds: Any, title: str = "") -> Any:
+    def compiled_for(self, *kinds: Any, title: str = "") -> Any:
         """numba's result for arguments of these types."""
-        if kinds not in self._made:
-            run_interruptibly(lambda: self._make(kinds, title or self._title))
-        return self._made[kinds]
+        if kinds not in self.results:
+            run_interruptibly(lambda: self._compile(kinds, title or self._title))
+        return self.results[kinds]
 
-    def _make(self, kinds: tuple[Any, ...], title: str) -> None:
+    def _compile(self, kinds: tuple[Any, ...], title: str) -> None:
         with _compiling:
-            if kinds in self._made:
+            if kinds in self.results:
                 return
             # numba misses edits to whatever the function calls, so all that goes into its name.
-            classes = [getattr(kind, "instance_class", None) for kind in kinds]
+            classes = _classes_in(kinds)
             layouts = [str(getattr(kind, "target", kind)) for kind in kinds]
             plumbing = (
                 jit.helper,
@@ -70,17 +72,28 @@ class Kernel:
             dispatcher = numba.njit(nogil=True, **jit.OPTIONS)(named)
             with _cached(dispatcher, title):
                 dispatcher.compile(kinds)
-            self._made[kinds] = dispatcher.overloads[kinds]
+            self.results[kinds] = dispatcher.overloads[kinds]
 
 
-def address_of(made: Any) -> int:
+def _classes_in(kinds: Any) -> list[type]:
+    """The classes of the named tuples among these types, and of those inside them."""
+    classes = []
+    for kind in kinds:
+        if hasattr(kind, "instance_class"):
+            fields = getattr(getattr(kind, "target", kind), "types", ())
+            classes += [kind.instance_class, *_classes_in(fields)]
+    return classes
+
+
+def address_of(result: Any) -> int:
     """Where the machine code of one of numba's results is."""
-    return int(made.library.get_pointer_to_function(made.fndesc.llvm_func_name))
+    return int(result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
 
 
-def _is_ours(thing: Any) -> bool:
+def _is_ours(thing: object) -> bool:
+    """Whether a fingerprint follows this: our own code, and a user's patch of it."""
     name = thing.__name__ if isinstance(thing, ModuleType) else getattr(thing, "__module__", "")
-    return str(name).partition(".")[0] == "rlnotes" or is_readers(thing)  # the latter is a patch
+    return str(name).partition(".")[0] == "rlnotes" or is_readers(thing)
 
 
 class _CheckedFile(IndexDataCacheFile):  # type: ignore[misc]
@@ -112,12 +125,12 @@ class _Cache(FunctionCache):  # type: ignore[misc]
             with contextlib.suppress(OSError):
                 self.flush()
         if found is None:
-            _explain(self.title)
+            _announce(self.title)
         return found
 
-    def save_overload(self, signature: Any, made: Any) -> None:
+    def save_overload(self, signature: Any, result: Any) -> None:
         with contextlib.suppress(Exception):
-            super().save_overload(signature, made)
+            super().save_overload(signature, result)
 
 
 def copy_cache(destination: Path) -> None:
@@ -129,7 +142,7 @@ def copy_cache(destination: Path) -> None:
             shutil.copyfile(file, destination / name / file.name)
 
 
-def _explain(title: str) -> None:
+def _announce(title: str) -> None:
     if title:
         notify(f"Compiling {title}. This takes some seconds, and happens once.")
 
@@ -144,7 +157,7 @@ def _cached(dispatcher: Any, title: str) -> Iterator[None]:
         try:
             cache = dispatcher._cache = _Cache(dispatcher.py_func)
         except (RuntimeError, OSError):  # no folder can be written, so every process compiles
-            _explain(title)
+            _announce(title)
         else:
             lock = FileLock(Path(cache.cache_path) / f"{dispatcher.py_func.__qualname__}.lock")
             cache.title = title
@@ -152,13 +165,15 @@ def _cached(dispatcher: Any, title: str) -> Iterator[None]:
                 try:
                     held.enter_context(lock.acquire(timeout=1.5))
                 except Timeout:
-                    _explain(title)
+                    _announce(title)
                     cache.title = ""
-                    held.enter_context(lock.acquire(timeout=_PATIENCE))
+                    held.enter_context(lock.acquire(timeout=_LOCK_SECONDS))
         yield
 
 
 class _GiveUp(event.Listener):  # type: ignore[misc]
+    """Ends the thread that is compiling, at the start of its next pass."""
+
     def on_start(self, step: Any) -> None:
         raise SystemExit
 
@@ -167,7 +182,7 @@ class _GiveUp(event.Listener):  # type: ignore[misc]
 
 
 @atexit.register
-def _leave() -> None:
+def _stop_compiling() -> None:
     """End any compiling that an interrupt left running: Python crashes if it exits meanwhile."""
     with event.install_listener("numba:run_pass", _GiveUp()), global_compiler_lock:
         pass

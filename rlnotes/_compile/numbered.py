@@ -11,6 +11,8 @@ from numba.extending import intrinsic, models, overload, register_model
 
 
 class Numbered(types.Type):  # type: ignore[misc]
+    """numba's type for an int with the fields of the named tuple `facts` as its attributes."""
+
     def __init__(self, facts: Any) -> None:
         self.facts = facts
         super().__init__(facts.instance_class.__name__.strip("_"))
@@ -52,9 +54,9 @@ class _Facts(AttributeTemplate):  # type: ignore[misc]
 
 @lower_getattr_generic(Numbered)  # type: ignore[untyped-decorator]
 def _fact(context: Any, builder: Any, kind: Numbered, value: Any, name: str) -> Any:
-    place = kind.facts.fields.index(name)
-    fact = builder.extract_value(context.make_helper(builder, kind, value).facts, place)
-    return impl_ret_borrowed(context, builder, kind.facts.types[place], fact)
+    index = kind.facts.fields.index(name)
+    fact = builder.extract_value(context.make_helper(builder, kind, value).facts, index)
+    return impl_ret_borrowed(context, builder, kind.facts.types[index], fact)
 
 
 @lower_cast(Numbered, types.Number)  # type: ignore[untyped-decorator]

@@ -1,64 +1,119 @@
-"""Compiles a user's own functions, or says in one line why they run as Python."""
+"""Compiles a user's functions, and runs them where they can be stopped."""
 
-import contextlib
-import functools
 import inspect
 import threading
 import warnings
-import weakref
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from types import FunctionType
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, TypeVar
 
 import numba
+import numpy as np
+from numba import _helperlib
 from numba.core.errors import NumbaWarning
 
 from rlnotes._compile.pointers import Pinned
 from rlnotes._compile.rng import is_default
-from rlnotes._compile.stopping import stoppably
+from rlnotes._compile.stopping import run_stoppably
 from rlnotes._compile.subset.compiler import Compiler
 from rlnotes._compile.subset.library import rebuilt
 from rlnotes._compile.subset.outside import constant, detached
-from rlnotes._compile.subset.registry import Uncertain, Unsupported
+from rlnotes._compile.subset.registry import Unsupported
 from rlnotes._util import global_random
-from rlnotes._util.functions import fingerprint, is_installed, is_readers
-from rlnotes._util.progress import notify_unless_failing, postponing, run_interruptibly
-from rlnotes._util.validation import listed
+from rlnotes._util.functions import arrays_in, fingerprint, is_readers, without_jit
+from rlnotes._util.progress import run_interruptibly
 
-P = ParamSpec("P")
 R = TypeVar("R")
-_KEPT = 256  # compiled functions
+Dispatcher = Any  # numba's object for a function that it compiles when it knows the types
+_MAX_DISPATCHERS = 256
 _lock = threading.RLock()
-_translations: dict[str, Any] = {}
-_told: weakref.WeakKeyDictionary[Any, str] = weakref.WeakKeyDictionary()
+_dispatchers: dict[str, Dispatcher] = {}  # by the fingerprint of the function, oldest first
 
 
-def translated(function: Any, inlined: bool = True) -> Any:
+class CompiledFunction:
+    """Stands in for a user's function in a wrapper or a learner that is to run as machine code.
+
+    inlined: whether our compiled code calls it. If not, Python calls it, through `bind`.
+    """
+
+    def __init__(self, function: Callable[..., object], inlined: bool = True) -> None:
+        self.__wrapped__, self._inlined = function, inlined  # `inspect.signature` follows this name
+        self.dispatcher = jit_user_function(function, inlined)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Another process compiles it for itself."""
+        return CompiledFunction, (self.__wrapped__, self._inlined)
+
+    def __call__(self, **arguments: object) -> object:
+        return self.bind(arguments)()
+
+    def bind(self, arguments: Mapping[str, object]) -> Callable[[], object]:
+        """Compile the function for these arguments, and return its call, to be made later."""
+        given = inspect.signature(self.__wrapped__).bind(**arguments)
+        given.apply_defaults()
+        defaults = [value for name, value in given.arguments.items() if name not in arguments]
+        if arrays_in(*(value for value in defaults if not callable(value))):
+            raise Unsupported("an array is a default (pass it as a setting)")
+        converted = [_argument(name, value) for name, value in given.arguments.items()]
+        entry = compile_for(self.dispatcher, tuple(kind for kind, _ in converted)).entry_point
+
+        def call() -> object:
+            # Holding the `Pinned` ones until now has kept alive what their addresses point to.
+            values = (v.address if isinstance(v, Pinned) else v for _, v in converted)
+            return rebuilt(entry(*values))
+
+        return call
+
+
+def _argument(name: str, value: object) -> tuple[Any, object]:
+    """numba's type for an argument of a user's loop, and the value that compiled code gets."""
+    if isinstance(value, Pinned):
+        return value.type, value
+    if is_readers(without_jit(value)) and callable(value):
+        value = jit_user_function(value)
+    elif not (name == "rng" and is_default(value)):
+        value = constant(value, f"its setting {name}")
+    try:
+        return numba.typeof(value), value
+    except (ValueError, TypeError, numba.NumbaError):
+        raise Unsupported(f"its setting {name} is not among what is compiled") from None
+
+
+def jit_user_function(function: object, inlined: bool = True) -> Dispatcher:
     """numba's dispatcher for a function. It is used again until anything that it reads changes."""
-    function = getattr(function, "py_func", function)
+    function = without_jit(function)
     if not isinstance(function, FunctionType):
         raise Unsupported(f"it is a {type(function).__name__}, and not a plain function")
     with _lock:
-        if (key := fingerprint(function, inlined)) not in _translations:
-            if len(_translations) >= _KEPT:
-                del _translations[next(iter(_translations))]
+        if (key := fingerprint(function, inlined)) not in _dispatchers:
+            if len(_dispatchers) >= _MAX_DISPATCHERS:
+                del _dispatchers[next(iter(_dispatchers))]
             options = {"boundscheck": True, "_nrt": True, "error_model": "python", "nogil": True}
             options |= {"no_cpython_wrapper": inlined, "no_cfunc_wrapper": True}
             jitted = numba.njit(pipeline_class=Compiler, forceinline=inlined, **options)
-            _translations[key] = jitted(detached(function))
-        return _translations[key]
+            _dispatchers[key] = jitted(detached(function))
+        return _dispatchers[key]
 
 
-def joining(function: Callable[..., Any]) -> Any:
-    """The dispatcher for a function of ours that calls translated ones."""
-    return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=True)(function)
+def jit_glue(function: Callable[..., R]) -> Callable[..., R]:
+    """The dispatcher for a function of ours that calls a user's, and is called by its address."""
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": True}
+    dispatcher: Callable[..., R] = numba.njit(**options)(function)
+    return dispatcher
 
 
-def made(dispatcher: Any, kinds: tuple[Any, ...], result: Any = None) -> Any:
+def jit_inline(function: Callable[..., R]) -> Callable[..., R]:
+    """The dispatcher for a part of such a function. Its code is copied into the caller before
+    types are inferred, which is quicker than compiling it by itself."""
+    dispatcher: Callable[..., R] = numba.njit(inline="always")(function)
+    return dispatcher
+
+
+def compile_for(dispatcher: Dispatcher, kinds: tuple[Any, ...], result: Any = None) -> Any:
     """numba's result for arguments of these types. It raises `Unsupported` if there is none."""
-    refused = vars(dispatcher).setdefault("refused", {})
+    refused = dispatcher.__dict__.setdefault("refused", {})  # so that a failure is not tried again
 
-    def make() -> None:
+    def attempt() -> None:
         try:
             with warnings.catch_warnings(action="ignore", category=NumbaWarning):
                 dispatcher.compile(kinds if result is None else result(*kinds))
@@ -68,95 +123,52 @@ def made(dispatcher: Any, kinds: tuple[Any, ...], result: Any = None) -> Any:
             refused[kinds] = "it takes or returns values of other types than it should"
 
     if kinds not in dispatcher.overloads and kinds not in refused:
-        run_interruptibly(make)
+        run_interruptibly(attempt)
     if kinds in refused:
         raise Unsupported(refused[kinds])
     return dispatcher.overloads[kinds]
 
 
-def ready(function: Any, arguments: Mapping[str, Any]) -> Callable[[], Any]:
-    """The call of the compiled function with these arguments, to be made later."""
-    dispatcher, kinds, values = translated(function, inlined=False), [], []
-    given = inspect.signature(function).bind(**arguments)
-    given.apply_defaults()
-    defaults = [value for name, value in given.arguments.items() if name not in arguments]
-    if arrays_in(*(value for value in defaults if not callable(value))):
-        raise Unsupported("an array is a default (pass it as a setting)")
-    for name, value in given.arguments.items():
-        if is_readers(getattr(value, "py_func", value)) and callable(value):
-            value = translated(value)
-        elif not (isinstance(value, Pinned) or (name == "rng" and is_default(value))):
-            value = constant(value, f"its setting {name}")
-        try:
-            kinds.append(value.type if isinstance(value, Pinned) else numba.typeof(value))
-        except (ValueError, TypeError, numba.NumbaError):
-            raise Unsupported(f"its setting {name} is not among what is compiled") from None
-        values.append(value.address if isinstance(value, Pinned) else value)
-    entry = made(dispatcher, tuple(kinds)).entry_point
-    return lambda alive=arguments: rebuilt(entry(*values))  # type: ignore[misc]
-
-
-def run_compiled(
-    work: Callable[[], R], tick: Callable[[], object], seed: int, testing: bool = False
-) -> R:
-    """A user's compiled code may never hand back, so it runs where it can be stopped."""
+def run_compiled(work: Callable[[], R], tick: Callable[[], object], seed: int, testing: bool) -> R:
+    """Run a user's compiled code, with the global generators seeded. It may never return, so it
+    runs on a thread that can be stopped, and `tick` is called while it does."""
 
     def seeded_work() -> R:
-        global_random.seed_compiled(seed, testing)
+        _seed_compiled(seed, testing)
         return work()
 
-    return stoppably(seeded_work, tick, compiled=True)
+    return run_stoppably(seeded_work, tick, compiled=True)
 
 
-def run_as_python(
-    work: Callable[[], R], tick: Callable[[], object], seed: int, testing: bool = False
-) -> R:
+def _seed_compiled(seed: int, testing: bool) -> None:
+    """Give numba's copies of the generators, which belong to this thread, the same states."""
+    for_numpy, for_python = global_random.global_seeds(seed, testing)
+    # As CPython does, split the number into words. numba takes those as bytes.
+    words = [
+        for_python >> shift & 0xFFFF_FFFF for shift in range(0, for_python.bit_length() or 1, 32)
+    ]
+    for state, key in (
+        (_helperlib.rnd_get_np_state_ptr(), for_numpy),
+        (_helperlib.rnd_get_py_state_ptr(), words),
+    ):
+        _helperlib.rnd_seed(
+            state, key if isinstance(key, int) else np.array(key, np.uint32).tobytes()
+        )
+
+
+def run_as_python(work: Callable[[], R], tick: Callable[[], object], seed: int, testing: bool) -> R:
+    """The same for a user's code in Python."""
+
     def seeded_work() -> R:
         with global_random.seeded(seed, testing):
             return work()
 
     if threading.current_thread() is threading.main_thread() or global_random.is_seeding():
         return seeded_work()  # where an interrupt reaches it
-    return stoppably(seeded_work, tick, compiled=False)
+    return run_stoppably(seeded_work, tick, compiled=False)
 
 
-def arrays_in(*things: Any) -> list[Any]:
-    """The arrays that these values hold, and that these functions read from outside."""
-    fingerprint(*things, arrays=(found := list[Any]()))
-    return found
-
-
-def reason_for(error: Exception) -> str:
-    """Why code that failed when compiled is run again as Python."""
-    if isinstance(error, Unsupported | Uncertain):
-        return str(error)
-    return f"compiled, it raises {type(error).__name__}"
-
-
-def explain(functions: Sequence[Any], reason: str) -> None:
-    """Say why functions run as Python, unless that has been said of them."""
-    names = (getattr(function, "__name__", type(function).__name__) for function in functions)
-    which = listed(dict.fromkeys(names), "and").replace("<lambda>", "a lambda")
-    with _lock, contextlib.suppress(TypeError):  # not every callable can be remembered
-        if _told.get(functions[0]) == reason:
-            return
-        _told[functions[0]] = reason
-    notify_unless_failing(f"Running {which} as Python, which is slower: {reason}.")
-
-
-def users_errors_first(function: Callable[P, R]) -> Callable[P, R]:
-    """The traceback of an error in a user's function starts there, with no notice before it."""
-
-    @functools.wraps(function)
-    def wrapper(*arguments: P.args, **named: P.kwargs) -> R:
-        try:
-            with postponing():
-                return function(*arguments, **named)
-        except Exception as error:
-            trace = error.__traceback__
-            while trace and is_installed(trace.tb_frame.f_globals.get("__file__") or ""):
-                trace = trace.tb_next
-            error.__traceback__ = trace or error.__traceback__
-            raise
-
-    return wrapper
+def writable_arrays(settings: Mapping[str, object]) -> list[np.ndarray]:
+    """The arrays among a loop's settings that compiled code can change. It can change no other."""
+    holders = [value for value in settings.values() if isinstance(value, np.ndarray | tuple)]
+    return [array for array in arrays_in(*holders) if array.flags.writeable]

@@ -19,7 +19,7 @@ from numba.extending import NativeValue, intrinsic, models, register_model, unbo
 from numba.np.arrayobj import populate_array
 
 _WORD = ir.IntType(64)
-_types: dict[Any, Any] = {}
+_types: dict[object, Any] = {}
 
 
 class Pointer(types.Type):  # type: ignore[misc]
@@ -39,30 +39,32 @@ class Pinned:
     """A NamedTuple of arrays, numbers and such tuples, which compiled code can read at `address`
     for as long as this object lives."""
 
-    def __init__(self, value: tuple[Any, ...]) -> None:
+    def __init__(self, value: tuple[object, ...]) -> None:
         self.value, self.type = value, type_of(value, pointer=True)
         self._words = np.array(_words(value), np.int64)
         self.address: int = self._words.ctypes.data
 
 
-def type_of(value: Any, pointer: bool = False) -> Any:
+def type_of(value: object, pointer: bool = False) -> Any:
     """`numba.typeof`, which is slow for rows, remembered."""
-    key = _outline(value), pointer
+    key = _type_key(value), pointer
     if key not in _types:
         _types[key] = Pointer(numba.typeof(value)) if pointer else numba.typeof(value)
     return _types[key]
 
 
-def _outline(value: Any) -> Any:
+def _type_key(value: object) -> object:
+    """All that numba's type of a value depends on."""
     if isinstance(value, np.ndarray):
         return value.dtype, value.ndim, value.flags.c_contiguous, value.flags.writeable
-    return (type(value), *map(_outline, value)) if isinstance(value, tuple) else type(value)
+    return (type(value), *map(_type_key, value)) if isinstance(value, tuple) else type(value)
 
 
-def _words(value: tuple[Any, ...]) -> list[int]:
+def _words(value: tuple[object, ...]) -> list[int]:
+    """The tuple as 64-bit words: one for a number, and an address and a shape for an array."""
     words: list[int] = []
     for field in value:
-        if type(field) in (int, bool):
+        if isinstance(field, int) and type(field) in (int, bool):
             words.append(field)
         elif type(field) is float:
             words += struct.unpack("q", struct.pack("d", field))
@@ -104,6 +106,7 @@ class _Fields(AttributeTemplate):  # type: ignore[misc]
 
 @lower_getattr_generic(Pointer)  # type: ignore[untyped-decorator]
 def _read(context: Any, builder: Any, kind: Pointer, address: Any, name: str) -> Any:
+    """Read a field from the words that `_words` wrote."""
     number = kind.target.fields.index(name)
     field, first = kind.target.types[number], sum(map(_length, kind.target.types[:number]))
 
@@ -131,24 +134,22 @@ def _read(context: Any, builder: Any, kind: Pointer, address: Any, name: str) ->
     return array._getvalue()
 
 
-def caller(result: Any) -> Callable[..., Any]:
-    """A compiled `call(code, arguments)`, for machine code that returns the numba type `result`.
-    An exception that the code raises is raised again."""
+def caller(result: Any, *kinds: Any) -> Callable[..., Any]:
+    """A compiled `call(code, arguments)`, for machine code that takes arguments of the numba types
+    `kinds` and returns a `result`. An exception that the code raises is raised again."""
 
     def call(context: Any, code: Any, arguments: Any) -> Any:
-        kinds = [types.unliteral(kind) for kind in arguments]
-
         def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            rules = context.call_conv
+            convention = context.call_conv
             target = builder.inttoptr(
-                values[0], rules.get_function_type(result, kinds).as_pointer()
+                values[0], convention.get_function_type(result, kinds).as_pointer()
             )
             given = cgutils.unpack_tuple(builder, values[1])
-            status, answer = rules.call_function(builder, target, result, kinds, given)
+            status, answer = convention.call_function(builder, target, result, kinds, given)
             with cgutils.if_unlikely(builder, status.is_error):
-                rules.return_status_propagate(builder, status)
+                convention.return_status_propagate(builder, status)
             return answer
 
-        return result(types.int64, arguments), build
+        return result(types.int64, types.Tuple(kinds)), build
 
     return intrinsic(call)  # type: ignore[no-any-return]

@@ -1,6 +1,6 @@
 """NumPy's default generator, PCG64, written out for compiled code.
 
-It works on the generator's own state. So a game and a reader's loop draw from one stream, and get
+It works on the generator's own state. So a game and a user's loop draw from one stream, and get
 the very numbers that Python would; and a call to NumPy for each would cost a tenth more time.
 """
 
@@ -16,33 +16,48 @@ from rlnotes._compile.jit import compiled
 from rlnotes._util.rows import Ints
 
 Rng: TypeAlias = np.random.Generator
-_TIMES_HIGH, _TIMES_LOW = np.uint64(0x2360ED051FC65DA4), np.uint64(0x4385DF649FCCF645)
+_MULTIPLIER_HIGH, _MULTIPLIER_LOW = np.uint64(0x2360ED051FC65DA4), np.uint64(0x4385DF649FCCF645)
 
 
 @compiled
 class NativeRng(NamedTuple):
-    """For compiled code only."""
+    """A generator as compiled code uses it. Python cannot call its method."""
 
     address: int  # of four words: the two halves of the state, then those of the increment
 
     def random(self) -> float:
         words = _words_at(self.address)
         high, low = words[_HIGH], words[_LOW]
-        high = high * _TIMES_LOW + low * _TIMES_HIGH + _high_product(low, _TIMES_LOW)
-        low = low * _TIMES_LOW + words[2 + _LOW]
+        # state = state * multiplier + increment, in 128 bits
+        high = high * _MULTIPLIER_LOW + low * _MULTIPLIER_HIGH + _high_product(low, _MULTIPLIER_LOW)
+        low = low * _MULTIPLIER_LOW + words[2 + _LOW]
         high += words[2 + _HIGH] + np.uint64(low < words[2 + _LOW])
         words[_HIGH], words[_LOW] = high, low
-        mixed, turn = high ^ low, high >> np.uint64(58)
-        mixed = mixed >> turn | mixed << (-turn & np.uint64(63))
+        # The output is the two halves, XORed and rotated by the top six bits.
+        mixed, rotation = high ^ low, high >> np.uint64(58)
+        mixed = mixed >> rotation | mixed << (-rotation & np.uint64(63))
         return float(np.int64(mixed >> np.uint64(11)) * 2.0**-53)
 
 
-def is_default(rng: Any) -> bool:
+NATIVE_RNG = types.NamedUniTuple(types.int64, 1, NativeRng)  # its type in numba
+
+
+def training_rng(seed: int) -> Rng:
+    return np.random.default_rng(seed)
+
+
+def testing_rng(seed: int) -> Rng:
+    """A stream that shares nothing with training, even under the same seed."""
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[1]))
+
+
+def is_default(rng: object) -> bool:
+    """Whether this is a generator that compiled code can draw from."""
     return type(rng) is Rng and type(rng.bit_generator) is np.random.PCG64
 
 
 def native_rng(rng: Rng) -> NativeRng:
-    """For a generator that `is_default`. They are good for as long as it lives."""
+    """The compiled form of a generator that `is_default`, valid for as long as that lives."""
     return NativeRng(ctypes.c_size_t.from_address(rng.bit_generator.ctypes.state_address).value)
 
 
@@ -52,18 +67,22 @@ def state_of(rng: Rng) -> Ints:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def dice_for(context: Any, rng: Any) -> Any:
-    """`native_rng`, in compiled code."""
-    dice = types.NamedUniTuple(types.int64, 1, NativeRng)
+def to_native_rng(context: Any, rng: Any) -> Any:
+    """In compiled code, the `NativeRng` for a generator, a `NativeRng`, or None if none is used."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        inner = context.make_helper(builder, rng, arguments[0]).bit_generator
-        kind = types.NumPyRandomBitGeneratorType("bit_generator")
-        state = context.make_helper(builder, kind, inner).state_address
-        address = builder.load(builder.inttoptr(state, state.type.as_pointer()))
-        return context.make_tuple(builder, dice, [address])
+        if rng == NATIVE_RNG:
+            return arguments[0]
+        address = ir.IntType(64)(0)
+        if rng != types.none:
+            inner = context.make_helper(builder, rng, arguments[0]).bit_generator
+            kind = types.NumPyRandomBitGeneratorType("bit_generator")
+            state = context.make_helper(builder, kind, inner).state_address
+            address = builder.load(builder.inttoptr(state, state.type.as_pointer()))
+        return context.make_tuple(builder, NATIVE_RNG, [address])
 
-    return (dice(rng), build) if isinstance(rng, types.NumPyRandomGeneratorType) else None
+    is_known = rng in (NATIVE_RNG, types.none) or isinstance(rng, types.NumPyRandomGeneratorType)
+    return (NATIVE_RNG(rng), build) if is_known else None
 
 
 @intrinsic  # type: ignore[untyped-decorator]

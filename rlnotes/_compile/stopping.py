@@ -15,12 +15,12 @@ from rlnotes._util.progress import Stopped, run_interruptibly
 R = TypeVar("R")
 
 _lock = threading.Lock()
-_unwanted: set[int] = set()  # the threads whose compiled code is to end
+_stopping: set[int] = set()  # the threads whose compiled code is to end
 _count = ctypes.c_int64()  # how many there are, which is all that a loop reads as a rule
-_is_unwanted = ctypes.CFUNCTYPE(ctypes.c_int64)(lambda: threading.get_ident() in _unwanted)
+_is_stopping = ctypes.CFUNCTYPE(ctypes.c_int64)(lambda: threading.get_ident() in _stopping)
 
 
-def stoppably(work: Callable[[], R], tick: Callable[[], object], compiled: bool) -> R:
+def run_stoppably(work: Callable[[], R], tick: Callable[[], object], compiled: bool) -> R:
     """As `run_interruptibly`, but an interrupt, or an exception from `tick`, also ends the work."""
     running: list[int] = []
     wanted = True
@@ -35,8 +35,8 @@ def stoppably(work: Callable[[], R], tick: Callable[[], object], compiled: bool)
         finally:
             with _lock:  # an exception that is on its way arrives here at the latest
                 running.clear()
-                _unwanted.discard(threading.get_ident())
-                _count.value = len(_unwanted)
+                _stopping.discard(threading.get_ident())
+                _count.value = len(_stopping)
 
     try:
         return run_interruptibly(run, tick)
@@ -44,13 +44,13 @@ def stoppably(work: Callable[[], R], tick: Callable[[], object], compiled: bool)
         with _lock:
             wanted = False
             for thread in running:
-                _end(thread, compiled)
+                _stop(thread, compiled)
 
 
-def _end(thread: int, compiled: bool) -> None:
+def _stop(thread: int, compiled: bool) -> None:
     if compiled:
-        _unwanted.add(thread)
-        _count.value = len(_unwanted)
+        _stopping.add(thread)
+        _count.value = len(_stopping)
     else:  # `except Exception` lets SystemExit through
         send = ctypes.pythonapi.PyThreadState_SetAsyncExc
         send(ctypes.c_ulong(thread), ctypes.py_object(SystemExit))
@@ -58,14 +58,14 @@ def _end(thread: int, compiled: bool) -> None:
 
 @intrinsic  # type: ignore[untyped-decorator]
 def stop_if_asked(context: Any) -> Any:
-    """For compiled code, in every loop."""
+    """Raise `Stopped` if this thread is to end. Every loop of a user's compiled code calls it."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         word = ir.IntType(64)
         count = builder.inttoptr(word(ctypes.addressof(_count)), word.as_pointer())
         is_any = cgutils.is_true(builder, builder.load_atomic(count, "monotonic", 8))
         with cgutils.if_unlikely(builder, is_any):
-            address = word(ctypes.cast(_is_unwanted, ctypes.c_void_p).value)
+            address = word(ctypes.cast(_is_stopping, ctypes.c_void_p).value)
             ask = builder.inttoptr(address, ir.FunctionType(word, []).as_pointer())
             with builder.if_then(cgutils.is_true(builder, builder.call(ask, []))):
                 context.call_conv.return_user_exc(builder, Stopped)

@@ -125,18 +125,31 @@ def is_altered(thing: object, package: str, *methods: str) -> bool:
     return False
 
 
-def fingerprint(
-    *things: object,
-    follow: Callable[[object], bool] = is_readers,
-    arrays: list[np.ndarray] | None = None,
-) -> str:
+def fingerprint(*things: object, follow: Callable[[object], bool] = is_readers) -> str:
     """A digest of functions as they are in memory now: their code, and every value that they read.
 
     follow: whether to look inside a function, class or module that is met on the way. If not, only
         its name counts.
-    arrays: a list, to which each array that is met is added.
     """
     digest = hashlib.sha256()
+    for item in _flattened(things, follow):
+        if isinstance(item, str):
+            digest.update(item.encode(errors="replace"))
+        else:
+            digest.update(f"{item.dtype}{item.shape}".encode() + item.tobytes())
+    return digest.hexdigest()[:16]
+
+
+def arrays_in(*things: object) -> list[np.ndarray]:
+    """The arrays that these values hold, and that these functions read from outside."""
+    return [item for item in _flattened(things, is_readers) if isinstance(item, np.ndarray)]
+
+
+def _flattened(
+    things: tuple[object, ...], follow: Callable[[object], bool]
+) -> list[str | np.ndarray]:
+    """All that the things hold or read, in order: each array, and a description of the rest."""
+    items: list[str | np.ndarray] = []
     # By id, the order in which each object was met. It is held, so that its id is not reused.
     seen: dict[int, tuple[int, object]] = {}
 
@@ -144,16 +157,14 @@ def fingerprint(
         """Of a module, only the `attribute_names` count: those used by the function reading it."""
         thing = without_jit(thing)
         if isinstance(thing, _SCALARS):
-            digest.update(f"{type(thing).__name__} {thing!r};".encode(errors="replace"))
+            items.append(f"{type(thing).__name__} {thing!r};")
         elif isinstance(thing, np.ndarray) and not thing.dtype.hasobject:
-            digest.update(f"{thing.dtype}{thing.shape}".encode() + thing.tobytes())
-            if arrays is not None:
-                arrays.append(thing)
+            items.append(thing)
         elif id(thing) in seen and not isinstance(thing, tuple | ModuleType):
-            digest.update(f"again {seen[id(thing)][0]};".encode())
+            items.append(f"again {seen[id(thing)][0]};")
         else:
             seen[id(thing)] = len(seen), thing
-            digest.update(f"{type(thing).__name__}(".encode())
+            items.append(f"{type(thing).__name__}(")
             if isinstance(thing, FunctionType):
                 _, attribute_names = names_in(thing.__code__)
             if isinstance(thing, ModuleType):
@@ -164,11 +175,11 @@ def fingerprint(
             else:
                 for part in _parts(thing, is_root or follow(thing)):
                     add(part, attribute_names)
-            digest.update(b")")
+            items.append(")")
 
     for thing in things:
         add(thing, frozenset(), is_root=True)
-    return digest.hexdigest()[:16]
+    return items
 
 
 def _parts(thing: object, is_followed: bool) -> Iterator[object]:

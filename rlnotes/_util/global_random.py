@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
-from numba import _helperlib
 
 # ruff: noqa: NPY002  (the global generator is what is being seeded)
 
@@ -65,19 +64,3 @@ def _entropy(seed: int) -> Callable[[int], int]:
 def is_seeding() -> bool:
     """Whether this thread is inside `seeded`. Another thread that it waited for would deadlock."""
     return bool(getattr(_this_thread, "is_seeding", False))
-
-
-def seed_compiled(seed: int, testing: bool) -> None:
-    """Give numba's copies of the generators, which belong to this thread, the same states."""
-    for_numpy, for_python = global_seeds(seed, testing)
-    # As CPython does, split the number into words. numba takes those as bytes.
-    words = [
-        for_python >> shift & 0xFFFF_FFFF for shift in range(0, for_python.bit_length() or 1, 32)
-    ]
-    for state, key in (
-        (_helperlib.rnd_get_np_state_ptr(), for_numpy),
-        (_helperlib.rnd_get_py_state_ptr(), words),
-    ):
-        _helperlib.rnd_seed(
-            state, key if isinstance(key, int) else np.array(key, np.uint32).tobytes()
-        )

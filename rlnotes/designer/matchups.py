@@ -10,7 +10,7 @@ from rlnotes._util.progress import Progress
 from rlnotes.designer.planner import Planner
 from rlnotes.designer.rule_search import TURNS, RuleSearch
 from rlnotes.designer.rules import Rule, RuleBook
-from rlnotes.learning.adapters import spec_of
+from rlnotes.envs import spec_of
 from rlnotes.learning.learners import Learner
 from rlnotes.learning.policy import Policy
 from rlnotes.learning.training import evaluate

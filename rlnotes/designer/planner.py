@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from rlnotes._compile.jit import helper, is_compiled
 from rlnotes._compile.kernels import Kernel
+from rlnotes._compile.native import native_game
 from rlnotes._compile.rng import Rng
 from rlnotes._util.rows import Flags, Floats, Ints, Rows
 from rlnotes._util.validation import InputError, Settings, whole
@@ -16,8 +17,7 @@ from rlnotes.designer.rollouts import Goal, RolloutRng, paired_difference, rollo
 from rlnotes.designer.rule_search import TURNS, RuleSearch
 from rlnotes.designer.rules import RuleBook, battle_in
 from rlnotes.learning.game import Core, Spec
-from rlnotes.learning.links import playing
-from rlnotes.learning.policy import Strategist
+from rlnotes.learning.policy import Player
 from rlnotes.rpg.rules.combat import MUTABLE_ARRAYS, Fighter
 from rlnotes.rpg.rules.rounds import BattleCore
 from rlnotes.rpg.rules.scripts import SCRIPTS
@@ -30,7 +30,7 @@ _bases: WeakKeyDictionary[Setup, dict[str, RuleBook]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Planner(Settings, Strategist):
+class Planner(Settings, Player):
     """At each turn it tries every move, plays the rest of the battle several times, and takes the
     move that did best. Its rollouts have their own random numbers, so it cannot see the future.
 
@@ -57,9 +57,9 @@ class Planner(Settings, Strategist):
             raise InputError(f"base must be 'cautious', 'aggressive' or rules, not {value!r}.")
         return value
 
-    def _seated(self, spec: Spec, core: Any) -> tuple[Any, int]:
+    def attach(self, spec: Spec, core: Core | None) -> tuple[Core, int]:
         setup = battle_in(spec)
-        if spec.hooks is not None:
+        if spec.wrappers:
             raise TypeError("A Planner cannot copy a customised game. Give it the Battle itself.")
         if isinstance(self.base, str):
             simulator, script = setup.start(by_hero=True), SCRIPTS.index(self.base)
@@ -67,18 +67,19 @@ class Planner(Settings, Strategist):
             found = _bases.setdefault(setup, {})
             if self.base is None and self.goal not in found:
                 found[self.goal] = RuleSearch(spec, self.goal, 0).run(TURNS)
-            simulator, script = (self.base or found[self.goal])._seated(spec, None)
-        return _Lookahead(self, core or setup.start(by_hero=True), simulator), script
+            simulator, script = (self.base or found[self.goal]).attach(spec, None)
+        real = core if isinstance(core, BattleCore) else setup.start(by_hero=True)
+        return _Lookahead(self, real, simulator), script
 
 
 class _Lookahead:
     """The real battle, but its `follow` chooses by rollouts on a second one, the simulator."""
 
     def __init__(self, planner: Planner, real: BattleCore, simulator: BattleCore) -> None:
-        game = playing(real)
+        game = native_game(real)
         self.reset, self.step = game.reset, game.step
         self.legal, self.episode_stats = real.legal, real.episode_stats
-        self.simulator, self.simulated_game = simulator, playing(simulator)
+        self.simulator, self.simulated_game = simulator, native_game(simulator)
         self.real_memory, self.simulator_memory = _memory(real), _memory(simulator)
         self.to_win = planner.goal == "win"
         self.results = np.zeros((2, planner.rollouts))  # of the base's move, and of another
@@ -93,7 +94,7 @@ class _Lookahead:
         saved = tuple(array.copy() for array in self.simulator_memory)
         seeds = (rng.random(self.results.shape[1]) * 2**53).astype(np.int64)
         arguments = (
-            getattr(self.simulated_game, "link", simulator),
+            self.simulated_game,
             self.legal,
             saved,
             self.simulator_memory,

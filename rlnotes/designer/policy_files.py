@@ -16,7 +16,7 @@ from rlnotes._util.validation import InputError
 from rlnotes._util.versions import read_document
 from rlnotes.designer import rule_files
 from rlnotes.designer.rules import RuleBook
-from rlnotes.learning.adapters import spec_of
+from rlnotes.envs import spec_of
 from rlnotes.learning.policy import Policy, table_for
 from rlnotes.rpg.battle import Battle, check_battle
 from rlnotes.rpg.features import BOSS_HP_LOST

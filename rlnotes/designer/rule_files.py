@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from rlnotes._util.validation import InputError, check, number, unknown
 from rlnotes.designer.rules import MAX_CONDITIONS, MAX_RULES, Condition, Rule, RuleBook
-from rlnotes.learning.adapters import spec_of
+from rlnotes.envs import spec_of
 from rlnotes.learning.game import Outcome
 from rlnotes.rpg.battle import Battle
 from rlnotes.rpg.rules.combat import is_usable
@@ -81,14 +81,17 @@ def document_of(battle: Battle, rules: RuleBook) -> dict[str, object]:
 
 def _test_cases(battle: Battle, rules: RuleBook) -> list[dict[str, object]]:
     """Situations from some battles, a few for each move that the rules make."""
-    core, script = rules._seated(spec_of(battle), None)
+    core, script = rules.attach(spec_of(battle), None)
     setup, rng = battle.setup, np.random.default_rng(0)
     cases: dict[tuple[int, int], list[dict[str, object]]] = {}
     for _ in range(3):
         core.reset(rng)
         while core.now[0].outcome == Outcome.PLAYING and core.now[0].round_number <= _CASES:
             who, action = core.now[0].hero, core.follow(script, rng)
-            case = {"situation": _situation(setup, core), "move": setup.moves_of(who)[action].name}
+            case: dict[str, object] = {
+                "situation": _situation(setup, core),
+                "move": setup.moves_of(who)[action].name,
+            }
             cases.setdefault((who, action), []).append(case)
             core.step(action, rng)
     each = max(1, _CASES // max(1, len(cases)))
@@ -134,7 +137,7 @@ def rules_from(document: dict[str, object], battle: Battle) -> RuleBook:
                 f"a job may have {MAX_RULES} rules, and a rule {MAX_CONDITIONS} conditions."
             )
     rules = RuleBook(jobs)
-    rules._seated(spec_of(battle), None)  # refuses a job or a move that the battle lacks
+    rules.attach(spec_of(battle), None)  # refuses a job or a move that the battle lacks
     return rules
 
 

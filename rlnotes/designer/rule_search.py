@@ -7,16 +7,16 @@ import numpy as np
 
 from rlnotes._compile.kernels import Kernel
 from rlnotes._compile.rng import Rng
+from rlnotes._compile.user_runs import compile_or_explain
 from rlnotes._util.progress import Progress
 from rlnotes._util.rows import Floats, Ints
 from rlnotes._util.validation import Seed, check
 from rlnotes.designer.mutations import JobRules, Mutator, simpler
 from rlnotes.designer.rollouts import Goal, RolloutRng, paired_difference, rollout
 from rlnotes.designer.rules import RuleBook, battle_in, write_rules
-from rlnotes.learning.adapters import spec_of
+from rlnotes.envs import spec_of
+from rlnotes.envs.base import wrapped
 from rlnotes.learning.game import Core, Spec
-from rlnotes.learning.hooks import wrap
-from rlnotes.learning.runs import runs_compiled
 from rlnotes.rpg.rules.combat import Term
 from rlnotes.rpg.rules.tactics import TACTICS
 
@@ -81,13 +81,13 @@ class RuleSearch:
 
         # One core plays every candidate, whose rules are written into its table of tactics.
         self.written: JobRules = dict.fromkeys(self.setup.party, ())
-        core = RuleBook(self.written)._seated(spec, None)[0]
-        fast = runs_compiled(spec, "random")
-        self.tactics, self.core = core.tactics, wrap(spec, core, fast, spec.max_steps)
-        self.game = self.core.link if fast else self.core
-        self.rollout_rng = RolloutRng(fast)
+        core = RuleBook(self.written).attach(spec, None)[0]
+        code = compile_or_explain(spec)
+        self.tactics = core.tactics
+        self.game = wrapped(code.in_spec(spec) if code else spec, core, spec.max_steps)
+        self.rollout_rng = RolloutRng(code is not None)
         example = self._arguments(self.seeds(1), np.zeros(1), np.zeros(1), 0.0)
-        self.race = race.bound(*example) if fast else race.plain
+        self.race = race.bound(*example) if code else race.plain
 
     def _arguments(
         self, seeds: Ints, rival: Floats, ours: Floats, bonus: float

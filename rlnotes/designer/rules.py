@@ -3,14 +3,15 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from rlnotes._util.rows import Rows, rows
 from rlnotes._util.validation import InputError, listed
-from rlnotes.learning.game import Spec
-from rlnotes.learning.policy import Strategist
+from rlnotes.learning.game import Core, Spec
+from rlnotes.learning.policy import Player
 from rlnotes.rpg.roster import ATTACK
 from rlnotes.rpg.rules.combat import Combat, Tactic
+from rlnotes.rpg.rules.rounds import BattleCore
 from rlnotes.rpg.rules.tactics import TACTICS, Quantity, measure_quantity
 from rlnotes.rpg.setup import Setup
 
@@ -76,7 +77,7 @@ class Rule(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class RuleBook(Strategist):
+class RuleBook(Player):
     """Rules for each job. A hero follows the first that applies and whose move it can make, and
     otherwise attacks. Print it to read them."""
 
@@ -93,7 +94,7 @@ class RuleBook(Strategist):
     def __repr__(self) -> str:
         return "\n".join(self.sentences())
 
-    def _seated(self, spec: Spec, core: Any) -> tuple[Any, int]:
+    def attach(self, spec: Spec, core: Core | None) -> tuple[BattleCore, int]:
         setup = battle_in(spec)
         tactics = rows(Tactic, len(setup.party) * MAX_RULES)
         for job in dict.fromkeys(setup.party):
@@ -103,7 +104,8 @@ class RuleBook(Strategist):
                     "Search for rules on this battle."
                 )
             write_rules(tactics, setup, job, self.jobs[job])
-        return (core or setup.start(by_hero=True))._replace(tactics=tactics), TACTICS
+        battle = core if isinstance(core, BattleCore) else setup.start(by_hero=True)
+        return battle._replace(tactics=tactics), TACTICS
 
 
 def condition_holds(setup: Setup, c: Combat, condition: Condition) -> bool:

@@ -1,12 +1,12 @@
-"""The learner. In reading order:
+"""Tabular reinforcement learning. In reading order:
 
-game.py        what a game is
-learners.py    the update, the four targets, and the learners' settings
-choices.py     epsilon-greedy
-agent.py       which update is due when, for targets of one step or many
-loop.py        the loop
-training.py    train and evaluate
+    game.py           what a game is, and the history of its episodes
+    learners.py       the learners' settings, exploration, the targets and the update
+    training.py       `train` and `evaluate`, and the loop that they run
+    policy.py         what training yields, and the other things that can be evaluated
+    solver.py         dynamic programming, for a game whose transitions are known
+    own_learners.py   `OwnLoop` and `OwnRule`, the learners that a user writes
 
-recorder.py and hooks.py run a reader's own code. adapters/ brings in other kinds of game, and
-solver.py solves those whose transitions are known.
+A function under `@helper` and a class under `@compiled` are ordinary Python, which is also
+compiled to machine code. You can read them as if the decorators were not there.
 """

@@ -1,56 +1,64 @@
-"""All that games and learners know of each other."""
+"""What a game is: the `Game` that a user writes, and the `Spec` and `Core` that the loop plays."""
 
 import functools
 import math
-import numbers
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from decimal import Decimal
 from enum import IntEnum
-from typing import Annotated, Any, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
-from rlnotes._compile.jit import helper
+from rlnotes._compile.jit import compiled, helper
 from rlnotes._compile.rng import Rng
-from rlnotes._util.rows import Flags, Floats
+from rlnotes._util.rows import Flags, Floats, Ints
 from rlnotes._util.validation import InputError, check, whole
 
-S = TypeVar("S", bound="State")
+if TYPE_CHECKING:
+    from rlnotes.envs.spaces import SpaceEncoder
+    from rlnotes.envs.state_functions import StateFunction
+    from rlnotes.envs.wrappers import Wrapper
+
 DEFAULT_MAX_STEPS = 10_000
 MAX_STEPS = 10_000_000
 MAX_CELLS = 50_000_000  # states x actions
 MAX_REWARD = 1e100  # so that no sum of rewards overflows
-LASTING = "lasting"  # among `Spec.win_sources`: to reach the time limit is to win
+SURVIVAL = "survival"  # among `Spec.win_sources`: to reach the time limit is to win
 StepLimit = Annotated[int, whole(1, MAX_STEPS)]
 Size = Annotated[int, whole(1, MAX_CELLS)]
+Columns = dict[str, NDArray[Any]]  # a table of results, before it is made a DataFrame
 
 
 class Outcome(IntEnum):
     """How a game stands after a step. `False` and `True` will do for the first two."""
 
     PLAYING = 0
-    ENDED = 1  # over, with no word on who won
+    ENDED = 1  # terminated, with no word on who won
     WON = 2
     LOST = 3
-    CUT = 4  # stopped by a time limit: no win, and the last state keeps its value
+    CUT = 4  # truncated by a time limit: no win, and the last state keeps its value
     SURVIVED = 5  # the same, in a game that is won by lasting
 
 
-@helper
-def has_ended(outcome: Outcome) -> bool:
-    """Whether the last state has no future. A time limit is not an ending."""
-    return Outcome.ENDED.value <= outcome.value <= Outcome.LOST.value
+StepResult = tuple[int, float, Outcome]  # the next state, the reward and the outcome
 
 
 @helper
-def is_win(outcome: Outcome) -> bool:
-    """Only the game can say so. What the last move paid has no bearing on it."""
+def has_ended(outcome: int) -> bool:
+    """Whether the episode has terminated, so that no reward can follow. A time limit is not an
+    ending."""
+    return outcome == Outcome.ENDED or outcome == Outcome.WON or outcome == Outcome.LOST
+
+
+@helper
+def is_win(outcome: int) -> bool:
+    """Whether the game calls this outcome a win. Rewards have no bearing on it."""
     return outcome == Outcome.WON or outcome == Outcome.SURVIVED
 
 
 @helper
-def judged(outcome: Outcome, won: bool) -> Outcome:
+def final_outcome(outcome: Outcome, won: bool) -> Outcome:
     """The outcome of an episode that is over, once it is known whether that is a win."""
     if has_ended(outcome):
         return Outcome.WON if won else Outcome.LOST
@@ -103,17 +111,18 @@ class State(int):
     legal: tuple[int, ...]
 
 
-def allowing(state: S, legal: Flags) -> S:
+def state_with_actions(number: int, legal: Flags) -> State:
+    state = State(number)
     state.legal = tuple(legal.nonzero()[0].tolist())
     return state
 
 
 class Core(Protocol):
-    """A game as the loop sees it, which plays one episode at a time."""
+    """A game in progress, as the loop plays it. It trusts the actions that it is given."""
 
     @property
     def legal(self) -> Flags:
-        """For each action, whether it is allowed now."""
+        """The action mask: for each action, whether it is allowed now."""
 
     @property
     def episode_stats(self) -> Floats:
@@ -121,65 +130,114 @@ class Core(Protocol):
 
     def reset(self, rng: Rng) -> int: ...
 
-    def step(self, action: int, rng: Rng) -> tuple[int, float, Outcome]: ...
+    def step(self, action: int, rng: Rng) -> StepResult: ...
 
     def follow(self, script: int, rng: Rng) -> int:
-        """The action that one of the game's scripts takes now."""
-
-
-class Numbering(Protocol):
-    """Between a game's own observations, or actions, and numbers from 0."""
-
-    first: int  # the game's own number for 0, if it numbers them too
-
-    def encode(self, value: Any) -> int: ...
-
-    def decode(self, number: int) -> Any: ...
+        """The action that one of the game's scripted policies takes now."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Spec:
-    """The facts about a game, and the way to start playing it. Every game is turned into one."""
+    """The facts about a game, and how to start a `Core` of it. `envs.spec_of` makes one for any
+    kind of game."""
 
     name: str  # a policy fits every game with the same name and size
     n_states: int
     n_actions: int
     max_steps: int
-    start: Callable[[str | None], Core]  # a new core, for this script or "random", if any
-    own_limit: int = MAX_STEPS  # on the steps, which `max_steps` may not exceed
+    start: Callable[[str | None], Core]  # given the name of the script that will play, if any
+    time_limit: int = MAX_STEPS  # the environment's own, which `max_steps` may not exceed
+    compiled: bool = False  # whether the core can run as machine code
+    is_table: bool = False  # whether the core only looks up a table of transitions
+
+    # Legal actions
     masked: bool = False  # whether some action is ever not allowed
-    allowed: Flags | None = None  # by state and action, if the state alone settles that
-    # For a game in Python, what has been allowed in each state so far; None where that has varied.
-    allowed_so_far: dict[int, Flags | None] = field(default_factory=dict)
     action_mask: bool = False  # whether it honours an environment's `info["action_mask"]`
-    compiled: bool = False  # whether its core is
-    light: bool = False  # whether it compiles so fast that a special case is worth its own loop
-    scripts: tuple[str, ...] = ()
-    # The tally's columns. A first one, "length", replaces the count of steps; "" hides one.
-    # In place of a type, a tuple of words makes a column of them.
+    legal_by_state: Flags | None = None  # if the state alone settles what is allowed
+    # For a game in Python, the mask seen in each state so far, or None where that has varied.
+    legal_so_far: dict[int, Flags | None] = field(default_factory=dict)
+
+    # Results
+    # The name and type of each of `episode_stats`. A first one, "length", replaces the count of
+    # steps, and "" hides one. A tuple of words in place of a type makes a column of those words.
     columns: tuple[tuple[str, type | tuple[str, ...]], ...] = ()
-    states: Numbering | None = None
-    actions: Numbering | None = None
-    view: Callable[[Any, int], Any] | None = None  # from a core and its state to an observation
-    sight: Callable[[], Any] | None = (
-        None  # gives the same for compiled code, which has `legal` too
-    )
-    layout: Any = None  # whatever else a `Strategist` needs to know of the game
-    state_functions: tuple[Any, ...] = ()  # a reader's own: see state_functions.py
-    hooks: Any = None  # a reader's own functions, if there are any: see hooks.py
     # What says that an episode is a win. Play can add to it. If it stays empty there is no `won`.
     win_sources: set[str] = field(default_factory=lambda: {"rules"})
+
+    # Players
+    scripts: tuple[str, ...] = ()
+    layout: object = None  # whatever else a `Player` needs to know of the game
+
+    # Observations and actions in the game's own form, and a user's functions of them
+    states: "SpaceEncoder | None" = None
+    actions: "SpaceEncoder | None" = None
+    observe: Callable[[Any, int], object] | None = None  # from the core and its state
+    # Returns the same for compiled code: a function of the core, its state and its legal actions.
+    compiled_observe: Callable[[], Callable[[Any, int, Ints], object]] | None = None
+    wrappers: "tuple[Wrapper, ...]" = ()  # from the innermost out
+    state_functions: "tuple[StateFunction, ...]" = ()
 
     def __post_init__(self) -> None:
         check_size(self.name, self.n_states, self.n_actions)
         object.__setattr__(self, "max_steps", check("max_steps", self.max_steps, StepLimit))
 
-    def observation(self, core: Any, state: int) -> Any:
-        """What a reader's function is shown of the game now."""
-        if self.view:
-            return self.view(core, state)
-        seen = self.states.decode(state) if self.states else int(state)
-        return allowing(State(seen), core.legal) if self.masked and type(seen) is int else seen
+    def observation(self, core: Core, state: int) -> object:
+        """What a user's function is shown of the game now."""
+        if self.observe:
+            return self.observe(core, state)
+        observation = self.states.decode(state) if self.states else int(state)
+        if self.masked and type(observation) is int:
+            return state_with_actions(observation, core.legal)
+        return observation
+
+
+@compiled
+class History(NamedTuple):
+    """A row for each episode."""
+
+    rewards: Floats
+    steps: Ints
+    won: Flags
+    cut: Flags
+    episode_stats: Floats  # as many of the game's counts as are wanted
+
+    def record_episode(
+        self, episode: int, total: float, steps: int, outcome: int, episode_stats: Floats
+    ) -> None:
+        self.rewards[episode], self.steps[episode] = total, steps
+        self.won[episode], self.cut[episode] = is_win(outcome), not has_ended(outcome)
+        for column in range(self.episode_stats.shape[1]):
+            self.episode_stats[episode, column] = episode_stats[column]
+
+
+def new_history(spec: Spec, episodes: int, details: bool) -> History:
+    stats = spec.columns if details else spec.columns[:1]  # "length" comes first
+    return History(
+        rewards=np.empty(episodes),
+        steps=np.empty(episodes, np.int64),
+        won=np.empty(episodes, np.bool_),
+        cut=np.empty(episodes, np.bool_),
+        episode_stats=np.empty((episodes, len(stats))),
+    )
+
+
+def history_columns(spec: Spec, history: History, details: bool) -> Columns:
+    """The history under the names that a user sees. A caller that only takes means stops here,
+    since a DataFrame takes longer to make than 200 battles take to play."""
+    columns: Columns = {}
+    if spec.win_sources == {SURVIVAL}:
+        columns["won"] = history.won | (history.cut & (history.steps == spec.max_steps))
+    elif spec.win_sources:
+        columns["won"] = history.won
+    columns |= {"reward": history.rewards, "length": history.steps}
+    if details:
+        columns["cut"] = history.cut
+    for (name, kind), counts in zip(spec.columns, history.episode_stats.T, strict=False):
+        if isinstance(kind, tuple):
+            columns[name] = np.array(kind)[counts.astype(int)]
+        elif name:
+            columns[name] = counts.astype(kind)
+    return columns
 
 
 def check_size(name: str, n_states: int, n_actions: int) -> None:
@@ -197,39 +255,21 @@ def as_scalar(value: Any) -> Any:
     return value.item() if math.prod(getattr(value, "shape", [0])) == 1 else value
 
 
-@functools.lru_cache(maxsize=1024, typed=True)
-def _flags_of(n_actions: int, *actions: Any) -> Flags | None:
-    numbers = [as_scalar(action) for action in actions]
-    if not numbers or not all(is_index(a, n_actions) and type(a) is not bool for a in numbers):
-        return None
-    flags = np.zeros(n_actions, np.bool_)
-    flags[numbers] = True
-    return flags
-
-
-def flags_of(n_actions: int, *actions: Any) -> Flags | None:
-    """A flag for each action, which is shared and must not be changed. None for a faulty list."""
+def mask_of(n_actions: int, *actions: object) -> Flags | None:
+    """The mask that allows these actions, or None unless they are one or more valid numbers.
+    Masks are cached, so it must not be changed."""
     try:
-        return _flags_of(n_actions, *actions)
-    except TypeError:  # which the cache raises for an array
-        return _flags_of.__wrapped__(n_actions, *actions)
+        return _cached_mask(n_actions, *actions)
+    except TypeError:  # an array cannot be a key of the cache
+        return _cached_mask.__wrapped__(n_actions, *actions)
 
 
-def is_index(number: Any, size: int) -> bool:
-    return isinstance(number, int) and 0 <= number < size
-
-
-def check_reward(reward: Any, source: str) -> float:
-    number = reward
-    if not isinstance(number, (float, int)):  # the common case is the quick one
-        number = as_scalar(reward)
-        number = float(number) if isinstance(number, numbers.Real | Decimal) else math.nan
-    if not abs(number) <= MAX_REWARD:
-        raise InputError(f"{source} gave the reward {reward!r}. A reward must be a finite number.")
-    return float(number)
-
-
-def check_won(won: Any) -> bool:
-    if not isinstance(as_scalar(won), int):
-        raise TypeError(f"The won function returned {won!r}. It must return True or False.")
-    return bool(won)
+@functools.lru_cache(maxsize=1024, typed=True)
+def _cached_mask(n_actions: int, *actions: object) -> Flags | None:
+    numbers = [as_scalar(action) for action in actions]
+    are_whole = all(isinstance(n, int) and not isinstance(n, bool) for n in numbers)
+    if not (numbers and are_whole and min(numbers) >= 0 and max(numbers) < n_actions):
+        return None
+    mask = np.zeros(n_actions, np.bool_)
+    mask[numbers] = True
+    return mask

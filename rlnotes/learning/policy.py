@@ -1,27 +1,20 @@
-"""Policies: what training yields, and the forms that `evaluate` accepts."""
+"""What training yields, and the other forms of policy that `evaluate` accepts."""
 
 import abc
 import functools
 import reprlib
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, TypeGuard
 
 import numpy as np
 import pandas as pd
+from numpy.typing import DTypeLike
 
 from rlnotes._util.progress import Progress
 from rlnotes._util.rows import Flags, Floats, Ints
 from rlnotes._util.validation import InputError, unknown
-from rlnotes.learning.game import Spec, as_scalar, flags_of
-
-
-class Learned(NamedTuple):
-    """What a policy plays from."""
-
-    q: Floats
-    visits: Ints
-    random_ties: bool
-    game: str
+from rlnotes.learning.game import Columns, Core, Spec, as_scalar, mask_of
 
 
 class Policy:
@@ -36,44 +29,58 @@ class Policy:
     """
 
     def __init__(self, q: Floats, visits: Ints, spec: Spec, random_ties: bool) -> None:
-        self._learned = Learned(q, visits, random_ties, spec.name)
+        self._q, self.visits, self.random_ties, self.game_name = q, visits, random_ties, spec.name
         self._states, self._actions = spec.states, spec.actions
-        self._masked, self._allowed, self._action_mask = spec.masked, spec.allowed, spec.action_mask
-        self._settled = {s: flags for s, flags in spec.allowed_so_far.items() if flags is not None}
-        self._meanings = [function.meaning() for function in spec.state_functions]
+        self._masked, self._action_mask = spec.masked, spec.action_mask
+        self._legal_by_state = spec.legal_by_state
+        self._known_masks = {s: mask for s, mask in spec.legal_so_far.items() if mask is not None}
+        self._encodings = [function.encoding() for function in spec.state_functions]
+
+    @property
+    def q(self) -> Floats:
+        """The action values that it plays by."""
+        if self._q.ndim == 1:
+            raise InputError(
+                "This run learned a value for each state, which does not say what to do."
+            )
+        return self._q
 
     @functools.cached_property
-    def _usable(self) -> Flags:
-        if self._allowed is not None:
-            return self._allowed
-        tried = self._learned.visits > 0
-        usable: Flags = tried | ~tried.any(axis=-1, keepdims=True)
-        for state, flags in self._settled.items():
-            usable[state] = flags
-        return usable
+    def _candidates(self) -> Flags:
+        """By state, the actions known to be legal; or else those tried; or else all of them."""
+        if self._legal_by_state is not None:
+            return self._legal_by_state
+        tried = self.visits > 0
+        candidates: Flags = tried | ~tried.any(axis=-1, keepdims=True)
+        for state, mask in self._known_masks.items():
+            candidates[state] = mask
+        return candidates
 
     def _best(self, state: Any, legal: Iterable[int] | None) -> Any:
-        q, first = learned_by(self).q, self._actions.first if self._actions else 0
-        usable: Any = True
+        """The best action for a state, or for each of the states that a NumPy index selects."""
+        n_actions, first = self.q.shape[1], self._actions.first if self._actions else 0
+        mask: Flags | bool | None = True
         if legal is not None:
-            usable = flags_of(q.shape[1], *legal)
-            if usable is None:
-                raise InputError(
-                    f"legal must list at least one action, by its number from 0 to "
-                    f"{q.shape[1] - 1}; not {legal!r}."
-                )
+            mask = mask_of(n_actions, *legal)
         elif self._masked:
-            usable = self._usable[state]
-        values = np.where(usable, np.maximum(q[state], np.finfo(float).min), -np.inf)
+            mask = self._candidates[state]
+        if mask is None:
+            raise InputError(
+                f"legal must list at least one action, by its number from 0 to "
+                f"{n_actions - 1}; not {legal!r}."
+            )
+        # A legal action worth minus infinity must still beat an illegal one.
+        values = np.where(mask, np.maximum(self.q[state], np.finfo(float).min), -np.inf)
         return values.argmax(axis=-1) + first
 
     def __getitem__(self, state: Any) -> Any:
         return self._best(state, getattr(state, "legal", None))
 
-    def __call__(self, observation: Any, legal: Iterable[int] | None = None) -> Any:
+    def __call__(self, observation: object, legal: Iterable[int] | None = None) -> Any:
         state = self._states.encode(observation) if self._states else as_scalar(observation)
         legal = getattr(observation, "legal", None) if legal is None else legal
-        if legal is None and self._masked and self._allowed is None and state not in self._settled:
+        is_known = not self._masked or self._legal_by_state is not None
+        if legal is None and not is_known and state not in self._known_masks:
             listing = "game.legal_actions()"
             if self._action_mask:
                 listing = 'np.flatnonzero(info["action_mask"])'
@@ -85,43 +92,76 @@ class Policy:
         return self._actions.decode(action - self._actions.first) if self._actions else action
 
     def __len__(self) -> int:
-        return len(self._learned.q)
+        return len(self._q)
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Ints:
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Ints:
         return np.asarray(self[:], dtype)
 
     def __repr__(self) -> str:
-        return f"<Policy for {_size(self._learned.game, self._learned.q.shape)}>"
+        return f"<Policy for {_size(self.game_name, self._q.shape)}>"
 
 
-class Contestant(abc.ABC):
-    """A player that reads a game in its own way, and so conducts its own test in `evaluate`."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Run:
+    """The result of one training.
+
+    q: the learned values, a row for each state and a column for each action.
+    visits: how often each value was updated, or in an `OwnLoop` how often its action was taken.
+    policy: plays the best action of `q`.
+    history: a row for each episode, with `reward`, `length` and, if the game says what a win is,
+        `won`.
+    measured: whatever an `OwnLoop`'s function returned after its table.
+    """
+
+    seed: int
+    q: Floats
+    visits: Ints
+    policy: Policy
+    history: pd.DataFrame
+    measured: Any = None
+
+    def __repr__(self) -> str:
+        return f"<Run: seed {self.seed}, {len(self.history):,} episodes, table {self.q.shape}>"
+
+
+def as_frame(columns: Columns) -> pd.DataFrame:
+    return pd.DataFrame(columns, pd.RangeIndex(len(columns["reward"]), name="episode"), copy=False)
+
+
+class Player(abc.ABC):
+    """A policy that is neither a table nor a function: rules, a planner or the template's AI."""
 
     @abc.abstractmethod
-    def _tested(self, game: Any, episodes: int, seed: int, bar: Progress) -> pd.DataFrame: ...
+    def attach(self, spec: Spec, core: Core | None) -> tuple[Core, int]:
+        """A core that has this player among its scripts, and the number of that script.
+
+        It carries on the given core's episode, if there is one.
+        """
+
+    def _evaluate(
+        self, game: object, episodes: int, seed: int, bar: Progress, has_options: bool
+    ) -> pd.DataFrame | None:
+        """The result of `evaluate`, from a player with a loop of its own. Others return None.
+
+        has_options: whether `epsilon`, `max_steps` or `details` was given.
+        """
+        return None
 
 
-class Strategist(abc.ABC):
-    """A player that the game's core follows like one of its own scripts."""
-
-    @abc.abstractmethod
-    def _seated(self, spec: Spec, core: Any) -> tuple[Any, int]:
-        """The core to play, made from this one or from a new one, and the script's number."""
+def is_function(policy: object) -> TypeGuard[Callable[[Any], object]]:
+    """Whether this is a user's function from observation to action."""
+    return callable(policy) and not isinstance(policy, Policy)
 
 
-def learned_by(policy: Policy) -> Learned:
-    if policy._learned.q.ndim == 1:
-        raise InputError("This run learned a value for each state, which does not say what to do.")
-    return policy._learned
-
-
-def needs_mask(policy: Any, spec: Spec) -> bool:
+def needs_mask(policy: object, spec: Spec) -> bool:
     """Whether a policy was trained on this game with an action mask that `spec` lacks."""
-    is_own = isinstance(policy, Policy) and policy._learned.game == spec.name
-    return is_own and policy._action_mask and not spec.action_mask
+    if not isinstance(policy, Policy) or policy.game_name != spec.name:
+        return False
+    return policy._action_mask and not spec.action_mask
 
 
 def no_move(state: int, spec: Spec, legal: Flags) -> InputError:
+    """The error for a policy that rules out every legal action of a state."""
     actions = [spec.actions.decode(a) if spec.actions else a for a in legal.nonzero()[0].tolist()]
     return InputError(
         f"The policy's action for state {state} is not allowed now. The legal actions are "
@@ -141,28 +181,33 @@ def check_script(name: str, spec: Spec) -> str:
     return name
 
 
-def table_for(policy: Any, spec: Spec) -> tuple[Floats, bool]:
+def table_for(policy: object, spec: Spec) -> tuple[Floats, bool]:
     """The values by which a policy plays this game, and whether it breaks ties at random."""
     if not isinstance(policy, Policy):
-        return np.require(_as_table(policy, spec), requirements=["C", "W", "E"]), True
-    (q, _, random_ties, game), shape = learned_by(policy), (spec.n_states, spec.n_actions)
+        return _for_the_loop(_as_table(policy, spec)), True
+    q, game, shape = policy.q, policy.game_name, (spec.n_states, spec.n_actions)
     if (game, q.shape) != (spec.name, shape):
         anyway = " To try its table here all the same, pass run.q." if q.shape == shape else ""
         raise InputError(
             f"This policy is from another game: it was trained on {_size(game, q.shape)}, "
             f"not {_size(spec.name, shape)}. Train one on this game.{anyway}"
         )
-    for function, meaning in zip(spec.state_functions, policy._meanings, strict=False):
-        if cause := function.restore(meaning):
+    for function, encoding in zip(spec.state_functions, policy._encodings, strict=False):
+        if cause := function.restore(encoding):
             raise InputError(
                 f"This policy is from another game: the state function is not as it was in "
                 f"training, since {cause}. Put that back, or train again. To try its table here "
                 "all the same, pass run.q."
             )
-    return np.require(q, np.float64, ["C", "W", "E"]), random_ties
+    return _for_the_loop(q), policy.random_ties
 
 
-def _as_table(policy: Any, spec: Spec) -> Floats:
+def _for_the_loop(table: Floats) -> Floats:
+    """The table as the one type of array that the loop is compiled for."""
+    return np.require(table, np.float64, ["C_CONTIGUOUS", "WRITEABLE", "ENSUREARRAY"])
+
+
+def _as_table(policy: object, spec: Spec) -> Floats:
     """A table of values, from one or from an action for each state."""
     if hasattr(policy, "policy"):
         raise TypeError(f"policy is a whole {type(policy).__name__}. Pass its .policy.")

@@ -1,34 +1,78 @@
-"""`train` and `evaluate`, for one seed or many."""
+"""`train` and `evaluate`, and the loop that they run.
+
+`train` checks its arguments and calls `train_once`, which makes an agent, has `play_episodes` run
+the loop, and returns the result. They stand here in that order, followed by the same for
+`evaluate`, and then for many seeds.
+"""
 
 import dataclasses
 import itertools
+import operator
+import time
 import warnings
-from collections.abc import Callable, Iterable, Sequence
-from typing import Annotated, Any, TypeVar
+from collections.abc import Callable, Iterable
+from typing import Annotated, Any
 
+import numpy as np
 import pandas as pd
 
-from rlnotes._compile.own_code import users_errors_first
+from rlnotes._compile import user_runs
+from rlnotes._compile.jit import is_compiled
+from rlnotes._compile.kernels import Kernel
+from rlnotes._compile.native import native_agent
+from rlnotes._compile.rng import Rng, native_rng, testing_rng, training_rng
 from rlnotes._util.copies import Snapshot, with_own_classes
 from rlnotes._util.progress import Progress, check_workers, parallel_map
+from rlnotes._util.rows import Floats
+from rlnotes._util.tracebacks import users_errors_first
 from rlnotes._util.validation import Flag, InputError, Seed, Share, check, whole
-from rlnotes.learning.adapters import spec_of
-from rlnotes.learning.game import Spec
-from rlnotes.learning.loop import as_frame, means_of
-from rlnotes.learning.policy import Contestant, needs_mask
-from rlnotes.learning.runs import AnyLearner, Run, apart, evaluate_once, runs_compiled, train_once
-from rlnotes.learning.schedules import Decay, Linear
+from rlnotes.envs import spec_of
+from rlnotes.envs.base import wrapped
+from rlnotes.envs.wrappers import POLICY_SCRIPT, PolicyWrapper
+from rlnotes.learning.game import (
+    Columns,
+    Core,
+    History,
+    Outcome,
+    Spec,
+    history_columns,
+    new_history,
+)
+from rlnotes.learning.learners import (
+    NO_MOVE,
+    UNDECIDED,
+    Agent,
+    BasicAgent,
+    Decay,
+    Learner,
+    Linear,
+    Transition,
+    new_agent,
+)
+from rlnotes.learning.own_learners import OwnLoop, OwnRule, RuleAgent, rule_agent, train_own_loop
+from rlnotes.learning.policy import (
+    Player,
+    Policy,
+    Run,
+    as_frame,
+    check_script,
+    is_function,
+    needs_mask,
+    no_move,
+    table_for,
+)
 
-T = TypeVar("T")
-R = TypeVar("R")
+AnyLearner = Learner | OwnRule | OwnLoop
+Episodes = Annotated[int, whole(1, 100_000_000)]
 MAX_SEEDS = 100_000
 MAX_BYTES = 8e9
-Episodes = Annotated[int, whole(1, 100_000_000)]
+NO_SCRIPT = -1
+_BATCH_SECONDS = 0.05  # after which the loop returns, so that an interrupt can be noticed
 
 
 @users_errors_first
 def train(
-    game: Any,
+    game: object,
     learner: AnyLearner,
     *,
     episodes: int = 1000,
@@ -49,61 +93,137 @@ def train(
     _check_learner(game, learner)
     spec = spec_of(game, max_steps, action_mask)
     episodes, seed = _check_episodes(spec, episodes, details), check("seed", seed, Seed)
+    train_seed = trainer(spec, learner)
     with Progress(episodes, "episodes", progress) as bar:
-        run = train_once(spec, learner, episodes, seed, details, bar, runs_compiled(spec, learner))
+        run = train_seed(spec, learner, seed, bar, episodes=episodes, details=details)
     _check_played([run], episodes)
     return run
 
 
-@users_errors_first
-def train_many(
-    game: Any,
-    learner: AnyLearner,
+def trainer(spec: Spec, learner: AnyLearner) -> Callable[..., Run]:
+    """The function that trains one seed. It is `train_once`, unless a user wrote some of the
+    game or the learner. That code is compiled here if it can be, and otherwise runs as Python."""
+    if isinstance(learner, Learner) and _is_built_in(spec):
+        return train_once
+    work = train_own_loop if isinstance(learner, OwnLoop) else train_once
+    return user_runs.prepare(work, spec, learner, testing=False)
+
+
+def _is_built_in(spec: Spec) -> bool:
+    return spec.compiled and not spec.wrappers and is_compiled()
+
+
+def train_once(
+    spec: Spec,
+    learner: Learner | OwnRule,
+    seed: int,
+    bar: Progress,
     *,
-    episodes: int = 1000,
-    seeds: Iterable[int] = range(20),
-    workers: int | None = None,
-    max_steps: int | None = None,
-    action_mask: bool = False,
+    episodes: int,
     details: bool = False,
-    progress: bool = True,
-) -> list[Run]:
-    """`train` once for each seed. The number of workers never changes the result.
+    call: Callable[..., None] = operator.call,
+) -> Run:
+    """Train on one seed, with arguments that have been checked.
 
-    Each seed starts from its own copy of the game and the learner as they are now, with whatever
-    their functions, classes and modules remember. The originals are not changed.
-
-    workers: by default a compiled game uses a thread on every core, and a game in plain Python
-        stays in this process. Given more than one worker, such a game gets that many processes.
+    call: calls the loop. A user's compiled code replaces it, to run where it can be stopped.
     """
-    _check_learner(game, learner)
-    spec = spec_of(game, max_steps, action_mask)
-    seeds, workers = check_seeds(seeds), check_workers(workers)
-    episodes = _check_episodes(spec, episodes, details, runs=len(seeds))
-    fast = runs_compiled(spec, learner)
-    first = None if fast else Snapshot((game, learner))
+    agent: Agent | RuleAgent
+    if isinstance(learner, Learner):
+        agent = new_agent(learner, spec, episodes)
+    else:
+        agent = rule_agent(learner, spec, episodes)
+    game = spec.start(None)
+    if not isinstance(agent, BasicAgent):  # whose loop has the table's few lines compiled into it
+        game = wrapped(spec, game, spec.max_steps)
+    history = new_history(spec, episodes, details)
 
-    def work(seed: int, bar: Progress) -> Run:
-        played, player = first.copy() if first else (None, apart(_own_schedules(learner)))
-        own = spec_of(played, max_steps, action_mask) if first else spec
-        run = train_once(own, player, episodes, seed, details, bar, fast)
-        if first and run.measured is not None:
-            run = dataclasses.replace(run, measured=with_own_classes(run.measured))
-        return run
+    call(play_episodes, spec, game, agent, NO_SCRIPT, history, training_rng(seed), bar)
 
-    runs = _each(work, seeds, episodes, progress, workers, fast)
-    _check_played(runs, episodes)
-    if any("won" in run.history for run in runs):  # a game may say what a win is only by giving one
-        for run in runs:
-            if "won" not in run.history:
-                run.history.insert(0, "won", False)
-    return runs
+    policy = Policy(agent.q, agent.visits, spec, agent.random_ties)
+    frame = as_frame(history_columns(spec, history, details))
+    return Run(seed, agent.q, agent.visits, policy, frame)
+
+
+def play_batch(
+    game: Core,
+    agent: Agent,
+    script: int,
+    max_steps: int,
+    history: History,
+    episode: int,
+    budget: int,
+    rng: Rng,
+) -> tuple[int, int]:
+    """The loop. It plays whole episodes from `episode` on, until about `budget` steps are spent.
+
+    Return the number of the next episode and -1; or, if the agent has no move, the state in which
+    it has none in place of the -1.
+    """
+    while episode < len(history.rewards) and budget > 0:
+        state = game.reset(rng)
+        action, outcome = UNDECIDED, Outcome.PLAYING
+        time, total = 0, 0.0
+        while outcome == Outcome.PLAYING:
+            if script != NO_SCRIPT:
+                action = game.follow(script, rng)
+            elif action == UNDECIDED:
+                action = agent.choose(episode, state, game.legal, rng)
+                if action == NO_MOVE:
+                    return episode, state
+            next_state, reward, outcome = game.step(action, rng)
+            if outcome == Outcome.PLAYING and time + 1 == max_steps:
+                outcome = Outcome.CUT
+            step = Transition(episode, time, state, action, reward, next_state, outcome)
+            action = agent.learn(step, game.legal, rng)
+            state = next_state
+            total += reward
+            time += 1
+        history.record_episode(episode, total, time, outcome, game.episode_stats)
+        episode += 1
+        budget -= time
+    return episode, -1
+
+
+compiled_batch = Kernel(play_batch, "the learner")
+
+
+def play_episodes(
+    spec: Spec,
+    game: Core,
+    agent: Agent | RuleAgent,
+    script: int,
+    history: History,
+    rng: Rng,
+    bar: Progress,
+) -> None:
+    """Fill the history, by running the loop in short batches and reporting after each."""
+    play: Callable[..., tuple[int, int]]
+    loop_agent: Any  # these two take the form that is fastest for the loop
+    loop_rng: Any
+    if is_compiled(game, agent):
+        loop_agent, loop_rng, budget = agent, native_rng(rng), 1 + 50_000 // spec.n_actions
+        play = compiled_batch.bound(game, agent, script, spec.max_steps, history, 0, 0, loop_rng)
+    else:  # the loop runs as Python, though the agent's methods can still be machine code
+        loop_agent, loop_rng, budget = native_agent(agent), rng, 1
+        play = play_batch
+
+    episode = 0
+    while episode < len(history.rewards):
+        first, began = episode, time.perf_counter()
+        episode, stuck_state = play(
+            game, loop_agent, script, spec.max_steps, history, first, budget, loop_rng
+        )
+        if stuck_state >= 0:
+            raise no_move(stuck_state, spec, game.legal)
+        seconds = time.perf_counter() - began + 1e-9
+        budget = 1 + int(budget * min(50, _BATCH_SECONDS / seconds))
+        bar.advance(episode - first)
 
 
 @users_errors_first
 def evaluate(
-    game: Any,
-    policy: Any,
+    game: object,
+    policy: object,
     *,
     episodes: int = 500,
     seed: int = 0,
@@ -130,21 +250,118 @@ def evaluate(
         spec = spec_of(game, max_steps, True)
     episodes, seed = _check_episodes(spec, episodes, details), check("seed", seed, Seed)
     epsilon = check("epsilon", epsilon, Share)
+    if is_function(policy):
+        spec = PolicyWrapper(base=spec, policy=policy, epsilon=epsilon).spec()
     with Progress(episodes, "episodes", progress) as bar:
-        if isinstance(policy, Contestant):
-            if epsilon or max_steps or details:
-                raise InputError("epsilon, max_steps and details do not apply to a template AI.")
-            return policy._tested(game, episodes, seed, bar)
-        fast = runs_compiled(spec, policy)
-        played = evaluate_once(spec, policy, episodes, seed, epsilon, details, bar, fast)
+        if isinstance(policy, Player):
+            has_options = bool(epsilon or max_steps or details)
+            if (frame := policy._evaluate(game, episodes, seed, bar, has_options)) is not None:
+                return frame
+        test_seed = evaluator(spec, policy)
+        played = test_seed(
+            spec, policy, seed, bar, episodes=episodes, epsilon=epsilon, details=details
+        )
     for function in spec.state_functions:
         function.note_memory()
     return as_frame(played)
 
 
+def evaluator(spec: Spec, policy: object = None) -> Callable[..., Columns]:
+    """The function that tests one seed: as `trainer`, for `evaluate_once`."""
+    if _is_built_in(spec):
+        return evaluate_once
+    return user_runs.prepare(evaluate_once, spec, policy, testing=True)
+
+
+def evaluate_once(
+    spec: Spec,
+    policy: object,
+    seed: int,
+    bar: Progress,
+    *,
+    episodes: int,
+    epsilon: float = 0.0,
+    details: bool = False,
+    call: Callable[..., None] = operator.call,
+) -> Columns:
+    """Test on one seed. Either an agent plays from a table, or the game follows a script."""
+    name = check_script(policy, spec) if isinstance(policy, str) else None
+    core, script, table, random_ties = None, NO_SCRIPT, np.zeros((1, 1)), True
+    if name == "random":
+        table, epsilon = np.zeros((spec.n_states, spec.n_actions)), 1.0
+    elif epsilon and (name or isinstance(policy, Player)):
+        who = f"The script {name!r}" if name else "This player"
+        raise InputError(f"{who} does not explore. Leave epsilon at 0.")
+    elif name:
+        script = spec.scripts.index(name)
+    elif isinstance(policy, Player):
+        core, script = policy.attach(spec, None)
+    elif is_function(policy):
+        script = POLICY_SCRIPT  # of the wrapper that `evaluate` has added
+    else:
+        table, random_ties = table_for(policy, spec)
+    agent = Agent(table, np.full(episodes, epsilon), random_ties, spec.masked)
+    game = wrapped(spec, spec.start(name) if core is None else core, spec.max_steps)
+    history = new_history(spec, episodes, details)
+
+    call(play_episodes, spec, game, agent, script, history, testing_rng(seed), bar)
+
+    return history_columns(spec, history, details)
+
+
+@users_errors_first
+def train_many(
+    game: object,
+    learner: AnyLearner,
+    *,
+    episodes: int = 1000,
+    seeds: Iterable[int] = range(20),
+    workers: int | None = None,
+    max_steps: int | None = None,
+    action_mask: bool = False,
+    details: bool = False,
+    progress: bool = True,
+) -> list[Run]:
+    """`train` once for each seed. The number of workers never changes the result.
+
+    Each seed starts from its own copy of the game and the learner as they are now, with whatever
+    their functions, classes and modules remember. The originals are not changed.
+
+    workers: by default a compiled game uses a thread on every core, and a game in plain Python
+        stays in this process. Given more than one worker, such a game gets that many processes.
+    """
+    _check_learner(game, learner)
+    spec = spec_of(game, max_steps, action_mask)
+    seeds, workers = check_seeds(seeds), check_workers(workers)
+    episodes = _check_episodes(spec, episodes, details, runs=len(seeds))
+    train_seed = trainer(spec, learner)
+    # Compiled code cannot change the game or a user's globals, so its seeds can share them.
+    snapshot = None if runs_compiled(train_seed) else Snapshot((game, learner))
+
+    def work(seed: int, bar: Progress) -> Run:
+        if snapshot is None:
+            own_spec, own_learner = spec, _copy_learner(learner)
+        else:
+            own_game, own_learner = snapshot.copy()
+            own_spec = spec_of(own_game, max_steps, action_mask)
+        run = train_seed(own_spec, own_learner, seed, bar, episodes=episodes, details=details)
+        if snapshot and run.measured is not None:
+            run = dataclasses.replace(run, measured=with_own_classes(run.measured))
+        return run
+
+    with Progress(episodes * len(seeds), "episodes", progress) as bar:
+        runs = parallel_map(work, seeds, bar, each=episodes, workers=workers, threads=not snapshot)
+    _check_played(runs, episodes)
+    if any("won" in run.history for run in runs):  # a game may say what a win is only by giving one
+        for run in runs:
+            if "won" not in run.history:
+                run.history.insert(0, "won", False)
+    return runs
+
+
 @users_errors_first
 def evaluate_many(
-    game: Any,
+    game: object,
     runs: Iterable[Run],
     *,
     episodes: int = 500,
@@ -163,67 +380,75 @@ def evaluate_many(
     runs = list(runs) if isinstance(runs, Iterable) else []
     if not runs or not all(isinstance(run, Run) for run in runs):
         raise TypeError("runs must be a list of runs, as train_many returns.")
+    epsilon = check("epsilon", epsilon, Share)
 
+    # Some runs may have been trained with the action mask, and others without it.
     masks = {action_mask or needs_mask(run.policy, spec) for run in runs}
     specs = {mask: spec_of(game, max_steps, mask) for mask in masks}
-    epsilon = check("epsilon", epsilon, Share)
-    fast = all(runs_compiled(each, runs[0].policy) for each in specs.values())
-    first = None if fast else Snapshot(game)
-    columns = ["won", "reward", "length", *["cut"] * details]
-    columns += [
-        name for name, kind in spec.columns[1:] * details if isinstance(kind, type) and name
-    ]
+    evaluators = {mask: evaluator(specs[mask]) for mask in masks}
+    snapshot = None if all(map(runs_compiled, evaluators.values())) else Snapshot(game)
+    columns = ["won", "reward", "length"]
+    if details:
+        counts = [name for name, kind in spec.columns[1:] if name and isinstance(kind, type)]
+        columns += ["cut", *counts]
 
     def work(run: Run, bar: Progress) -> dict[str, float]:
         mask = action_mask or needs_mask(run.policy, spec)
-        own = spec_of(first.copy(), max_steps, mask) if first else specs[mask]
-        played = evaluate_once(own, run.policy, episodes, run.seed, epsilon, details, bar, fast)
+        if snapshot is None:
+            own_spec, test_seed = specs[mask], evaluators[mask]
+        else:
+            own_spec = spec_of(snapshot.copy(), max_steps, mask)
+            test_seed = user_runs.AsPython(evaluate_once, testing=True)
+        played = test_seed(
+            own_spec, run.policy, run.seed, bar, episodes=episodes, epsilon=epsilon, details=details
+        )
         names = [name for name in columns if name in played]
         return dict(zip(names, means_of(played[name] for name in names), strict=True))
 
-    means = _each(work, runs, episodes, progress, None, fast)
+    with Progress(episodes * len(runs), "episodes", progress) as bar:
+        means = parallel_map(work, runs, bar, each=episodes, threads=not snapshot)
     if not any("won" in row for row in means):
         columns.remove("won")
     rows = [[row.get(name, 0.0) for name in columns] for row in means]
     return pd.DataFrame(rows, pd.Index([run.seed for run in runs], name="seed"), columns)
 
 
-def _own_schedules(learner: AnyLearner) -> AnyLearner:
-    """The learner, with a copy of each schedule that a user wrote, which may remember things."""
+def runs_compiled(function: Callable[..., object]) -> bool:
+    """Whether what `trainer` or `evaluator` gave runs as machine code, and so gains by threads."""
+    return not isinstance(function, user_runs.AsPython)
+
+
+def means_of(columns: Iterable[object]) -> Floats:
+    return np.asarray(np.array([*columns], np.float64).mean(axis=1))
+
+
+def _copy_learner(learner: AnyLearner) -> AnyLearner:
+    """The learner, with copies of what a run could change: a loop's settings, or any schedule
+    that a user wrote."""
+    if isinstance(learner, OwnLoop):
+        return learner.replace(**Snapshot(learner.settings).copy())
     schedules = {name: getattr(learner, name, None) for name in ("alpha", "epsilon")}
     own = {n: s for n, s in schedules.items() if callable(s) and type(s) not in (Decay, Linear)}
     return learner.replace(**Snapshot(own).copy()) if own else learner
 
 
-def _each(
-    work: Callable[[T, Progress], R],
-    items: Sequence[T],
-    episodes: int,
-    progress: bool,
-    workers: int | None,
-    fast: bool,
-) -> list[R]:
-    with Progress(episodes * len(items), "episodes", progress) as bar:
-        return parallel_map(work, items, bar, each=episodes, workers=workers, threads=fast)
-
-
-def _check_played(runs: list[Run], episodes: int) -> None:
-    """A loop may stop early on purpose, and its history is true either way."""
-    if 0 < (played := min(len(run.history) for run in runs)) < episodes:
-        warnings.warn(
-            f"The loop played {played:,} of the {episodes:,} episodes that were asked for. "
-            "Each one starts with game.reset(rng).",
-            stacklevel=4,
-        )
-
-
-def _check_learner(game: Any, learner: Any) -> None:
+def _check_learner(game: object, learner: object) -> None:
     if isinstance(game, AnyLearner):
         raise TypeError("The arguments are swapped: the game comes first, then the learner.")
     if not isinstance(learner, AnyLearner):
         raise TypeError(
             "learner must be QLearning(), Sarsa(), ExpectedSarsa(), DoubleQLearning(), "
             f"OwnLoop(function) or OwnRule(update=...), brackets included; not {learner!r}."
+        )
+
+
+def _check_played(runs: list[Run], episodes: int) -> None:
+    """Warn of an `OwnLoop` that played too few episodes. It may have stopped early on purpose."""
+    if 0 < (played := min(len(run.history) for run in runs)) < episodes:
+        warnings.warn(
+            f"The loop played {played:,} of the {episodes:,} episodes that were asked for. "
+            "Each one starts with game.reset(rng).",
+            stacklevel=4,
         )
 
 

@@ -12,7 +12,7 @@ from matplotlib.patches import Rectangle
 from numpy.typing import ArrayLike
 
 from rlnotes._util.validation import InputError
-from rlnotes.learning.adapters.grid import MOVES, Grid
+from rlnotes.envs.grid import MOVES, Grid
 from rlnotes.plots.style import GREEN, GREY, INK, ORANGE, RED, SKY, canvas
 
 _SHADES = LinearSegmentedColormap.from_list("value", [ORANGE, "white", SKY])

@@ -20,8 +20,8 @@ from rlnotes._util.validation import (
     unknown,
     whole,
 )
+from rlnotes.envs.base import BaseGame
 from rlnotes.learning.game import Spec
-from rlnotes.learning.playable import Playable
 from rlnotes.rpg.features import FEATURES
 from rlnotes.rpg.roster import ATTACK, MAX_PARTY, Roster, Target
 from rlnotes.rpg.roster_sheets import load_roster
@@ -60,7 +60,7 @@ _STUDY_REWARDS = Rewards()
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Battle(Settings, Playable):
+class Battle(Settings, BaseGame):
     """One to four heroes against a boss. The defaults are the study's rules and rewards.
 
     party: the heroes' jobs, in the order that they act unless the roster gives speeds.
@@ -161,8 +161,8 @@ class Battle(Settings, Playable):
             columns=tuple(self.setup.columns),
             start=self.setup.start,
             layout=self.setup,
-            view=functools.partial(situation, tuple(self.party)),
-            sight=functools.partial(compiled_situation, tuple(self.party)),
+            observe=functools.partial(situation, tuple(self.party)),
+            compiled_observe=functools.partial(compiled_situation, tuple(self.party)),
         )
 
     @property

@@ -7,10 +7,10 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
+from rlnotes._compile.native import native_game
 from rlnotes._util.rows import Flags
 from rlnotes._util.validation import InputError, check
 from rlnotes.learning.game import Outcome
-from rlnotes.learning.links import playing
 from rlnotes.rpg.battle import Battle, check_battle
 from rlnotes.rpg.fight import Fight, lines_of
 
@@ -39,7 +39,7 @@ class BattleEnv(gymnasium.Env[Any, Any]):
         )
         self._vector = check("observation", observation, Literal["state", "vector"]) == "vector"
         self._combat = self.battle.setup.start(log=render_mode is not None)
-        self._core = playing(self._combat)
+        self._core = native_game(self._combat)
         self._outcome: Outcome | None = None
         self.action_space = spaces.Discrete(self.battle.n_actions)
         self.observation_space = (

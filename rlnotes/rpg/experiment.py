@@ -4,8 +4,8 @@ and the reward lab each repeat many times."""
 from rlnotes._util.progress import Progress
 from rlnotes.learning.game import Spec
 from rlnotes.learning.learners import Learner
-from rlnotes.learning.loop import means_of
-from rlnotes.learning.runs import Run, evaluate_once, runs_compiled, train_once
+from rlnotes.learning.policy import Run
+from rlnotes.learning.training import evaluator, means_of, runs_compiled, trainer
 
 Means = dict[str, float]  # of the columns that `evaluate` gives, so "won" is the win rate
 
@@ -28,14 +28,15 @@ class Experiment:
     ) -> None:
         self.spec, self.learner, self.details = spec, learner, details
         self.bar = bar or Progress()
-        self.compiled = runs_compiled(spec, learner or "random")
+        self._train = trainer(spec, learner) if learner else None
+        self._evaluate = evaluator(spec)
+        self.compiled = runs_compiled(self._evaluate)
 
     def train(self, episodes: int, seed: int) -> Run:
-        assert self.learner is not None
-        return train_once(self.spec, self.learner, episodes, seed, False, self.bar, self.compiled)
+        assert self._train is not None
+        return self._train(self.spec, self.learner, seed, self.bar, episodes=episodes)
 
     def test(self, player: object, episodes: int, seed: int = 0, epsilon: float = 0.0) -> Means:
-        columns = evaluate_once(
-            self.spec, player, episodes, seed, epsilon, self.details, self.bar, self.compiled
-        )
+        options = {"episodes": episodes, "epsilon": epsilon, "details": self.details}
+        columns = self._evaluate(self.spec, player, seed, self.bar, **options)
         return dict(zip(columns, means_of(columns.values()), strict=True))

@@ -6,16 +6,16 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from rlnotes._compile.rng import Rng
+from rlnotes._compile.native import native_game
+from rlnotes._compile.rng import Rng, testing_rng
 from rlnotes._util.cells import lookup
 from rlnotes._util.rows import Flags, Floats, Ints, Rows
 from rlnotes._util.validation import InputError, Seed, check, unknown
-from rlnotes.learning.adapters import spec_of
+from rlnotes.envs import spec_of
 from rlnotes.learning.game import Outcome
-from rlnotes.learning.loop import testing_rng
-from rlnotes.learning.policy import Policy, Strategist
-from rlnotes.learning.seats import seat
+from rlnotes.learning.policy import Player, Policy
 from rlnotes.rpg.battle import Battle, check_battle
+from rlnotes.rpg.players import move_chooser, tables_of
 from rlnotes.rpg.rules import observations
 from rlnotes.rpg.rules.combat import MUTABLE_ARRAYS, Combat, EventKind, EventRow, NoMp
 from rlnotes.rpg.rules.scripts import SCRIPTS
@@ -74,7 +74,7 @@ class Decision(NamedTuple):
     action: int
     by_hero: bool = True  # or else the action is coded as the battle's `actions` says
     player: str = ""  # its name. A person has none
-    strategy: str | Strategist | None = None  # the script or the strategist, if it is one
+    strategy: str | Player | None = None  # the script's name or the `Player`, if it is one
     values: Floats | None = None  # of each action, in the player's table
     visits: Ints | None = None
 
@@ -177,30 +177,31 @@ def replay(battle: Battle, policy: object, *, seed: int = 0) -> Fight:
 
 def play_rest(fight: Fight, policy: object, name: str = "") -> Iterator[None]:
     """Let anything that `evaluate` takes play the rest of a fight, one choice at a time."""
-    strategy = policy if isinstance(policy, str | Strategist) else None
-    by_hero = isinstance(policy, Strategist) or strategy in SCRIPTS
+    strategy = policy if isinstance(policy, str | Player) else None
+    by_hero = isinstance(policy, Player) or strategy in SCRIPTS
     # The fight's own arrays, with the actions coded as this player gives them.
     coded, rng = fight._setup.start(by_hero=by_hero), fight._rng
     combat = fight.combat._replace(rules=coded.rules, legal=coded.legal)
-    player, name = seat(spec_of(fight.battle), policy, combat), name or _name_of(policy)
+    choose, game = move_chooser(spec_of(fight.battle), policy, combat), native_game(combat)
+    (q, all_visits), name = tables_of(policy), name or _name_of(policy)
     state = observations.observe(combat)
     while not fight.outcome:
         before = Checkpoint.of(combat, rng)
-        action = int(player.choose(state, rng))
-        values = None if player.q is None else player.q[state].copy()
-        visits = None if player.visits is None else player.visits[state].copy()
+        action = choose(state, rng)
+        values = None if q is None else q[state].copy()
+        visits = None if all_visits is None else all_visits[state].copy()
         rng_state = rng.bit_generator.state
         fight.decisions.append(
             Decision(before, rng_state, action, by_hero, name, strategy, values, visits)
         )
-        state, _, fight.outcome = player.step(action, rng)
+        state, _, fight.outcome = game.step(action, rng)
         yield
 
 
 def _name_of(policy: object) -> str:
     if isinstance(policy, str):
         return policy
-    if isinstance(policy, Strategist):
+    if isinstance(policy, Player):
         return type(policy).__name__.replace("RuleBook", "rule book").lower()
     if callable(policy) and not isinstance(policy, Policy):
         return str(getattr(policy, "__name__", "<lambda>")).replace("<lambda>", "function")

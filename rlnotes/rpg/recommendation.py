@@ -4,8 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from rlnotes._util.validation import settings_of
-from rlnotes.learning.learners import QLearning
-from rlnotes.learning.schedules import Decay, PerVisit
+from rlnotes.learning.learners import Decay, PerVisit, QLearning
 from rlnotes.rpg.battle import Battle, Rewards
 
 # Found by random search on seeds from 1000 up. No result is reported on those.

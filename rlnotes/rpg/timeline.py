@@ -9,8 +9,8 @@ import bisect
 import sys
 from typing import NamedTuple, Self, cast
 
+from rlnotes._compile.rng import testing_rng
 from rlnotes._util.rows import Ints, Rows, rows
-from rlnotes.learning.loop import testing_rng
 from rlnotes.rpg.fight import Fight, checkpoint_at
 from rlnotes.rpg.rules.combat import Combat, EventRow, Fighter
 from rlnotes.rpg.rules.observations import observe

@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from rlnotes._compile.jit import is_compiled
-from rlnotes._compile.rng import Rng, native_rng
+from rlnotes._compile.native import native_multiplayer_game
+from rlnotes._compile.rng import Rng, native_rng, testing_rng
 from rlnotes._util.files import write_own
 from rlnotes._util.progress import Progress
 from rlnotes._util.rows import Flags, Ints, Rows, rows
@@ -26,14 +27,12 @@ from rlnotes._util.validation import (
     settings_of,
     whole,
 )
-from rlnotes.learning.links import Linked
-from rlnotes.learning.loop import testing_rng
-from rlnotes.learning.policy import Contestant
+from rlnotes.learning.game import Core, Spec
+from rlnotes.learning.policy import Player
 from rlnotes.template import xml_files
 from rlnotes.template.graph import NONE, PenaltyForm, StateGraph, Terminal, grown, new_graph
 from rlnotes.template.multiplayer import (
     MultiplayerGame,
-    MultiplayerLink,
     check_multiplayer,
     check_same_game,
 )
@@ -69,7 +68,7 @@ class Options(Settings):
     persist: Flag = False
 
 
-class AI(Contestant):
+class AI(Player):
     """The thesis's learner, for a `Port` or for `KingOfThule`. It keeps what it has learned.
 
     Test it with `rlnotes.evaluate(game, ai)`. docs/template.md explains the options: alpha,
@@ -220,8 +219,16 @@ class AI(Contestant):
         moves = _moves_frame(log, game, self_play)
         return Period(played, moves, _endings_frame(log, game), time.perf_counter() - began)
 
-    def _tested(self, game: object, episodes: int, seed: int, bar: Progress) -> pd.DataFrame:
+    def attach(self, spec: Spec, core: Core | None) -> tuple[Core, int]:
+        """It plays through the template's own loop, and so cannot be one of a game's scripts."""
+        raise TypeError(f"A template AI cannot play {spec.name} move by move. Give it to evaluate.")
+
+    def _evaluate(
+        self, game: object, episodes: int, seed: int, bar: Progress, has_options: bool
+    ) -> pd.DataFrame:
         """For `evaluate`: play mode with no learning, one seat against the game's opponent."""
+        if has_options:
+            raise InputError("epsilon, max_steps and details do not apply to a template AI.")
         game = check_same_game(self.game, game)
         games = self._run(game, episodes, testing_rng(seed), bar).games
         results = _results(games["winner"], np.arange(episodes) % game.players)
@@ -240,11 +247,10 @@ class AI(Contestant):
         learn: bool = False,
     ) -> SelfPlayLog:
         """Call the loop until all games are played, and grow the graph between the calls."""
-        core, max_moves = game.new_core(), game.max_moves
+        core, max_moves = native_multiplayer_game(game.new_core()), game.max_moves
         max_steps = max_moves + game.players  # each player also enters a terminal state
         endings = np.zeros((games, game.players, len(game.substate_names)), np.int8)
         log = SelfPlayLog(rows(GameRow, games), endings, rows(MoveRow, max_moves + _MOVES_PER_CALL))
-        linked = Linked(core) if is_compiled(core) else None
         done, moves = 0, [np.array(log.moves[:0])]
         while done < games:
             if learn and not has_room(self._graph, max_steps):
@@ -252,9 +258,8 @@ class AI(Contestant):
             graph = self._graph if learn else self._read_only_graph()
             graph.header["exploring"], graph.header["learning"] = explore, learn
             before, arguments = done, (self_play, log, done, max_moves)
-            if linked:
-                link = MultiplayerLink(linked.link, core.senses, core.action_mask)
-                done, made = play_games(link, graph, *arguments, native_rng(rng))
+            if is_compiled(core):
+                done, made = play_games(core, graph, *arguments, native_rng(rng))
             else:
                 done, made = play_games.plain(core, CompiledGraph(graph), *arguments, rng)
             if self_play or learn:

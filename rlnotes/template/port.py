@@ -9,9 +9,9 @@ import numpy as np
 
 from rlnotes._compile.rng import Rng
 from rlnotes._util.validation import InputError, check, listed, whole
-from rlnotes.learning.adapters.plain import UncompiledCore
+from rlnotes.envs.base import BaseGame
+from rlnotes.envs.plain import PythonCore
 from rlnotes.learning.game import MAX_CELLS, Outcome, Spec, check_size
-from rlnotes.learning.playable import Playable
 from rlnotes.template.graph import NONE
 from rlnotes.template.multiplayer import MultiplayerGame
 
@@ -87,7 +87,7 @@ def _check_functions(owner: str, **given: object) -> None:
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Port(Playable, MultiplayerGame):
+class Port(BaseGame, MultiplayerGame):
     """A game of your own, for the template. It is also a game for `train` and `evaluate`.
 
     new(rng): makes a game, which can be any object that actions can change in place.
@@ -183,7 +183,7 @@ class Port(Playable, MultiplayerGame):
         return PortCore(self)
 
 
-class PortCore(UncompiledCore):
+class PortCore(PythonCore):
     """One game of a `Port` at a time, with each answer of the user's functions checked."""
 
     def __init__(self, port: Port) -> None:

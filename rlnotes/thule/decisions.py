@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from rlnotes._compile.rng import Rng
-from rlnotes.learning.policy import Policy, learned_by
+from rlnotes.learning.policy import Policy
 from rlnotes.template import AI
 from rlnotes.thule import narration
 from rlnotes.thule.game import KingOfThule
@@ -53,7 +53,7 @@ def decide(
     script = Script.TABLE if isinstance(player, Policy) else Script[player.upper()]
     if not world.now.voted:
         return PlayerDecision(turn, vote(world, script, rng), "script")
-    tables = learned_by(player).q[None] if isinstance(player, Policy) else core.tables
+    tables = player.q[None] if isinstance(player, Policy) else core.tables
     action = command(world, tables, script, rng)
     if action == NO_ACTION:
         return PlayerDecision(turn, action, "script", "no leader can take a command")
@@ -85,10 +85,10 @@ def _template_decision(ai: AI, core: ThuleCore, game: KingOfThule, rng: Rng) -> 
 
 
 def _table_decision(policy: Policy, world: World, action: int) -> PlayerDecision:
-    learned, state = learned_by(policy), coarse_state(world, world.now.turn)
+    state = coarse_state(world, world.now.turn)
     legal = np.flatnonzero(world.legal).tolist()
-    values = {option: float(learned.q[state, option]) for option in legal}
-    tried = {option: values[option] for option in legal if learned.visits[state, option] > 0}
+    values = {option: float(policy.q[state, option]) for option in legal}
+    tried = {option: values[option] for option in legal if policy.visits[state, option] > 0}
     reason, saw = narration.value_reason(tried, action), _table_sees(world)
     return PlayerDecision(world.now.turn, action, "table", reason, saw, values, frozenset(tried))
 

@@ -7,9 +7,8 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 from pettingzoo import AECEnv
 
+from rlnotes._compile.native import native_multiplayer_game
 from rlnotes._util.validation import InputError, check
-from rlnotes.learning.links import playing
-from rlnotes.template.multiplayer import APPLY_ACTION, SENSE, UPDATE_MASK
 from rlnotes.thule import narration
 from rlnotes.thule.game import KingOfThule
 from rlnotes.thule.position import snapshot
@@ -36,7 +35,7 @@ class ThuleEnv(AECEnv):  # type: ignore[misc]
         )
         self._core = game.new_core()
         start_game(self._world, 0)  # so that there is a position before the first `reset`
-        self._compiled = playing(self._core)
+        self._compiled = native_multiplayer_game(self._core)
         self.np_random = np.random.default_rng()
         self.possible_agents = [f"player_{player}" for player in range(game.players)]
         self.action_spaces = {name: spaces.Discrete(len(ACTIONS)) for name in self.possible_agents}
@@ -52,10 +51,6 @@ class ThuleEnv(AECEnv):  # type: ignore[misc]
     def _world(self) -> World:
         return self._core.world[0]
 
-    def _call(self, method: int, argument: int = 0) -> None:
-        """Run one of the core's methods as machine code."""
-        self._compiled.serve(method, argument, self.np_random)
-
     def observation_space(self, agent: str) -> spaces.Dict:
         return self.observation_spaces[agent]
 
@@ -66,7 +61,7 @@ class ThuleEnv(AECEnv):  # type: ignore[misc]
         if seed is not None:
             self.np_random = np.random.default_rng(seed)
         start_game(self._world, int(self.np_random.integers(2**40)))
-        self._call(UPDATE_MASK)
+        self._compiled.update_mask()
         self.agents = list(self.possible_agents)
         self.agent_selection = self.agents[0]
         self.rewards = dict.fromkeys(self.agents, 0.0)
@@ -77,7 +72,7 @@ class ThuleEnv(AECEnv):  # type: ignore[misc]
 
     def observe(self, agent: str) -> dict[str, NDArray[np.int8]]:
         core, player = self._core, self.possible_agents.index(agent)
-        self._call(SENSE, player)
+        self._compiled.sense(player)
         mask = core.action_mask & (core.current_player() == player)
         return {"observation": core.senses.astype(np.int8), "action_mask": mask.astype(np.int8)}
 
@@ -91,7 +86,7 @@ class ThuleEnv(AECEnv):  # type: ignore[misc]
             raise InputError(f"{agent} cannot take action {action!r}. Its mask allows {legal}.")
         self._cumulative_rewards[agent], before = 0.0, self._world.now.round_number
         seed_rng(self._world, draw_seed(self.np_random))
-        self._call(APPLY_ACTION, int(action))
+        self._compiled.apply_action(int(action), self.np_random)
         now = self._world.now
         for name in self.agents:
             player = self.possible_agents.index(name)
@@ -103,7 +98,7 @@ class ThuleEnv(AECEnv):  # type: ignore[misc]
             self.terminations[name] = ended
             self.truncations[name] = not ended and bool(now.ending == Ending.ABORTED)
         if self._core.current_player() != NONE:
-            self._call(UPDATE_MASK)
+            self._compiled.update_mask()
             self.agent_selection = self.possible_agents[self._core.current_player()]
         self._accumulate_rewards()
         self._deads_step_first()

@@ -8,9 +8,9 @@ import numpy as np
 
 from rlnotes._util.rows import Rows, rows
 from rlnotes._util.validation import Flag, Settings, whole
+from rlnotes.envs.base import BaseGame
 from rlnotes.learning.game import Spec
-from rlnotes.learning.playable import Playable
-from rlnotes.learning.policy import Policy, learned_by
+from rlnotes.learning.policy import Policy
 from rlnotes.template.multiplayer import MultiplayerGame
 from rlnotes.thule.board import CORNERS, board
 from rlnotes.thule.rules.basics import NONE, SURRENDER
@@ -35,7 +35,7 @@ _NO_LIMIT = 2**40
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class KingOfThule(Settings, Playable, MultiplayerGame):
+class KingOfThule(Settings, BaseGame, MultiplayerGame):
     """Jarno Hyrkäs's strategy game, rebuilt. docs/thule-rules.md has the rules.
 
     opponent: who takes the other seats: "random", a script, a policy that `train` made on this
@@ -165,7 +165,7 @@ class KingOfThule(Settings, Playable, MultiplayerGame):
 
     def new_core(self, script: str | None = None) -> ThuleCore:
         """The game's arrays, ready for play. `script` votes for the learner's seat."""
-        tables = [learned_by(rival).q for rival in self._rivals if not isinstance(rival, str)]
+        tables = [rival.q for rival in self._rivals if not isinstance(rival, str)]
         rivals = [Script[rival.upper()].value for rival in self._rivals if isinstance(rival, str)]
         rivals += range(Script.TABLE, Script.TABLE + len(tables))
         return core_of(

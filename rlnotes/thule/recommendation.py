@@ -5,9 +5,8 @@ from typing import Annotated
 import numpy as np
 
 from rlnotes._util.validation import Seed, check, whole
-from rlnotes.learning.learners import Sarsa
+from rlnotes.learning.learners import Decay, PerVisit, Sarsa
 from rlnotes.learning.policy import Policy
-from rlnotes.learning.schedules import Decay, PerVisit
 from rlnotes.learning.training import evaluate_many, train_many
 from rlnotes.thule.game import KingOfThule
 

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from rlnotes._util.files import bundled
 from rlnotes._util.validation import InputError, Share, check, unknown, whole
-from rlnotes.learning.policy import Policy, learned_by
+from rlnotes.learning.policy import Policy
 from rlnotes.thule.rules.basics import Ending, Order
 from rlnotes.thule.rules.scripts import Script
 from rlnotes.thule.rules.senses import COARSE_STATES
@@ -58,8 +58,7 @@ def check_player(rival: object) -> None:
 
 
 def _is_of_thule(policy: Policy) -> bool:
-    learned = learned_by(policy)
-    return (learned.game, learned.q.shape) == (NAME, (COARSE_STATES, NO_ACTION + 1))
+    return (policy.game_name, policy.q.shape) == (NAME, (COARSE_STATES, NO_ACTION + 1))
 
 
 def checked_rules(rules: Mapping[str, object]) -> dict[str, float]:

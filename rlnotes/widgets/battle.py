@@ -4,11 +4,11 @@ import numbers
 from collections.abc import Mapping
 
 from rlnotes._util.validation import InputError
-from rlnotes.learning.adapters import spec_of
+from rlnotes.envs import spec_of
 from rlnotes.learning.game import Outcome
-from rlnotes.learning.seats import seat
 from rlnotes.rpg import Battle, Fight
 from rlnotes.rpg.fight import play_rest, rewound
+from rlnotes.rpg.players import move_chooser
 from rlnotes.rpg.rules.scripts import SCRIPTS
 from rlnotes.rpg.timeline import Timeline
 from rlnotes.widgets.battle_actions import action_panel, script_in_words
@@ -38,7 +38,7 @@ def fight(battle: Battle, *, seed: int = 0, players: Mapping[str, object] | None
     for name, policy in (players or {}).items():
         if not isinstance(name, str) or not name.strip():
             raise InputError(f"Each of the players needs a name for its button, not {name!r}.")
-        seat(spec_of(battle), policy, battle.setup.start())  # refuses what cannot play it
+        move_chooser(spec_of(battle), policy, battle.setup.start())  # refuses what cannot play it
     return _InteractiveBattle(
         begun, {name: name for name in (*SCRIPTS, "random")} | dict(players or {})
     )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from rlnotes._util.validation import InputError
-from rlnotes.learning.adapters.grid import MOVES, Grid
+from rlnotes.envs.grid import MOVES, Grid
 from rlnotes.widgets.markup import exact
 
 KINDS = {
@@ -89,7 +89,9 @@ class GridMap:
     def ways(self, action: int) -> list[int]:
         """The directions in which a move may really go."""
         slip = self.settings["slip"]
-        return [action] * (slip < 1) + [(action + 1) % 4, (action + 3) % 4] * (slip > 0)
+        straight = [action] if slip < 1 else []
+        sideways = [(action + 1) % 4, (action + 3) % 4] if slip > 0 else []
+        return straight + sideways
 
     def way_taken(self, state: int, action: int, next_state: int, reward: float) -> int:
         """The direction that explains what came of a move: its own, unless it must have slipped."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rlnotes._util.rows import Floats
-from rlnotes.learning.adapters.grid import MOVES, Grid
+from rlnotes.envs.grid import MOVES, Grid
 from rlnotes.widgets.grid_maps import KINDS, STANDING, GridMap
 from rlnotes.widgets.grid_training import Training, Update, differ
 from rlnotes.widgets.markup import exact
@@ -24,7 +24,7 @@ class Shade(NamedTuple):
     text: str
 
 
-class Cell(NamedTuple):
+class GridCell(NamedTuple):
     state: int
     row: int
     column: int
@@ -34,7 +34,7 @@ class Cell(NamedTuple):
     tip: str
 
 
-class Move(NamedTuple):
+class UpdateText(NamedTuple):
     """An update in words. Its numbers are ready to be put into the sum."""
 
     update: Update
@@ -47,7 +47,9 @@ class Move(NamedTuple):
     is_change: bool
 
 
-class Scene:
+class GridScene:
+    """The values that the template needs, at any moment of one training."""
+
     def __init__(self, training: Training) -> None:
         self._training, made = training, training.updates
         height, width = training.world.shape
@@ -66,7 +68,7 @@ class Scene:
 
     def facts(self, moment: int, asking: bool) -> dict[str, object]:
         """With `asking`, the update that comes next; otherwise the one that was just made."""
-        training, number = self._training, moment - (not asking)
+        training, number = self._training, moment if asking else moment - 1
         plan, q = training.map_at(number), training.table(moment)
         return {
             "plan": plan,
@@ -86,21 +88,21 @@ class Scene:
         }
 
     def _shade(self, value: float) -> Shade:
-        """Colour grows as the root of the value, so that the first faint news can be seen."""
+        """Colour grows as the root of the value, so that a first small change can be seen."""
         depth = _DEEPEST * math.sqrt(min(abs(value) / self._limit, 1))
         return Shade("blue" if value > 0 else "orange", round(depth, 2), _brief(value))
 
-    def _cell(self, plan: GridMap, state: int, values: list[float]) -> Cell:
+    def _cell(self, plan: GridMap, state: int, values: list[float]) -> GridCell:
         kind, place = KINDS[plan.cells[state]], divmod(state, plan.width)
         tip = f"{kind.capitalize()}: {plan.name(state)} (state {state})"
         if plan.cells[state] not in STANDING:
             pays = f"\nEntering it pays {exact(plan.settings[kind])}." if kind != "wall" else ""
-            return Cell(state, *place, kind, [], [], tip + pays)
+            return GridCell(state, *place, kind, [], [], tip + pays)
         top = max(values)
         best = [action for action in range(4) if values[action] == top > min(values)]
         shades = [*map(self._shade, values if self._side >= _FOUR_NUMBERS else [top])]
         tip += "\nup {:.4g}, right {:.4g}, down {:.4g}, left {:.4g}".format(*values)
-        return Cell(state, *place, kind, shades, best, tip)
+        return GridCell(state, *place, kind, shades, best, tip)
 
     def _progress(self, moment: int) -> dict[str, object]:
         """The reward of the episodes that are over, as shares of the curve's width and height."""
@@ -115,7 +117,7 @@ class Scene:
         return {"curve": curve, "low": _brief(low), "high": _brief(high)}
 
 
-def _move(update: Update, plan: GridMap, q: Floats, gamma: float) -> Move:
+def _move(update: Update, plan: GridMap, q: Floats, gamma: float) -> UpdateText:
     values = q[update.state].copy()
     values[update.action] = update.before
     target = update.reward + (0 if update.ended else gamma * update.best_next)
@@ -124,7 +126,8 @@ def _move(update: Update, plan: GridMap, q: Floats, gamma: float) -> Move:
     )
     given = {"reward": update.reward, "gamma": gamma, "alpha": update.alpha}
     found = {"best": update.best_next, "old": update.before, "new": update.after}
-    found |= {"target": target, "error": (target - update.before) * differ(update.before, target)}
+    error = target - update.before if differ(update.before, target) else 0.0
+    found |= {"target": target, "error": error}
     numbers = {name: _given(n) for name, n in given.items()}
     numbers |= {name: f"{n:z.{digits}g}" for name, n in found.items()}
     is_rounded = any(
@@ -151,12 +154,12 @@ def _move(update: Update, plan: GridMap, q: Floats, gamma: float) -> Move:
         result = f"lands on {plan.name(entered)}"
     result = f"It {result}." if way == update.action else f"It slips {Grid.actions[way]}, {result}."
     numbers["epsilon"] = _given(update.epsilon)
-    shown, is_change = [f"{v:z.4g}" for v in values], differ(update.before, update.after)
-    return Move(update, shown, choice, result, way, numbers, is_rounded, is_change)
+    shown, is_change = [f"{v:z.4g}" for v in values], bool(differ(update.before, update.after))
+    return UpdateText(update, shown, choice, result, way, numbers, is_rounded, is_change)
 
 
 def _given(number: float) -> str:
-    """A setting as the reader typed it. One that a schedule worked out is rounded."""
+    """A setting as the user typed it. One that a schedule worked out is rounded."""
     return text if len(text := exact(number)) <= 10 else f"{number:.4g}"
 
 

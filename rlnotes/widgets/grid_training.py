@@ -1,31 +1,38 @@
-"""Q-learning on a grid, with a note of every update, so that any moment can be shown again."""
+"""Q-learning on a grid, with a log of every update, so that any moment can be shown again."""
 
 import copy
 from dataclasses import dataclass, replace
-from typing import Any, Self, cast
+from typing import NamedTuple, Self, cast
 
 import numpy as np
 
-from rlnotes._compile import jit
-from rlnotes._compile.kernels import Kernel
-from rlnotes._compile.rng import Rng, native_rng
-from rlnotes._util.rows import Floats, Ints, Row, Rows, rows
+from rlnotes._compile.jit import compiled, is_compiled
+from rlnotes._compile.rng import Rng, native_rng, training_rng
+from rlnotes._util.rows import Flags, Floats, Ints, Row, Rows, rows
 from rlnotes._util.validation import InputError
-from rlnotes.learning.adapters import spec_of
-from rlnotes.learning.adapters.grid import Grid
-from rlnotes.learning.adapters.table import TableCore
-from rlnotes.learning.agent import Agent, Transition, new_agent
-from rlnotes.learning.choices import best_action, best_value, random_action
-from rlnotes.learning.game import Outcome, has_ended
-from rlnotes.learning.learners import QLearning
-from rlnotes.learning.loop import training_rng
+from rlnotes.envs import spec_of
+from rlnotes.envs.grid import Grid
+from rlnotes.envs.table import TableCore
+from rlnotes.learning.game import Outcome, has_ended, new_history
+from rlnotes.learning.learners import (
+    Agent,
+    QLearning,
+    Transition,
+    best_action,
+    best_value,
+    new_agent,
+    random_action,
+)
+from rlnotes.learning.training import NO_SCRIPT, compiled_batch
 from rlnotes.widgets.grid_maps import STANDING, GridMap
 
 MOST_UPDATES = 5_000_000
-_BATCH = 50_000  # updates that compiled code makes at a time
+_BATCH = 50_000  # updates, after which the loop returns at the end of an episode
 
 
 class Update(Row):
+    """One step, and the update that the agent made after it."""
+
     episode: int
     time: int
     state: int
@@ -42,51 +49,47 @@ class Update(Row):
     after: float
 
 
-def differ(old: Any, new: Any) -> Any:
+def differ(old: float | Floats, new: float | Floats) -> Flags:
     """Whether values differ by more than the last digits of a float."""
-    return abs(new - old) > 1e-12 * abs(old)
+    return np.asarray(np.abs(new - old) > 1e-12 * np.abs(old))
 
 
-def _note_updates(
-    game: TableCore, agent: Agent, max_steps: int, now: Ints, notes: Rows[Update], rng: Rng
-) -> int:
-    """The loop of loop.py, from the episode, time and state in `now`, until the episodes or the
-    rows of `notes` run out. Return how many updates it made."""
-    episode, time, state, made = now[0], now[1], game.move_to(now[2]), 0
-    while episode < len(agent.epsilon) and made < len(notes):
-        if time == 0:
-            state = game.reset(rng)
-        note, epsilon = notes[made], agent.epsilon[episode]
-        note.explored = epsilon > 0 and rng.random() < epsilon
-        if note.explored:
-            action = random_action(game.legal, rng)
-        else:
-            action = best_action(agent.q[state], None, agent.random_ties, rng)
-        next_state, reward, outcome = game.step(action, rng)
-        if outcome == Outcome.PLAYING and time + 1 == max_steps:
-            outcome = Outcome.CUT
-        note.episode, note.time, note.state, note.action = episode, time, state, action
-        note.reward, note.next_state = reward, next_state
-        note.ended, note.cut = has_ended(outcome), outcome == Outcome.CUT
-        note.before, note.best_next = agent.q[state, action], best_value(agent.q[next_state], None)
-        step = Transition(episode, time, state, action, reward, next_state, outcome)
-        agent.learn(step, game.legal, rng)
-        note.after, note.epsilon, note.alpha = agent.q[state, action], epsilon, agent.alpha[episode]
-        if agent.visit_power > 0:
-            note.alpha = max(note.alpha, float(agent.visits[state, action]) ** -agent.visit_power)
-        state, time, made = next_state, time + 1, made + 1
-        if outcome != Outcome.PLAYING:
-            episode, time = episode + 1, 0
-    now[0], now[1], now[2] = episode, time, state
-    return made
+@compiled
+class _LoggingAgent(NamedTuple):
+    """An agent for the training loop that logs each choice and update of the one inside it."""
 
+    agent: Agent
+    log: Rows[Update]  # once it is full, its last row is written over
+    n_logged: Ints  # an array of one
 
-_noted = Kernel(_note_updates, "the grid's learner")
+    def choose(self, episode: int, state: int, legal: Flags, rng: Rng) -> int:
+        """As `epsilon_greedy`, which does not say whether it explored."""
+        agent, row = self.agent, self.log[min(self.n_logged[0], len(self.log) - 1)]
+        row.epsilon = agent.epsilon[episode]
+        row.explored = row.epsilon > 0 and rng.random() < row.epsilon
+        if row.explored:
+            return random_action(legal, rng)
+        return best_action(agent.q[state], None, agent.random_ties, rng)
+
+    def learn(self, step: Transition, legal: Flags, rng: Rng) -> int:
+        agent, row = self.agent, self.log[min(self.n_logged[0], len(self.log) - 1)]
+        row.episode, row.time, row.state, row.action, row.reward, row.next_state, outcome = step
+        row.ended, row.cut = has_ended(outcome), outcome == Outcome.CUT
+        row.before = agent.q[step.state, step.action]
+        row.best_next = best_value(agent.q[step.next_state], None)
+        next_action = agent.learn(step, legal, rng)
+        row.after = agent.q[step.state, step.action]
+        row.alpha = agent.step_size(step.episode, step.state, step.action)
+        self.n_logged[0] += 1
+        return next_action
 
 
 @dataclass(frozen=True)
 class Training:
-    """A moment is a number of updates made. Each change returns a new training."""
+    """A training run with all of its updates. A moment in it is a number of updates made.
+
+    It is never changed: each edit returns a new one.
+    """
 
     learner: QLearning
     seed: int
@@ -127,22 +130,36 @@ class Training:
         agent.q[:] = self.table(len(made))
         pairs = 4 * made["state"] + made["action"]
         agent.visits[:] = np.bincount(pairs, minlength=agent.q.size).reshape(-1, 4)
-        now, game = np.array(self._next_place(), np.int64), spec.start(None)
-        dice, parts, count = native_rng(rng) if jit.is_compiled() else rng, [made], len(made)
-        while now[0] < self.episodes:
-            if count >= MOST_UPDATES:
+        log = rows(Update, _BATCH + min(spec.max_steps, MOST_UPDATES))
+        logger = _LoggingAgent(agent, log, np.zeros(1, np.int64))
+        game, history = cast(TableCore, spec.start(None)), new_history(spec, self.episodes, False)
+        loop_rng = native_rng(rng) if is_compiled() else rng
+
+        episode, time, state = self._next_step()
+        # NumPy copies records field by field, which is far slower than copying their bytes.
+        content, count = bytearray(np.asarray(made).tobytes()), len(made)
+        while episode < self.episodes:
+            # The rest of an unfinished episode is played alone, as a shorter one from its state.
+            start = game._replace(starts=np.array([state], np.int64)) if time else game
+            max_steps, budget = spec.max_steps - time, 1 if time else _BATCH
+            episode, _ = compiled_batch(
+                start, logger, NO_SCRIPT, max_steps, history, episode, budget, loop_rng
+            )
+            n_logged, logger.n_logged[0] = int(logger.n_logged[0]), 0
+            count += n_logged
+            if count > MOST_UPDATES:
                 raise InputError(
                     f"This training takes over {MOST_UPDATES:,} updates, which is more than can "
                     "be kept. Use fewer episodes, or a Grid with a lower max_steps."
                 )
-            notes = rows(Update, _BATCH)
-            parts.append(notes[: _noted(game, agent, spec.max_steps, now, notes, dice)])
-            count += len(parts[-1])
-        updates = rows(Update, count)
-        np.concatenate(cast(list[Floats], parts), out=cast(Floats, updates))
+            if time:
+                log["time"][:n_logged] += time
+            content += np.asarray(log[:n_logged]).view(np.uint8).data
+            time = 0
+        updates = cast(Rows[Update], np.frombuffer(content, log.dtype))
         return replace(self, updates=updates, rng=rng)
 
-    def _next_place(self) -> tuple[int, int, int]:
+    def _next_step(self) -> tuple[int, int, int]:
         """The episode, time and state of the next move. An agent whose cell has been built over
         begins its episode again."""
         if not len(self.updates):

@@ -6,10 +6,10 @@ from typing import Annotated
 import numpy as np
 
 from rlnotes._util.validation import InputError, Seed, check, whole
-from rlnotes.learning.adapters.grid import Grid
+from rlnotes.envs.grid import Grid
 from rlnotes.learning.learners import QLearning
 from rlnotes.widgets.grid_maps import KINDS, GridMap
-from rlnotes.widgets.grid_scene import Scene
+from rlnotes.widgets.grid_scene import GridScene
 from rlnotes.widgets.grid_training import Training, differ
 from rlnotes.widgets.markup import render, still
 from rlnotes.widgets.panel import Panel, Playback
@@ -39,7 +39,7 @@ class _Updates(Playback):
         self._at = int(self._changes[0]) if len(self._changes) else 0
 
     def _follow(self, training: Training) -> None:
-        self._training, self._scene = training, Scene(training)
+        self._training, self._scene = training, GridScene(training)
         self._changes = np.flatnonzero(
             differ(training.updates["before"], training.updates["after"])
         )
@@ -52,8 +52,13 @@ class _Updates(Playback):
     def _map(self) -> GridMap:
         return self._training.map_at(self._at)
 
+    @property
+    def _shown_moment(self) -> int:
+        """The moment after the update that is shown or asked about."""
+        return self._at + 1 if self._asking else self._at
+
     def _next_change(self) -> int | None:
-        place = np.searchsorted(self._changes, self._at + self._asking)
+        place = np.searchsorted(self._changes, self._shown_moment)
         return int(self._changes[place]) if place < len(self._changes) else None
 
     def _go(self, moment: int) -> None:
@@ -62,7 +67,7 @@ class _Updates(Playback):
 
     def _on_step(self, moments: int) -> None:
         """Each update takes two steps: its question, and then its answer."""
-        half = min(max(2 * self._at + self._asking + moments, 1), 2 * self._last)
+        half = min(max(self._at + self._shown_moment + moments, 1), 2 * self._last)
         self._playing, self._at, self._asking = False, half // 2, half % 2 == 1
 
     def _on_jump(self) -> None:
@@ -129,5 +134,5 @@ class _Updates(Playback):
 
     def _picture(self) -> bytes:
         """It gives the answer too, since nobody can ask a picture for that."""
-        facts = self._scene.facts(self._at + self._asking, asking=False)
+        facts = self._scene.facts(self._shown_moment, asking=False)
         return still(render("grid_scene.html", **facts, now=None))

@@ -16,12 +16,12 @@ from own_loops import q_learning
 from small_games import Corridor
 
 from rlnotes import Grid, OwnLoop, QLearning, Sarsa, customise, evaluate, train, train_many
-from rlnotes._compile import kernels
+from rlnotes._compile import kernels, native
 from rlnotes._util import progress
 from rlnotes._util.functions import fingerprint
-from rlnotes.learning import links
-from rlnotes.learning.agent import Agent, BasicAgent
-from rlnotes.learning.loop import play
+from rlnotes.envs.table import TableCore
+from rlnotes.learning.learners import Agent, BasicAgent
+from rlnotes.learning.training import compiled_batch
 from rlnotes.rpg import Battle
 from rlnotes.rpg.rules.rounds import BattleCore
 from rlnotes.template import AI
@@ -68,16 +68,21 @@ def test_each_game_is_compiled_once_whatever_plays_it():
             train(customise(game, reward=lambda step: 1), learner, episodes=1)
         evaluate(game, "random", episodes=1)
     AI(KingOfThule(players=3)).train(1)
-    games = sorted(kinds[0].instance_class.__name__ for kinds in links.enter._made)
-    assert games == ["BattleCore", "Realm", "TableCore"]
-    loops = {(kinds[0].instance_class.__name__, kinds[1].instance_class) for kinds in play._made}
-    assert loops - {("TableCore", BasicAgent)} == {("Link", Agent)} and len(play._made) <= 2
+    game_kernels = native.simple_games, native.games_with_opening, native.multiplayer_games
+    games = [kinds for kernel in game_kernels for kinds in kernel.results]
+    names = sorted(kinds[0].instance_class.__name__ for kinds in games)
+    assert names == ["BattleCore", "TableCore", "ThuleCore"]
+    loops = [(kinds[0].instance_class, kinds[1].instance_class) for kinds in compiled_batch.results]
+    assert len(loops) == len(set(loops)) and (native.NativeGame, Agent) in loops
+    # Only a table is ever compiled into a loop: for this agent, and for the grid panel's.
+    assert {game for game, _ in loops} <= {native.NativeGame, TableCore}
+    assert (native.NativeGame, BasicAgent) not in loops and (TableCore, Agent) not in loops
 
 
 @pytest.mark.slow
 def test_the_cache_is_named_by_the_code_that_was_compiled(tmp_path):
     shutil.copytree(ROOT / "rlnotes", tmp_path / "rlnotes", ignore=shutil.ignore_patterns("__py*"))
-    rule = tmp_path / "rlnotes/learning/adapters/table.py"
+    rule = tmp_path / "rlnotes/envs/table.py"
     clean, options = rule.read_text("utf-8"), {"cwd": tmp_path, **cached_in(tmp_path / "cache")}
     edit(rule, "transition.reward", "2 * transition.reward")
     undo = f"import rlnotes, pathlib; pathlib.Path({str(rule)!r}).write_text({clean!r}, 'utf-8')"
@@ -94,6 +99,33 @@ def test_the_name_follows_every_rule_and_constant_that_a_game_uses(monkeypatch):
     keys.append(key())
     monkeypatch.setattr("rlnotes.rpg.rules.damage.base_damage", lambda *given: 1.0)
     assert keys[0] == keys[1] and len({*keys, key()}) == 3
+
+
+@pytest.mark.slow
+def test_the_name_follows_the_methods_of_a_tuple_inside_an_argument(tmp_path):
+    (tmp_path / "nested.py").write_text(
+        """
+from typing import NamedTuple
+from rlnotes._compile.jit import compiled
+from rlnotes._compile.kernels import Kernel
+
+@compiled
+class Inner(NamedTuple):
+    number: int
+    def scaled(self):
+        return FACTOR * self.number
+
+class Outer(NamedTuple):
+    inner: Inner
+
+def read(outer):
+    return outer.inner.scaled()
+"""
+    )
+    code = "import nested as n; n.FACTOR = {}; print(n.Kernel(n.read)(n.Outer(n.Inner(1))))"
+    options = cached_in(tmp_path / "cache")
+    options["env"]["PYTHONPATH"] = os.pathsep.join([str(ROOT), str(tmp_path)])
+    assert [python(code.format(n), **options).stdout for n in (2, 3)] == ["2\n", "3\n"]
 
 
 @pytest.mark.slow
@@ -117,7 +149,7 @@ def test_a_damaged_cache_is_mended_and_a_full_disk_passed_over(tmp_path):
 
 @pytest.mark.slow
 def test_two_processes_share_one_compiling(tmp_path):
-    code = ONE_STEP + "(made,) = rlnotes.learning.links.enter._made.values()\n"
+    code = ONE_STEP + "(made,) = rlnotes._compile.native.simple_games.results.values()\n"
     code += "print(made.metadata is None)  # which it is if it was loaded"
     with ThreadPoolExecutor(2) as pool:
         both = pool.map(lambda _: python(code, **cached_in(tmp_path)).stdout.split(), range(2))
@@ -129,7 +161,7 @@ def test_an_interrupt_does_not_wait_for_the_compiler_and_python_then_exits_clean
     code = """
 import _thread, signal, threading, rlnotes
 from numba.core import event
-from rlnotes.learning.links import enter
+from rlnotes._compile.native import games_with_opening
 
 class Interrupt(event.Listener):
     on_end = lambda *_: None
@@ -142,7 +174,7 @@ event.register("numba:compile", Interrupt())
 try:
     rlnotes.train(rlnotes.rpg.Battle(), rlnotes.QLearning())
 except KeyboardInterrupt:
-    print("back with", len(enter._made), "games compiled")
+    print("back with", len(games_with_opening.results), "games compiled")
 """
     assert "back with 0 games" in python(code, **cached_in(tmp_path)).stdout
 
@@ -150,7 +182,7 @@ except KeyboardInterrupt:
 @pytest.mark.slow
 def test_works_with_nowhere_to_keep_a_cache(tmp_path):
     shutil.copytree(ROOT / "rlnotes", tmp_path / "rlnotes", ignore=shutil.ignore_patterns("__py*"))
-    blocked = tmp_path / "rlnotes/learning/__pycache__"
+    blocked = tmp_path / "rlnotes/_compile/__pycache__"
     blocked.touch()  # a file where the folder should go stops even the superuser
     places = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))
     assert python(ONE_STEP, cwd=tmp_path, env=os.environ | places).stdout == "3.0\n"
@@ -158,10 +190,10 @@ def test_works_with_nowhere_to_keep_a_cache(tmp_path):
 
 
 @pytest.mark.parametrize("game", [Battle(), Corridor()])
-def test_workers_stretches_and_global_seeds_change_nothing(game, monkeypatch):
+def test_workers_batches_and_global_seeds_change_nothing(game, monkeypatch):
     alone = [train(game, QLearning(n_steps=2), episodes=100, seed=seed) for seed in (5, 6, 7)]
     np.random.seed(1)  # noqa: NPY002
-    monkeypatch.setattr("rlnotes.learning.loop._STRETCH", 0)
+    monkeypatch.setattr("rlnotes.learning.training._BATCH_SECONDS", 0)
     for workers in (1, 2):
         runs = train_many(
             game, QLearning(n_steps=2), episodes=100, seeds=[5, 6, 7], workers=workers

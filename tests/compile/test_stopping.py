@@ -110,8 +110,8 @@ def test_a_profiler_still_works_after_python_code_has_run_on_a_worker():
     """A request to stop that is withdrawn stays flagged in Python 3.11, where it hangs a tracer."""
     code = """
 import sys
-from rlnotes._compile.stopping import stoppably
-assert stoppably(lambda: 1, bool, compiled=False) == 1
+from rlnotes._compile.stopping import run_stoppably
+assert run_stoppably(lambda: 1, lambda: None, compiled=False) == 1
 sys.setprofile(lambda *_: None)
 print((lambda: "ran")())
 """

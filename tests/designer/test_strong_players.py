@@ -11,7 +11,7 @@ from conftest import ROOT, SAMPLES, python
 import rlnotes
 from rlnotes import evaluate
 from rlnotes.designer.rules import Condition, Rule, RuleBook
-from rlnotes.learning.adapters import spec_of
+from rlnotes.envs import spec_of
 from rlnotes.rpg import (
     Battle,
     Planner,
@@ -109,7 +109,7 @@ def test_the_planner_does_not_see_the_order_of_turns_that_is_already_drawn():
         choices = set()
         for flip in (1, -1):
             real = spec_of(battle).start("cautious")
-            game, script = Planner(rollouts=4, base="cautious")._seated(spec_of(battle), real)
+            game, script = Planner(rollouts=4, base="cautious").attach(spec_of(battle), real)
             game.reset(rng := np.random.default_rng(seed))
             later = real.order[real.now[0].turn + 1 :]
             later[:] = later[::flip].copy()

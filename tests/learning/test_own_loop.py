@@ -9,6 +9,7 @@ from types import ModuleType, SimpleNamespace
 import gymnasium
 import numpy as np
 import pytest
+from answers.q_learning import learner as checked_learner
 from conftest import SAMPLES
 from environments import BLACKJACK, TAXI
 from gymnasium.wrappers import TimeLimit
@@ -154,7 +155,7 @@ def test_a_table_may_be_a_dict(table, expected):
 
 def test_a_check_takes_a_table_in_any_form_that_training_does():
     def in_a_dict(game, episodes, gamma, rng):
-        q = q_learning(game, episodes, rng, alpha=0.2, gamma=gamma, epsilon=0.5)
+        q = checked_learner()(game, episodes, gamma, rng)
         return {state: row for state, row in enumerate(q) if row.any()}, np.zeros(episodes)
 
     assert exercises.check("q_learning", in_a_dict).passed

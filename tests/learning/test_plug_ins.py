@@ -1,15 +1,18 @@
 """A student's own update rule, state, reward and policy; and grids."""
 
+import copy
 import functools
+import pickle
 
 import gymnasium
+import joblib
 import numpy as np
 import pytest
 from conftest import SAMPLES
 from environments import BLACKJACK, CLIFF
 from pytest import approx
 
-from rlnotes import Grid, OwnRule, QLearning, customise, evaluate, solve, train
+from rlnotes import Grid, OwnRule, QLearning, customise, evaluate, solve, train, train_many
 from rlnotes.rpg import Battle
 
 
@@ -146,6 +149,25 @@ def test_compiled_parts_see_and_give_what_python_does(battle, capsys):
     assert "as Python" not in capsys.readouterr().err
     assert fast == results(in_python) and any(fast[2]["won"].values())
     assert "it is a partial" in capsys.readouterr().err
+
+
+@pytest.mark.slow
+def test_other_processes_compile_a_users_code_for_themselves():
+    game = customise(Grid("S..G", slip=0.2), reward=lambda step: step.next_state - 3)
+    rule = OwnRule(update=lambda q, step: q.fill(q[0, 0] + step.reward))
+    here = train_many(game, rule, episodes=9, seeds=range(2))
+    with joblib.parallel_config("loky"):
+        there = train_many(game, rule, episodes=9, seeds=range(2), workers=2)
+    assert [run.q[0, 0] for run in there] == [run.history.reward.sum() for run in here]
+
+
+def test_a_copy_of_a_customised_game_remembers_the_last_observation():
+    game, rng = customise(Battle(), reward=paid), np.random.default_rng(0)
+    game.reset(rng)
+    game.step(0, rng)
+    games = copy.copy(game), copy.deepcopy(game), pickle.loads(pickle.dumps(game)), game
+    futures = [[each.step(0, np.random.default_rng(n)) for n in range(4)] for each in games]
+    assert futures[0] == futures[1] == futures[2] == futures[3] and futures[0][0] != futures[0][1]
 
 
 def test_a_situation_is_a_number_in_compiled_code_too(capsys):

@@ -13,7 +13,7 @@ from pytest import approx
 from scipy.optimize import linprog
 
 from rlnotes import Grid, TableGame, evaluate, solve
-from rlnotes.learning.bellman import Bellman
+from rlnotes.learning.solver import Bellman
 from rlnotes.rpg import Battle
 
 PAYS = [(0, 1), (1, -1)]  # a state, and what a move from it pays the mover
@@ -218,8 +218,10 @@ def test_with_a_horizon_too_a_tie_goes_toward_the_ending():
 @pytest.fixture
 def solves(monkeypatch):
     """A list that grows by one with each linear solve."""
-    calls, values_of = [], Bellman.values_of
-    monkeypatch.setattr(Bellman, "values_of", lambda *given: calls.append(1) or values_of(*given))
+    calls, evaluate_policy = [], Bellman.evaluate_policy
+    monkeypatch.setattr(
+        Bellman, "evaluate_policy", lambda *given: calls.append(1) or evaluate_policy(*given)
+    )
     return calls
 
 

@@ -6,7 +6,7 @@ Fighters and moves are referred to by index: `who` acts, `whom` is acted on, and
 from enum import IntEnum
 from typing import NamedTuple
 
-from rlnotes._compile.jit import helper, place
+from rlnotes._compile.jit import helper, unsigned
 from rlnotes._util.rows import Flags, Floats, Ints, Row, Rows
 
 NONE = -1  # in place of an index: no element, status, item or action
@@ -292,7 +292,7 @@ MUTABLE_ARRAYS = ("fighters", "now", "stocks", "timers", "order", "episode_stats
 
 @helper
 def boss_index(c: Combat) -> int:
-    return place(len(c.fighters) - 1)
+    return unsigned(len(c.fighters) - 1)
 
 
 @helper

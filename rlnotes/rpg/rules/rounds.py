@@ -2,11 +2,10 @@
 
 import math
 
-from rlnotes._compile.jit import compiled, helper, place, routine
+from rlnotes._compile.jit import compiled, helper, routine, unsigned
 from rlnotes._compile.rng import Rng
 from rlnotes._util.rows import Ints, Rows
-from rlnotes.learning.game import Outcome, has_ended
-from rlnotes.learning.links import FOLLOW, RESET, Answer
+from rlnotes.learning.game import Outcome, StepResult, has_ended
 from rlnotes.rpg.rules.combat import (
     NONE,
     ActionCoding,
@@ -33,9 +32,14 @@ class BattleCore(Combat):
     """A `Combat` with the methods that the training loop calls."""
 
     def reset(self, rng: Rng) -> int:
-        return self.serve(RESET, NONE, rng)[0]
+        self.set_up_episode(rng)
+        return self.step(NONE, rng)[0]
 
-    def step(self, action: int, rng: Rng) -> Answer:
+    def set_up_episode(self, rng: Rng) -> None:
+        """All of `reset` but its step with no action, which plays up to the first choice."""
+        start_battle(self, rng)
+
+    def step(self, action: int, rng: Rng) -> StepResult:
         now = self.now[0]
         advance(self, action, rng)
         outcome, reward = Outcome.PLAYING, 0.0
@@ -61,13 +65,6 @@ class BattleCore(Combat):
 
     def title(self) -> str:
         return "the battle"
-
-    def serve(self, method: int, argument: int, rng: Rng) -> Answer:
-        if method == FOLLOW:
-            return self.follow(argument, rng), 0.0, Outcome.PLAYING
-        if method == RESET:
-            start_battle(self, rng)
-        return self.step(NONE if method == RESET else argument, rng)
 
 
 @helper
@@ -97,7 +94,7 @@ def advance(c: Combat, action: int, rng: Rng) -> None:
     now, boss, each = c.now[0], boss_index(c), c.rules.coding == ActionCoding.EACH
     begun = action != NONE  # the turn that this action is for began before it was chosen
     while now.outcome == Outcome.PLAYING:
-        who = place(c.order[place(now.turn)])
+        who = unsigned(c.order[unsigned(now.turn)])
         if begun or (has_turn(c, who, rng) and begin_turn(c, who)):
             if who == boss:
                 slot = boss_move(c, rng)
@@ -110,7 +107,7 @@ def advance(c: Combat, action: int, rng: Rng) -> None:
                     action = NONE
                 else:  # the action was chosen earlier, but the bonuses are for the present state
                     now.pinch, now.chance = pinch(c), chance(c)
-            take_turn(c, who, place(slot), rng)
+            take_turn(c, who, unsigned(slot), rng)
         end_turn(c, who)
         begun, now.turn = False, now.turn + 1
 

@@ -10,7 +10,7 @@ import pandas as pd
 from rlnotes import stats
 from rlnotes._util.files import bundled
 from rlnotes._util.progress import Progress
-from rlnotes.learning.adapters import spec_of
+from rlnotes.envs import spec_of
 from rlnotes.learning.learners import Learner
 from rlnotes.learning.training import evaluate_many, train_many
 from rlnotes.rpg.battle import Battle

@@ -8,8 +8,7 @@ from typing import Any
 from rlnotes._util.files import bundled
 from rlnotes._util.results import reference
 from rlnotes._util.validation import InputError, Share, check, settings_of, unknown
-from rlnotes.learning.learners import QLearning
-from rlnotes.learning.schedules import Decay
+from rlnotes.learning.learners import Decay, QLearning
 from rlnotes.rpg.battle import Battle, Rewards
 from rlnotes.studies.sweeps import value_of
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from rlnotes._util.progress import Progress, parallel_map
-from rlnotes.learning.adapters import spec_of
+from rlnotes.envs import spec_of
 from rlnotes.rpg.battle import Battle
 from rlnotes.rpg.experiment import Experiment
 from rlnotes.studies.kikuma.measures import chances_of_rank

@@ -11,10 +11,9 @@ from rlnotes._util.cache import Keeper
 from rlnotes._util.files import bundled
 from rlnotes._util.sheets import read_rows
 from rlnotes._util.validation import InputError, Share, check, whole
-from rlnotes.learning.adapters import spec_of
+from rlnotes.envs import spec_of
 from rlnotes.learning.learners import Learner, QLearning
-from rlnotes.learning.policy import Policy, learned_by
-from rlnotes.learning.runs import Run
+from rlnotes.learning.policy import Policy, Run
 from rlnotes.learning.training import check_seeds, evaluate, evaluate_many, train_many
 from rlnotes.rpg.battle import Battle
 from rlnotes.studies.verdicts import read_claims
@@ -182,7 +181,7 @@ def _frozen(battle: Battle, runs: list[Run]) -> list[Run]:
         )
 
     def frozen_policy(run: Run) -> Policy:
-        q, visits, random_ties, _ = learned_by(run.policy)
+        q, visits, random_ties = run.q, run.visits, run.policy.random_ties
         same = np.full(len(q), first)
         return Policy(q[same], visits[same], spec, random_ties)
 

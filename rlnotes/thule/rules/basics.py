@@ -3,8 +3,7 @@
 from enum import IntEnum
 from types import SimpleNamespace
 
-from rlnotes._compile.jit import helper, routine
-from rlnotes._compile.python_only import python_only
+from rlnotes._compile.jit import helper, python_only, routine
 from rlnotes._compile.rng import Rng
 from rlnotes.thule.rules.state import N_KINDS, NO_ACTION, Village, World
 

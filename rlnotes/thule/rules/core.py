@@ -8,9 +8,7 @@ import numpy as np
 from rlnotes._compile.jit import compiled
 from rlnotes._compile.rng import Rng
 from rlnotes._util.rows import Flags, Floats, Ints, Rows
-from rlnotes.learning.game import Outcome
-from rlnotes.learning.links import FOLLOW, Answer, serve
-from rlnotes.template.multiplayer import serve_multiplayer
+from rlnotes.learning.game import Outcome, StepResult
 from rlnotes.thule.rules.basics import NONE, VOTE_NO, VOTE_YES, Ending, draw_seed, seed_rng
 from rlnotes.thule.rules.rounds import elimination_cause, start_game, submit, update_legal
 from rlnotes.thule.rules.scripts import command, vote
@@ -89,7 +87,7 @@ class ThuleCore(NamedTuple):
         world.players[now.seat].script = now.own_script
         return self.step(NONE, rng)[0]
 
-    def step(self, action: int, rng: Rng) -> tuple[int, float, Outcome]:
+    def step(self, action: int, rng: Rng) -> StepResult:
         """Give a command, and play on until our seat has to give another."""
         world = self.world[0]
         now = world.now
@@ -120,11 +118,6 @@ class ThuleCore(NamedTuple):
 
     def title(self) -> str:
         return "King of Thule"
-
-    def serve(self, method: int, argument: int, rng: Rng) -> Answer:
-        if method > FOLLOW:
-            return serve_multiplayer(self, method, argument, rng)
-        return serve(self, method, argument, rng)
 
     def __reduce__(self) -> tuple[Callable[..., "ThuleCore"], tuple[object, ...]]:
         """A copy needs views of its own world."""

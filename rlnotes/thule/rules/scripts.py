@@ -5,7 +5,7 @@ from enum import IntEnum
 from rlnotes._compile.jit import helper, routine
 from rlnotes._compile.rng import Rng
 from rlnotes._util.rows import Floats
-from rlnotes.learning.choices import best_action, random_action
+from rlnotes.learning.learners import best_action, random_action
 from rlnotes.thule.rules.basics import (
     CAPTAIN,
     HUNTER,

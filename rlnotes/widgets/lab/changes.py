@@ -6,8 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from rlnotes._util.validation import InputError, Share, check, settings_of, unknown
-from rlnotes.learning.learners import Learner
-from rlnotes.learning.schedules import Decay, PerVisit
+from rlnotes.learning.learners import Decay, Learner, PerVisit
 from rlnotes.rpg import Battle, Rewards
 from rlnotes.rpg.roster import Roster
 from rlnotes.rpg.roster_sheets import load_roster

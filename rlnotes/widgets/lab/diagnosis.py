@@ -11,7 +11,7 @@ from rlnotes._util.progress import Progress, watched
 from rlnotes.designer.rollouts import Goal
 from rlnotes.designer.rule_search import TURNS, RuleSearch
 from rlnotes.designer.rules import RuleBook
-from rlnotes.learning.runs import runs_compiled
+from rlnotes.learning.training import evaluator, runs_compiled
 from rlnotes.rpg.experiment import Experiment
 from rlnotes.widgets.lab.controls import controls_of, own_control, skill_controls
 from rlnotes.widgets.lab.recipe import Recipe
@@ -46,7 +46,7 @@ def diagnose(
 
     def best(goal: Goal, game: Recipe, *rivals: RuleBook) -> RuleBook:
         if (key := (goal, game.battle, game.own_reward)) not in known:
-            turns = TURNS if runs_compiled(game.spec(), "random") else TURNS / _AS_PYTHON
+            turns = TURNS if runs_compiled(evaluator(game.spec())) else TURNS / _AS_PYTHON
             known[key] = RuleSearch(game.spec(), goal, 0, stop_if_cancelled).run(turns, rivals)
         return known[key]
 

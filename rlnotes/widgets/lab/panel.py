@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from rlnotes._util.validation import InputError, unknown
-from rlnotes.learning.adapters.custom import customise
-from rlnotes.learning.game import Outcome, Step, check_reward
+from rlnotes.envs.checks import check_reward
+from rlnotes.envs.custom import customise
+from rlnotes.learning.game import Outcome, Step
 from rlnotes.learning.learners import Learner, QLearning
 from rlnotes.rpg import Battle, recommended
 from rlnotes.rpg.roster_sheets import load_roster

@@ -17,11 +17,18 @@ from rlnotes._util.validation import (
     whole,
 )
 from rlnotes._util.versions import read_document
-from rlnotes.learning.adapters import spec_of
+from rlnotes.envs import spec_of
+from rlnotes.envs.wrappers import CustomWrapper
 from rlnotes.learning.game import Spec, Step
-from rlnotes.learning.hooks import hooked
-from rlnotes.learning.learners import DoubleQLearning, ExpectedSarsa, Learner, QLearning, Sarsa
-from rlnotes.learning.schedules import Decay, PerVisit
+from rlnotes.learning.learners import (
+    Decay,
+    DoubleQLearning,
+    ExpectedSarsa,
+    Learner,
+    PerVisit,
+    QLearning,
+    Sarsa,
+)
 from rlnotes.learning.training import MAX_BYTES, bytes_for
 from rlnotes.rpg import Battle
 
@@ -82,7 +89,9 @@ class Recipe:
     def spec(self) -> Spec:
         """The game to train on. The weight of a user's reward is data, so it never recompiles."""
         spec, own = spec_of(self.battle), self.own_reward
-        return hooked(spec, reward=own.function, weight=own.weight) if own and own.weight else spec
+        if own and own.weight:
+            return CustomWrapper(base=spec, reward=own.function, weight=own.weight).spec()
+        return spec
 
     def as_json(self) -> bytes:
         def plain(value: object) -> object:

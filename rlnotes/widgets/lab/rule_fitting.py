@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rlnotes._compile.native import native_game
 from rlnotes._util.rows import Flags, Ints
 from rlnotes.learning.game import Outcome
-from rlnotes.learning.links import playing
-from rlnotes.learning.policy import Policy, learned_by
+from rlnotes.learning.policy import Policy
 from rlnotes.rpg import Battle
 from rlnotes.rpg.features import STATUS_BITS
 from rlnotes.rpg.setup import Setup
@@ -51,8 +51,8 @@ def fit_rules(battle: Battle, policy: Policy) -> list[FittedRules]:
 def _choices(battle: Battle, policy: Policy, seed: int) -> Ints:
     """A row for each choice in some battles: the hero, state and move, and what was allowed."""
     setup, rng = battle.setup, np.random.default_rng(seed)
-    combat, (q, _, random_ties, _) = setup.start(), learned_by(policy)
-    game, turn, hp = playing(combat), combat.now["hero"], combat.fighters["hp"][:-1]
+    combat, q, random_ties = setup.start(), policy.q, policy.random_ties
+    game, turn, hp = native_game(combat), combat.now["hero"], combat.fighters["hp"][:-1]
     moves = [_moves(battle, who, np.arange(battle.n_actions)) for who in range(len(hp))]
     rows = []
     outcome, state = Outcome.ENDED, 0

@@ -9,7 +9,7 @@ import numpy as np
 
 from rlnotes import stats
 from rlnotes._util.progress import Progress, parallel_map
-from rlnotes.learning.runs import runs_compiled
+from rlnotes.learning.training import evaluator, runs_compiled
 from rlnotes.widgets.lab.controls import Control
 from rlnotes.widgets.lab.recipe import Recipe
 from rlnotes.widgets.lab.trial import Cancelled, run_trial
@@ -80,6 +80,6 @@ def sweep(
             on_result()
 
     if new := [config for config in dict.fromkeys(configs) if config not in found]:
-        fast = runs_compiled(new[0].spec(), new[0].learner)
+        threads = runs_compiled(evaluator(new[0].spec()))
         with Progress() as bar:
-            parallel_map(run_one, new, bar, each=0, threads=fast)
+            parallel_map(run_one, new, bar, each=0, threads=threads)

@@ -1,15 +1,19 @@
 """Grid worlds, typed as they look."""
 
-from typing import Any
+from typing import Protocol
 
 import numpy as np
 
 from rlnotes._util.validation import Amount, InputError, Share, check, unknown
-from rlnotes.learning.adapters.table import TableGame
+from rlnotes.envs.table import TableGame
 
 MAX_CELLS = 250_000
 MOVES = ((-1, 0), (0, 1), (1, 0), (0, -1))
 ENDINGS = "GgX"
+
+
+class _ActionByState(Protocol):
+    def __getitem__(self, state: int, /) -> int | np.integer: ...
 
 
 class Grid(TableGame):
@@ -48,19 +52,19 @@ class Grid(TableGame):
         rewards = {"G": pay["goal"], "g": pay["prize"], "X": pay["pit"], "C": pay["cliff"]}
 
         def outcomes(state: int, action: int) -> list[tuple[float, int, float, bool]]:
-            chances: dict[int, float] = {}
-            for turn, chance in ((0, 1 - slip), (1, slip / 2), (3, slip / 2)):
-                if chance:
+            probabilities: dict[int, float] = {}
+            for turn, probability in ((0, 1 - slip), (1, slip / 2), (3, slip / 2)):
+                if probability:
                     to = self._neighbour(state, (action + turn) % 4)
-                    chances[to] = chances.get(to, 0.0) + chance
+                    probabilities[to] = probabilities.get(to, 0.0) + probability
             return [
                 (
-                    chance,
+                    probability,
                     self.start if self.cells[to] == "C" else to,
                     rewards.get(self.cells[to], pay["step"]),
                     self.cells[to] in ENDINGS,
                 )
-                for to, chance in chances.items()
+                for to, probability in probabilities.items()
             ]
 
         # Cells where nobody can stand end at once, so that every state has all four actions.
@@ -77,7 +81,7 @@ class Grid(TableGame):
         """The states in which there is a move to make."""
         return [state for state, cell in enumerate(self.cells) if cell in "S."]
 
-    def walk(self, policy: Any) -> list[int]:
+    def walk(self, policy: _ActionByState) -> list[int]:
         """The cells that a policy passes from the start, with no slips, until it ends or loops."""
         path = [self.start]
         while self.cells[path[-1]] in "S." and path.count(path[-1]) == 1:

@@ -7,17 +7,17 @@ from collections.abc import Callable
 from typing import Any
 
 from rlnotes._util.validation import InputError, check
-from rlnotes.learning.adapters import spec_of
+from rlnotes.envs import spec_of
+from rlnotes.envs.base import BaseGame
+from rlnotes.envs.state_functions import StateFunction
+from rlnotes.envs.wrappers import CustomWrapper
 from rlnotes.learning.game import Size, Spec, Step
-from rlnotes.learning.hooks import hooked
-from rlnotes.learning.playable import Playable
-from rlnotes.learning.state_functions import StateFunction
 
-_memories: weakref.WeakKeyDictionary[Any, set[str]] = weakref.WeakKeyDictionary()
+_memories: weakref.WeakKeyDictionary[object, set[str]] = weakref.WeakKeyDictionary()
 
 
 def customise(
-    game: Any,
+    game: object,
     *,
     state: Callable[[Any], int] | None = None,
     n_states: int | None = None,
@@ -50,7 +50,7 @@ def customise(
     return custom
 
 
-def _memory_of(state: Any) -> set[str]:
+def _memory_of(state: object) -> set[str]:
     """What play has been seen to change, of all that a state function reads, in any game."""
     with contextlib.suppress(TypeError):  # not every callable can be remembered
         return _memories.setdefault(state, set())
@@ -58,8 +58,10 @@ def _memory_of(state: Any) -> set[str]:
 
 
 @dataclasses.dataclass(frozen=True)
-class Customised(Playable):
-    game: Any
+class Customised(BaseGame):
+    """What `customise` returns."""
+
+    game: object
     state: Callable[[Any], int] | None
     reward: Callable[[Step], float] | None
     won: Callable[[Step], bool] | None
@@ -75,15 +77,31 @@ class Customised(Playable):
 
     def _spec(self) -> Spec:
         base = spec_of(self.game, action_mask=self.action_mask, numbered=self.state is None)
-        own = StateFunction(self.state, self._memory) if self.state else None
-        examples = own.examples if own else None
-        spec = hooked(base, state=self.state, examples=examples, reward=self.reward, won=self.won)
-        changes: dict[str, Any] = {"win_sources": {"won"}} if self.won else {}
-        if self.reward:  # the game's own terms no longer add up to the reward
-            kept = (("", float) if c[0].startswith("reward_") else c for c in base.columns)
-            changes["columns"] = tuple(kept)
-        if own:
-            changes["state_functions"] = *base.state_functions, own
-            changes |= dict.fromkeys(["states", "allowed", "view", "sight"])
-            changes |= {"allowed_so_far": {}, "name": self._name, "n_states": self.n_states}
-        return dataclasses.replace(spec, **changes)
+        state_function = StateFunction(self.state, self._memory) if self.state else None
+        wrapper = CustomWrapper(
+            base=base,
+            state=self.state,
+            n_states=self.n_states,
+            examples=state_function.examples if state_function else None,
+            reward=self.reward,
+            won=self.won,
+        )
+        spec = wrapper.spec() if wrapper.functions() else base
+        if self.won:
+            spec = dataclasses.replace(spec, win_sources={"won"})
+        if self.reward:  # the game's own terms no longer add up to the reward, so they are hidden
+            columns = (("", float) if c[0].startswith("reward_") else c for c in base.columns)
+            spec = dataclasses.replace(spec, columns=tuple(columns))
+        if state_function:  # its number replaces all that the game says of its own states
+            spec = dataclasses.replace(
+                spec,
+                name=self._name,
+                n_states=self.n_states,
+                state_functions=(*base.state_functions, state_function),
+                states=None,
+                legal_by_state=None,
+                legal_so_far={},
+                observe=None,
+                compiled_observe=None,
+            )
+        return spec

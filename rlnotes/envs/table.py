@@ -5,26 +5,28 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from rlnotes._compile.jit import compiled, place
+from rlnotes._compile.jit import compiled, unsigned
 from rlnotes._compile.rng import Rng
 from rlnotes._util.rows import Flags, Floats, Ints, Row, Rows, rows
 from rlnotes._util.validation import InputError, Share, check, whole
-from rlnotes.learning.adapters.model import Axis, Model, as_transitions, read_model
+from rlnotes.envs.base import BaseGame
+from rlnotes.envs.checks import check_won
+from rlnotes.envs.model import Axis, Model, as_transitions, read_model
 from rlnotes.learning.game import (
     DEFAULT_MAX_STEPS,
+    Core,
     Outcome,
     Spec,
     Step,
     StepLimit,
+    StepResult,
     as_scalar,
-    check_won,
 )
-from rlnotes.learning.links import Answer, serve
-from rlnotes.learning.playable import Hand, Playable
 
 
-class TableGame(Playable):
+class TableGame(BaseGame):
     """A game given by its transitions, which can be solved exactly and trains compiled.
 
     P: `P[state][action]` is a list of `(chance, next_state, reward, done)`, as in Gymnasium.
@@ -43,8 +45,8 @@ class TableGame(Playable):
 
     def __init__(
         self,
-        P: Any,
-        R: Any = None,
+        P: object,
+        R: ArrayLike | None = None,
         *,
         first_axis: Axis | None = None,
         start: int | Iterable[float] = 0,
@@ -64,13 +66,12 @@ class TableGame(Playable):
         return table_spec(self._name, self._model, self._start, self.max_steps, self._wins)
 
     @functools.cached_property
-    def _hand(self) -> Hand:
-        spec = self._spec()
-        return Hand(spec, spec.start(None))  # quick enough as Python, and it takes any `rng`
+    def _core(self) -> Core:
+        return self._spec().start(None)  # quick enough as Python, so nothing need be compiled
 
     def step(self, action: int, rng: Rng) -> tuple[int, float, bool]:
         """Return the next state, the reward and whether the game ended. No time limit applies."""
-        self._hand.outcome = Outcome.PLAYING  # a table says what follows an ending, too
+        self._outcome = Outcome.PLAYING  # a table says what follows an ending, too
         return super().step(int(action) if action in range(self.n_actions) else action, rng)
 
     def __repr__(self) -> str:
@@ -121,8 +122,8 @@ def _wins(model: Model, won: Callable[[Step], bool]) -> Flags:
     return wins
 
 
-class Transition(Row):
-    cumulative: float  # its chance, and those of the transitions before it
+class TransitionRow(Row):
+    cumulative: float  # its probability, and those of the transitions before it
     next_state: int
     reward: float
     done: bool
@@ -132,30 +133,34 @@ class Transition(Row):
 
 @compiled
 class TableCore(NamedTuple):
+    """The `Core` of a table of transitions."""
+
     first: Ints  # where the transitions of each state and action begin
-    transitions: Rows[Transition]
+    transitions: Rows[TransitionRow]
     starts: Ints
     start_cumulative: Floats
     allowed: Flags  # by state and action; empty if every action always is
-    here: Ints  # the current state
+    current_state: Ints  # an array of one, so that it can change
     legal: Flags
     episode_stats: Floats
 
     def reset(self, rng: Rng) -> int:
         pick, span = 0, len(self.starts)
-        luck = rng.random() if span > 1 else 0.0
+        draw = rng.random() if span > 1 else 0.0
         while span > 1:  # a binary search, with no branch for the processor to guess
             half = span // 2
-            pick = place(pick + half * int(self.start_cumulative[place(pick + half - 1)] <= luck))
+            pick = unsigned(
+                pick + half * int(self.start_cumulative[unsigned(pick + half - 1)] <= draw)
+            )
             span -= half
         return self.move_to(self.starts[pick])
 
-    def step(self, action: int, rng: Rng) -> tuple[int, float, Outcome]:
-        row = place(self.first[place(self.here[0] * len(self.legal) + action)])
+    def step(self, action: int, rng: Rng) -> StepResult:
+        row = unsigned(self.first[unsigned(self.current_state[0] * len(self.legal) + action)])
         if self.transitions[row].cumulative < 1:
-            luck = rng.random()
-            while luck >= self.transitions[row].cumulative:
-                row = place(row + 1)
+            draw = rng.random()
+            while draw >= self.transitions[row].cumulative:
+                row = unsigned(row + 1)
         transition = self.transitions[row]
         outcome = Outcome.PLAYING
         if transition.done:
@@ -169,11 +174,8 @@ class TableCore(NamedTuple):
     def title(self) -> str:
         return "games that are tables"
 
-    def serve(self, method: int, argument: int, rng: Rng) -> Answer:
-        return serve(self, method, argument, rng)
-
     def move_to(self, state: int) -> int:
-        self.here[0] = state
+        self.current_state[0] = state
         if len(self.allowed):
             for action in range(len(self.legal)):
                 self.legal[action] = self.allowed[state, action]
@@ -181,17 +183,17 @@ class TableCore(NamedTuple):
 
 
 def table_spec(name: str, model: Model, start: Floats, max_steps: int, wins: Flags | None) -> Spec:
-    """The compiled game for a model. `start` holds the chance of starting in each state.
+    """The compiled game for a model. `start` holds the probability of starting in each state.
 
     `wins` flags the transitions that are a win, if the game says what one is.
     """
-    if model.passes.any():
+    if model.passes_turn.any():
         raise InputError("This table has two players. It can be solved, but not played.")
     n_states, n_actions = model.allowed.shape
     first = np.searchsorted(model.pair, np.arange(model.allowed.size + 1)).astype(np.int64)
-    transitions = rows(Transition, len(model.pair))
-    running = np.cumsum(model.chance)
-    transitions["cumulative"] = running - (running - model.chance)[first[model.pair]]
+    transitions = rows(TransitionRow, len(model.pair))
+    running = np.cumsum(model.probability)
+    transitions["cumulative"] = running - (running - model.probability)[first[model.pair]]
     transitions["cumulative"][first[model.pair + 1] - 1] = 1  # whatever was lost to rounding
     transitions["next_state"], transitions["reward"] = model.next_state, model.reward
     transitions["done"] = model.done
@@ -205,20 +207,24 @@ def table_spec(name: str, model: Model, start: Floats, max_steps: int, wins: Fla
     masked = not model.allowed.all()
     allowed = model.allowed if masked else np.zeros((0, 0), np.bool_)
 
-    fixed = first, transitions, starts, start_cumulative, allowed
+    no_state, no_mask, no_stats = np.zeros(0, np.int64), np.zeros(0, np.bool_), np.zeros(0)
+    shared = TableCore(
+        first, transitions, starts, start_cumulative, allowed, no_state, no_mask, no_stats
+    )
     return Spec(
         name=name,
         n_states=n_states,
         n_actions=n_actions,
         max_steps=max_steps,
         masked=masked,
-        allowed=model.allowed if masked else None,
+        legal_by_state=model.allowed if masked else None,
         compiled=True,
-        light=True,
+        is_table=True,
         win_sources=set() if wins is None else {"rules"},
-        start=functools.partial(_start, fixed, n_actions),
+        start=functools.partial(_start, shared, n_actions),
     )
 
 
-def _start(fixed: tuple[Any, Any, Any, Any, Any], n_actions: int, script: str | None) -> TableCore:
-    return TableCore(*fixed, np.zeros(1, np.int64), np.ones(n_actions, np.bool_), np.zeros(0))
+def _start(shared: TableCore, n_actions: int, script: str | None) -> TableCore:
+    """A core that shares the table, and has a state of its own."""
+    return shared._replace(current_state=np.zeros(1, np.int64), legal=np.ones(n_actions, np.bool_))

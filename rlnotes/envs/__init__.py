@@ -1,31 +1,43 @@
-"""Turns whatever a user calls a game into the `Spec` that the engine plays."""
+"""Environments: `spec_of` turns whatever a user calls a game into the `Spec` that the loop plays.
+
+base.py              the base class of our own games
+table.py, grid.py    games that are a table of transitions, which model.py reads
+gym.py               Gymnasium's environments, whose spaces spaces.py numbers
+plain.py             a user's own class
+custom.py            `customise`, with wrappers.py and state_functions.py
+recorder.py          the game that an `OwnLoop` is given
+checks.py            the checks on what a user's code returns
+"""
 
 import dataclasses
-from typing import Any
 
 import gymnasium
 import numpy as np
+from numpy.typing import ArrayLike
 
 from rlnotes._util.functions import is_altered
 from rlnotes._util.validation import Flag, InputError, check
-from rlnotes.learning.adapters.gym import gym_model, gym_spec
-from rlnotes.learning.adapters.model import (
+from rlnotes.envs.base import BaseGame
+from rlnotes.envs.gym import gym_model, gym_spec
+from rlnotes.envs.model import (
     Axis,
     Model,
     as_transitions,
     read_model,
     refuse_changed_step,
 )
-from rlnotes.learning.adapters.plain import plain_spec
-from rlnotes.learning.adapters.table import TableGame
+from rlnotes.envs.plain import plain_spec
+from rlnotes.envs.table import TableGame
 from rlnotes.learning.game import Spec, StepLimit
-from rlnotes.learning.playable import Playable
 
 
 def spec_of(
-    game: Any, max_steps: int | None = None, action_mask: bool = False, *, numbered: bool = True
+    game: object, max_steps: int | None = None, action_mask: bool = False, *, numbered: bool = True
 ) -> Spec:
-    """numbered: whether the game's observations must be the states of a table."""
+    """The spec of any kind of game.
+
+    numbered: whether its observations must be numbered, to serve as the states of a table.
+    """
     max_steps = check("max_steps", max_steps, StepLimit | None)
     if isinstance(game, type):
         raise TypeError(f"game is the class {game.__name__}. Write {game.__name__}().")
@@ -42,7 +54,7 @@ def spec_of(
         raise InputError(
             "action_mask is for Gymnasium environments. Other games' legal actions always hold."
         )
-    elif not isinstance(game, Playable):
+    elif not isinstance(game, BaseGame):
         spec = plain_spec(game)
     elif is_altered(game, "rlnotes", "reset", "step", "legal_actions"):  # so it must be stepped
         spec = plain_spec(game, game._spec())
@@ -50,16 +62,16 @@ def spec_of(
         spec = game._spec()
     if max_steps is None:
         return spec
-    if max_steps > spec.own_limit:
+    if max_steps > spec.time_limit:
         raise InputError(
             f"max_steps is {max_steps:,}, but the environment's own time limit cuts each episode "
-            f"at {spec.own_limit:,} steps. Leave max_steps out, or make the environment with "
+            f"at {spec.time_limit:,} steps. Leave max_steps out, or make the environment with "
             f"gymnasium.make(..., max_episode_steps={max_steps})."
         )
     return dataclasses.replace(spec, max_steps=max_steps)
 
 
-def model_of(game: Any, R: Any = None, first_axis: Axis | None = None) -> Model:
+def model_of(game: object, R: ArrayLike | None = None, first_axis: Axis | None = None) -> Model:
     """A game's transitions, for the exact solver."""
     if R is not None or isinstance(game, dict | list | tuple | np.ndarray):
         return read_model(as_transitions(game, R, first_axis))

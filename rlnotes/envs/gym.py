@@ -17,7 +17,8 @@ from rlnotes._compile.rng import Rng
 from rlnotes._util.functions import is_altered
 from rlnotes._util.rows import Flags
 from rlnotes._util.validation import InputError
-from rlnotes.learning.adapters.model import (
+from rlnotes.envs.checks import check_reward
+from rlnotes.envs.model import (
     Axis,
     Model,
     as_transitions,
@@ -25,18 +26,18 @@ from rlnotes.learning.adapters.model import (
     read_model,
     refuse_changed_step,
 )
-from rlnotes.learning.adapters.numbering import SpaceNumbering
-from rlnotes.learning.adapters.plain import UncompiledCore, methods_of, note_allowed
-from rlnotes.learning.adapters.table import table_spec
+from rlnotes.envs.plain import PythonCore, methods_of, note_legal
+from rlnotes.envs.spaces import SpaceEncoder
+from rlnotes.envs.table import table_spec
 from rlnotes.learning.game import (
     DEFAULT_MAX_STEPS,
-    LASTING,
     MAX_STEPS,
+    SURVIVAL,
     Outcome,
     Spec,
-    check_reward,
+    StepResult,
     check_size,
-    judged,
+    final_outcome,
 )
 
 _CHANGE_NOTHING = (wrappers.TimeLimit, wrappers.OrderEnforcing, wrappers.PassiveEnvChecker)
@@ -54,13 +55,13 @@ def _beats_dealer(env: Any) -> bool:
 
 
 # For those of Gymnasium's own environments that are tables, the states that are a win to end in.
-_GOALS: dict[type, Callable[[Any, Any], Any]] = {
+_GOALS: dict[type, Callable[[Any, Any], Flags]] = {
     FrozenLakeEnv: lambda env, state: env.desc.ravel()[state] == b"G",
     CliffWalkingEnv: lambda env, state: state == env.nS - 1,
     TaxiEnv: lambda env, state: state // 4 % 5 == state % 4,  # the passenger has arrived
 }
 # For the others, whether the ending that they have just come to is a win.
-_ENDINGS: dict[str, Callable[[Any], Any]] = {
+_ENDINGS: dict[str, Callable[[Any], object]] = {
     "BlackjackEnv": _beats_dealer,
     "MountainCarEnv": lambda env: env.state[0] >= env.goal_position,
     "Continuous_MountainCarEnv": lambda env: env.state[0] >= env.goal_position,
@@ -71,7 +72,7 @@ _ENDINGS: dict[str, Callable[[Any], Any]] = {
 # These end only by falling over, and are won by lasting until their time limit.
 _BALANCING = {"CartPoleEnv", "InvertedPendulumEnv", "InvertedDoublePendulumEnv", "HopperEnv"}
 _BALANCING |= {"Walker2dEnv", "AntEnv", "HumanoidEnv"}
-_converted: collections.deque[tuple[Any, Spec]] = collections.deque(maxlen=8)
+_recent_tables: collections.deque[tuple[object, Spec]] = collections.deque(maxlen=8)
 
 
 def _layers(env: Any) -> list[Any]:
@@ -79,7 +80,7 @@ def _layers(env: Any) -> list[Any]:
     return [env, *_layers(env.env)] if isinstance(env, gymnasium.Wrapper) else [env]
 
 
-def _beyond_table(layers: list[Any], harmless: tuple[type, ...]) -> str | None:
+def _departure_from_table(layers: list[Any], harmless: tuple[type, ...]) -> str | None:
     """Whatever can make an environment do other than the table P of its last layer says."""
     if getattr(layers[-1], "fickle_passenger", False):
         return "fickle_passenger"
@@ -95,7 +96,7 @@ def gym_model(env: Any, first_axis: Axis | None) -> Model:
     depth = next((n for n, layer in enumerate(layers) if "P" in dir(layer)), None)
     if depth is None:
         raise TypeError(f"{name} has no table of transitions P, so it cannot be solved. Train it.")
-    if cause := _beyond_table(layers[: depth + 1], _CHANGE_NOTHING + _ONLY_WATCH):
+    if cause := _departure_from_table(layers[: depth + 1], _CHANGE_NOTHING + _ONLY_WATCH):
         raise InputError(
             f"With {cause}, the table P may no longer describe {name}. "
             "Solve the environment without it, or write the changed table as a TableGame."
@@ -111,15 +112,15 @@ def gym_model(env: Any, first_axis: Axis | None) -> Model:
 
 def _numbered(P: Any, env: Any) -> dict[int, Any]:
     """A table that is keyed by the environment's observations and actions, by their numbers."""
-    states = SpaceNumbering(env.observation_space, "observation")
-    actions = SpaceNumbering(env.action_space, "action")
+    states = SpaceEncoder(env.observation_space, "observation")
+    actions = SpaceEncoder(env.action_space, "action")
     check_size("This table", states.size, actions.size)
 
     def numbered(row: Any) -> dict[int, Any]:
         if isinstance(row, Mapping):
             row = {actions.encode(action): row[action] for action in row}
         return {
-            action: [(chance, states.encode(to), *rest) for chance, to, *rest in transitions]
+            action: [(p, states.encode(to), *rest) for p, to, *rest in transitions]
             for action, transitions in items_of(row)
         }
 
@@ -130,17 +131,19 @@ def _numbered(P: Any, env: Any) -> dict[int, Any]:
 def gym_spec(env: Any, action_mask: bool, numbered: bool) -> Spec:
     layers, base = _layers(env), env.unwrapped
     limits = [w._max_episode_steps for w in layers if isinstance(w, wrappers.TimeLimit)]
-    own_limit = min([*limits, MAX_STEPS])
-    given: Any = {"own_limit": own_limit, "max_steps": own_limit if limits else DEFAULT_MAX_STEPS}
-    given["action_mask"] = action_mask
+    time_limit = min([*limits, MAX_STEPS])
+    max_steps = time_limit if limits else DEFAULT_MAX_STEPS
     # Only these classes are known to do exactly what P says; a subclass may not.
     is_table = type(base) in _GOALS and not is_altered(base, "gymnasium", "step", "reset")
     is_table &= base.render_mode != "human" and (not action_mask or isinstance(base, TaxiEnv))
-    if is_table and not _beyond_table(layers, _CHANGE_NOTHING):
-        return dataclasses.replace(_as_table(base, action_mask), **given)
+    if is_table and not _departure_from_table(layers, _CHANGE_NOTHING):
+        table = _as_table(base, action_mask)
+        return dataclasses.replace(
+            table, time_limit=time_limit, max_steps=max_steps, action_mask=action_mask
+        )
 
-    states = SpaceNumbering(env.observation_space, "observation") if numbered else None
-    actions, win_sources = SpaceNumbering(env.action_space, "action"), _win_sources(base)
+    states = SpaceEncoder(env.observation_space, "observation") if numbered else None
+    actions, win_sources = SpaceEncoder(env.action_space, "action"), _win_sources(base)
     allowed: dict[int, Flags | None] = {}
     return Spec(
         name=type(base).__name__,
@@ -149,38 +152,41 @@ def gym_spec(env: Any, action_mask: bool, numbered: bool) -> Spec:
         masked=action_mask,
         states=states,
         actions=actions,
-        view=None if states else _GymCore.observed,
+        observe=None if states else _GymCore.observation_copy,
         start=functools.partial(_GymCore, env, states, actions, action_mask, win_sources, allowed),
         win_sources=win_sources,
-        allowed_so_far=allowed,
-        **given,
+        legal_so_far=allowed,
+        time_limit=time_limit,
+        max_steps=max_steps,
+        action_mask=action_mask,
     )
 
 
-def _kind(env: Any) -> type:
+def _gymnasium_class(env: object) -> type:
     """The class of Gymnasium's own that the environment comes from."""
     return next(kind for kind in type(env).__mro__ if kind.__module__.startswith("gymnasium."))
 
 
-def _win_sources(env: Any) -> set[str]:
-    """Those that are known before play, so that a seed that never wins has a win rate too."""
+def _win_sources(env: object) -> set[str]:
+    """What is known to declare a win before play, so that a seed with no win has a win rate."""
     constants = [constant for method in methods_of(env) for constant in method.__code__.co_consts]
     words = [word for c in constants for word in (c if isinstance(c, tuple) else [c])]
     if any(isinstance(word, str) and word in _WIN_KEYS for word in words):
         return {"info"}
-    if (kind := _kind(env)).__name__ in _BALANCING:
-        return {LASTING}
+    if (kind := _gymnasium_class(env)).__name__ in _BALANCING:
+        return {SURVIVAL}
     return {"rules"} if kind in _GOALS or kind.__name__ in _ENDINGS else set()
 
 
 def _as_table(env: Any, action_mask: bool) -> Spec:
-    """Reading P takes longer than a short training, so the latest few tables are kept."""
+    """The environment as a compiled table. Reading P takes longer than a short training, so the
+    latest few results are cached."""
     start, name = np.asarray(env.initial_state_distrib), type(env).__name__
     states = np.arange(len(start))
-    goals = states[_GOALS[type(env)](env, states)].tolist()
+    goals = np.flatnonzero(_GOALS[type(env)](env, states)).tolist()
     allowed = np.array([env.action_mask(s) for s in states], np.bool_) if action_mask else None
     facts = name, start.tobytes(), goals, allowed is not None and allowed.tobytes()
-    for known, spec in list(_converted):
+    for known, spec in list(_recent_tables):
         if known == (facts, env.P):
             return spec
     model = read_model(env.P)
@@ -188,16 +194,16 @@ def _as_table(env: Any, action_mask: bool) -> Spec:
     spec = table_spec(name, model, start, DEFAULT_MAX_STEPS, np.isin(model.next_state, goals))
     if isinstance(env.P, dict) and all(isinstance(row, dict) for row in env.P.values()):
         as_read = {s: {a: list(map(tuple, row[a])) for a in row} for s, row in env.P.items()}
-        _converted.appendleft(((facts, as_read), spec))
+        _recent_tables.appendleft(((facts, as_read), spec))
     return spec
 
 
-class _GymCore(UncompiledCore):
+class _GymCore(PythonCore):
     def __init__(
         self,
         env: Any,
-        states: SpaceNumbering | None,
-        actions: SpaceNumbering,
+        states: SpaceEncoder | None,
+        actions: SpaceEncoder,
         masked: bool,
         win_sources: set[str],
         allowed: dict[int, Flags | None],
@@ -206,7 +212,7 @@ class _GymCore(UncompiledCore):
         super().__init__(actions.size)
         self.env, self.states, self.actions, self.allowed = env, states, actions, allowed
         self.masked, self.win_sources, self.seeded = masked, win_sources, False
-        self.name, self.kind = type(env.unwrapped).__name__, _kind(env.unwrapped)
+        self.name, self.kind = type(env.unwrapped).__name__, _gymnasium_class(env.unwrapped)
 
     def reset(self, rng: Rng) -> int:
         seed = None if self.seeded else int(rng.integers(2**32))
@@ -219,9 +225,9 @@ class _GymCore(UncompiledCore):
             raise
         if not (isinstance(answer, tuple) and len(answer) == 2 and isinstance(answer[1], dict)):
             raise TypeError(_OLD_INTERFACE.format(self.name))
-        return self._arrive(answer[0], answer[1], False)
+        return self._enter_state(answer[0], answer[1], False)
 
-    def step(self, action: int, rng: Rng) -> tuple[int, float, Outcome]:
+    def step(self, action: int, rng: Rng) -> StepResult:
         try:
             observation, reward, terminated, truncated, info = self.env.step(
                 self.actions.decode(action)
@@ -232,28 +238,28 @@ class _GymCore(UncompiledCore):
             raise
         outcome = Outcome.PLAYING
         if terminated or truncated:
-            outcome, won = (
-                Outcome.ENDED if terminated else Outcome.CUT,
-                self._is_win(terminated, info),
-            )
-            outcome = outcome if won is None else judged(outcome, bool(won))
-        return self._arrive(observation, info, terminated), check_reward(reward, self.name), outcome
+            outcome = Outcome.ENDED if terminated else Outcome.CUT
+            won = self._is_win(terminated, info)
+            if won is not None:
+                outcome = final_outcome(outcome, bool(won))
+        state = self._enter_state(observation, info, terminated)
+        return state, check_reward(reward, self.name), outcome
 
-    def observed(self, state: int) -> Any:
-        """A copy, since an environment may write over its last observation."""
+    def observation_copy(self, state: int) -> object:
+        """The last observation. It is copied, since an environment may write over it."""
         seen = self.observation
         return seen.copy() if type(seen) is np.ndarray else copy.deepcopy(seen)
 
-    def _arrive(self, observation: Any, info: dict[str, Any], ended: bool) -> int:
+    def _enter_state(self, observation: object, info: dict[str, object], ended: bool) -> int:
         self.observation = observation
         state = self.states.encode(observation) if self.states else 0
         if self.masked and not ended:
             self._read_mask(info)
-            note_allowed(self.allowed, state, self.legal)
+            note_legal(self.allowed, state, self.legal)
         return state
 
-    def _is_win(self, terminated: bool, info: dict[str, Any]) -> Any:
-        """None if nothing says."""
+    def _is_win(self, terminated: bool, info: dict[str, object]) -> object:
+        """Whether the episode that is now over is a win, or None if nothing says."""
         base, name = self.env.unwrapped, self.kind.__name__
         for key in _WIN_KEYS:
             if key in info:
@@ -265,7 +271,7 @@ class _GymCore(UncompiledCore):
             return _GOALS[self.kind](base, base.s)
         return _ENDINGS[name](base) if name in _ENDINGS else None
 
-    def _read_mask(self, info: dict[str, Any]) -> None:
+    def _read_mask(self, info: dict[str, object]) -> None:
         mask = np.array(info.get("action_mask", ()), np.bool_)
         if mask.shape != self.legal.shape or not mask.any():
             raise InputError(

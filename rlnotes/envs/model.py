@@ -14,7 +14,7 @@ from rlnotes.learning.game import MAX_REWARD, check_size
 
 Axis = Literal["state", "action"]
 _FORM = "P[state][action] must be a list of (chance, next_state, reward, done)"
-_DUST = 1e-9  # what rounding can leave of a chance such as 1 - 0.8 - 0.2
+_ROUNDING = 1e-9  # what rounding can leave of a chance such as 1 - 0.8 - 0.2
 
 
 @dataclass(frozen=True)
@@ -23,11 +23,11 @@ class Model:
 
     allowed: Flags  # by state and action
     pair: Ints  # state * n_actions + action
-    chance: Floats
+    probability: Floats
     next_state: Ints
     reward: Floats
     done: Flags
-    passes: Flags  # the other player moves next
+    passes_turn: Flags  # the other player moves next
     first_action: int = 0  # the game's own number for action 0
 
 
@@ -36,6 +36,7 @@ def items_of(table: Any) -> Iterable[tuple[Any, Any]]:
 
 
 def read_model(P: Any) -> Model:
+    """Check `P[state][action]`, a list of transitions, each with an optional fifth item."""
     try:
         n_states = len(P)
         rows = np.array(
@@ -47,46 +48,46 @@ def read_model(P: Any) -> Model:
             ],
             np.float64,
         )
-        state, action, chance, next_state, reward, done, passes = rows.T
+        state, action, probability, next_state, reward, done, passes_turn = rows.T
     except (TypeError, ValueError):
         raise TypeError(f"{_FORM}, with states and actions numbered from 0.") from None
 
-    def require(good: Any, rule: str) -> None:
+    def require(good: Flags, rule: str) -> None:
         if not good.all():
             row = good.argmin()
             raise InputError(f"In P[{state[row]:g}][{action[row]:g}], {rule}.")
 
-    def is_index(column: Floats, size: float) -> Any:
-        return (column >= 0) & (column < size) & (column == np.floor(column))
+    def is_index(column: Floats, size: float) -> Flags:
+        return np.asarray((column >= 0) & (column < size) & (column == np.floor(column)))
 
     require(is_index(state, n_states), f"the state must be from 0 to {n_states - 1}")
     require(is_index(action, np.inf), "the action must be a whole number, 0 or more")
     require(is_index(next_state, n_states), f"each next state must be from 0 to {n_states - 1}")
-    require(chance >= -_DUST, "each chance must be a number from 0 to 1")
-    chance = np.maximum(chance, 0)
+    require(probability >= -_ROUNDING, "each chance must be a number from 0 to 1")
+    probability = np.maximum(probability, 0)
     require(abs(reward) <= MAX_REWARD, "each reward must be a finite number")
     n_actions = int(action.max()) + 1
     check_size("This table", n_states, n_actions)
     pair = (state * n_actions + action).astype(np.int64)
-    totals = np.bincount(pair, chance, n_states * n_actions)
+    totals = np.bincount(pair, probability, n_states * n_actions)
     require(abs(totals[pair] - 1) < 1e-6, "the chances must add up to 1")
     allowed = (totals > 0).reshape(n_states, n_actions)
     next_state = next_state.astype(np.int64)
     leads_on = allowed[next_state].any(axis=1) | (done != 0)
     require(
-        leads_on | (chance <= _DUST),
+        leads_on | (probability <= _ROUNDING),
         "a next state has no actions, so the transition to it must be flagged as done",
     )
-    keep = np.flatnonzero((chance > 0) & leads_on)
+    keep = np.flatnonzero((probability > 0) & leads_on)
     keep = keep[np.argsort(pair[keep], kind="stable")]
     return Model(
         allowed=allowed,
         pair=pair[keep],
-        chance=(chance / totals[pair])[keep],
+        probability=(probability / totals[pair])[keep],
         next_state=next_state[keep],
         reward=reward[keep],
         done=done[keep] != 0,
-        passes=passes[keep] != 0,
+        passes_turn=passes_turn[keep] != 0,
     )
 
 
@@ -99,16 +100,16 @@ def as_transitions(P: Any, R: Any = None, first_axis: Axis | None = None) -> Any
         if isinstance(P, np.ndarray) and P.ndim == 3:
             raise TypeError("An array of chances needs its rewards too, as in TableGame(P, R).")
         return P
-    chances, rewards = _by_state(P, R, first_axis)
-    states = np.arange(len(chances))
-    stays = (chances[states, :, states] >= 1 - _DUST) & (rewards[states, :, states] == 0)
+    probabilities, rewards = _by_state(P, R, first_axis)
+    states = np.arange(len(probabilities))
+    stays = (probabilities[states, :, states] >= 1 - _ROUNDING) & (rewards[states, :, states] == 0)
     ends = stays.all(axis=1)  # such arrays have no other way to say that the game is over
     return [
         [
             [(row[to], to, paid[to], ends[to]) for to in np.flatnonzero(row)]
             for row, paid in zip(*of_state, strict=True)
         ]
-        for of_state in zip(chances, rewards, strict=True)
+        for of_state in zip(probabilities, rewards, strict=True)
     ]
 
 
@@ -121,8 +122,8 @@ def _by_state(P: Any, R: Any, first_axis: Axis | None) -> tuple[Floats, Floats]:
     try:
         if isinstance(P, list | tuple):  # perhaps a sparse matrix for each action
             P = [part.toarray() if hasattr(part, "toarray") else part for part in P]
-        chances, rewards = np.asarray(P, np.float64), np.asarray(R, np.float64)
-        first, second, n_states = chances.shape
+        probabilities, rewards = np.asarray(P, np.float64), np.asarray(R, np.float64)
+        first, second, n_states = probabilities.shape
     except (TypeError, ValueError):
         raise wrong_form from None
     if first_axis is None and first == second == n_states > 1:
@@ -132,19 +133,19 @@ def _by_state(P: Any, R: Any, first_axis: Axis | None) -> tuple[Floats, Floats]:
             "P[action, state, next_state], as in MDPtoolbox."
         )
     if first_axis == "action" or (first_axis is None and first != n_states):
-        chances = chances.swapaxes(0, 1)
+        probabilities = probabilities.swapaxes(0, 1)
         rewards = rewards.swapaxes(0, 1) if rewards.ndim == 3 else rewards
-    if first_axis and len(chances) != n_states:
+    if first_axis and len(probabilities) != n_states:
         raise InputError(f"P has the shape {np.shape(P)}, which does not fit {first_axis=}.")
     with contextlib.suppress(TypeError, ValueError):
-        if len(chances) == len(rewards) == n_states:
+        if len(probabilities) == len(rewards) == n_states:
             per_move = rewards.reshape(*rewards.shape, *[1] * (3 - rewards.ndim))
-            return chances, np.broadcast_to(per_move, chances.shape)
+            return probabilities, np.broadcast_to(per_move, probabilities.shape)
     raise wrong_form
 
 
-def refuse_changed_step(game: Any) -> None:
-    """A `step` that replaces another may do what the table P does not say."""
+def refuse_changed_step(game: object) -> None:
+    """Refuse to solve a game whose `step` replaces another, since it may depart from P."""
     owners = [kind for kind in type(game).__mro__ if "step" in vars(kind)]
     bases = [kind for kind in owners if kind.__module__.split(".")[0] in ("gymnasium", "rlnotes")]
     library = bases[0].__module__.partition(".")[0] if bases else ""

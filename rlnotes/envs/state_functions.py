@@ -19,11 +19,11 @@ from rlnotes._util.functions import closure_of, fingerprint, globals_of, is_read
 _CODE = "__code__"
 
 
-class Meaning(NamedTuple):
-    """What a policy keeps of a state function."""
+class Encoding(NamedTuple):
+    """How a state function numbered observations in training, as a policy keeps it."""
 
     settings: dict[str, str]  # a digest of each
-    examples: list[tuple[int, Any]]  # states with their observations, in the order they were met
+    examples: list[tuple[int, object]]  # states with their observations, in the order they were met
 
 
 class StateFunction:
@@ -32,26 +32,31 @@ class StateFunction:
     memory: the names of what play is known to change. This adds to it.
     """
 
-    def __init__(self, function: Callable[[Any], Any], memory: set[str]) -> None:
-        self.function, self.memory, self.at_first = function, memory, reads_of(function)
-        self.examples: dict[int, Any] = {}  # the first observation of each state, filled in by play
+    def __init__(self, function: Callable[[Any], object], memory: set[str]) -> None:
+        self.function, self.memory, self.initial_reads = function, memory, reads_of(function)
+        self.examples: dict[
+            int, object
+        ] = {}  # the first observation of each state, filled in by play
 
     def note_memory(self) -> None:
-        """To be called after play."""
-        self.memory |= {name for name, _ in self.at_first.items() ^ reads_of(self.function).items()}
+        """After play, add whatever has changed to the function's `memory`."""
+        changed = self.initial_reads.items() ^ reads_of(self.function).items()
+        self.memory |= {name for name, _ in changed}
 
-    def meaning(self) -> Meaning:
+    def encoding(self) -> Encoding:
         self.note_memory()
-        settings = {name: was for name, was in self.at_first.items() if name not in self.memory}
+        settings = {
+            name: was for name, was in self.initial_reads.items() if name not in self.memory
+        }
         examples = list(self.examples.items())
         # If the same observation always gets the same state, the memory may hold the numbering.
         is_fixed = self.memory and len(examples) > 1 and self._copy_gives(examples[::-1] + examples)
-        return Meaning(settings, examples if is_fixed else [])
+        return Encoding(settings, examples if is_fixed else [])
 
-    def restore(self, trained: Meaning) -> str | None:
+    def restore(self, trained: Encoding) -> str | None:
         """Have the function number states as it did in training, or say what prevents that."""
         for name, was in trained.settings.items():
-            if name not in self.memory and self.at_first.get(name) != was:
+            if name not in self.memory and self.initial_reads.get(name) != was:
                 return "its code is not the same" if name == _CODE else f"{name} has changed"
         if trained.examples and not self._copy_gives(trained.examples[::-1]):
             if not self._copy_gives(trained.examples):
@@ -59,23 +64,24 @@ class StateFunction:
             _gives(self.function, trained.examples)  # it numbers them in the order that it meets
         return None
 
-    def _copy_gives(self, examples: list[tuple[int, Any]]) -> bool:
+    def _copy_gives(self, examples: list[tuple[int, object]]) -> bool:
+        """Whether a copy of the function, shown the observations in order, gives their states."""
         try:
             return _gives(Snapshot(self.function).copy(), examples)
         except Exception:  # out of their turn, observations can upset it in any way
             return False
 
 
-def _gives(function: Callable[[Any], Any], examples: Iterable[tuple[int, Any]]) -> bool:
+def _gives(function: Callable[[Any], object], examples: Iterable[tuple[int, object]]) -> bool:
     return all(function(observation) == state for state, observation in examples)
 
 
-def reads_of(function: Callable[[Any], Any]) -> dict[str, str]:
+def reads_of(function: Callable[[Any], object]) -> dict[str, str]:
     """A digest of each thing that a function can read, by a name such as `settings.bins`."""
     attributes, known = {"__call__", "__wrapped__"}, 0
     while known < len(attributes):  # a method may name more attributes of an object already seen
         known, digests, seen = len(attributes), {}, {}
-        found: list[tuple[str, Any]] = [("", function)]
+        found: list[tuple[str, object]] = [("", function)]
         for name, thing in found:  # the list grows as we walk it
             parts = _parts(thing, attributes)
             if parts is None:
@@ -86,7 +92,7 @@ def reads_of(function: Callable[[Any], Any]) -> dict[str, str]:
     return digests
 
 
-def _parts(thing: Any, attributes: set[str]) -> dict[str, Any] | None:
+def _parts(thing: object, attributes: set[str]) -> dict[str, object] | None:
     """None for a plain value. Of an object, only the attributes that the code names count."""
     if isinstance(thing, FunctionType) and is_readers(thing):
         attributes |= names_in(thing.__code__)[1]

@@ -9,7 +9,7 @@ from gymnasium import spaces
 from rlnotes._util.validation import InputError
 from rlnotes.learning.game import MAX_CELLS
 
-_CHOICES = spaces.OneOf, spaces.Text  # whose parts are alternatives, and not digits
+_ALTERNATIVES = spaces.OneOf, spaces.Text  # whose parts are alternatives, and not digits
 _ADVICE = {
     "observation": "gymnasium.wrappers.DiscretizeObservation can bin continuous ones, and "
     "rlnotes.customise(env, state=..., n_states=...) takes any.",
@@ -17,19 +17,26 @@ _ADVICE = {
 }
 
 
-class SpaceNumbering:
+class SpaceEncoder:
+    """Converts between the members of a space and their numbers.
+
+    what: "observation" or "action", for messages.
+    first: the space's own number for member 0, if it is `Discrete`.
+    """
+
     def __init__(self, space: Any, what: str) -> None:
         self.space, self.what, self.first = space, what, 0
         self.is_discrete = isinstance(space, spaces.Discrete)
         if self.is_discrete:
             self.size, self.first = int(space.n), int(space.start)
-            self.parts: list[SpaceNumbering] = []
+            self.parts: list[SpaceEncoder] = []
         else:
-            self.parts = [SpaceNumbering(part, what) for part in self._parts()]
+            self.parts = [SpaceEncoder(part, what) for part in self._parts()]
             sizes = (part.size for part in self.parts)
-            self.size = sum(sizes) if isinstance(space, _CHOICES) else math.prod(sizes)
+            self.size = sum(sizes) if isinstance(space, _ALTERNATIVES) else math.prod(sizes)
 
-    def _parts(self) -> list[Any]:
+    def _parts(self) -> list[spaces.Space[Any]]:
+        """The smaller spaces of which this one is the product, or the union."""
         space = self.space
         if isinstance(space, spaces.Tuple | spaces.OneOf | spaces.Dict):
             return list(space.values() if isinstance(space, spaces.Dict) else space.spaces)
@@ -62,7 +69,7 @@ class SpaceNumbering:
                 f"{_ADVICE[self.what]}"
             )
 
-    def encode(self, value: Any) -> int:
+    def encode(self, value: object) -> int:
         try:
             return self._encode(value)
         except (TypeError, ValueError, LookupError):
@@ -77,7 +84,7 @@ class SpaceNumbering:
             if not 0 <= number < self.size or number + self.first != value:
                 raise ValueError
             return number
-        if isinstance(space, _CHOICES):
+        if isinstance(space, _ALTERNATIVES):
             if isinstance(space, spaces.Text):
                 value = len(value) - space.min_length, list(map(space.character_index, value))
             which = range(len(self.parts)).index(value[0])
@@ -96,7 +103,7 @@ class SpaceNumbering:
         if self.is_discrete:
             return int(number) + self.first
         space, values = self.space, list[Any]()
-        if isinstance(space, _CHOICES):
+        if isinstance(space, _ALTERNATIVES):
             which = 0
             while number >= self.parts[which].size:
                 number, which = number - self.parts[which].size, which + 1

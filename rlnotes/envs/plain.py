@@ -10,26 +10,29 @@ from rlnotes._compile.rng import Rng
 from rlnotes._util.functions import closure_of, globals_of, is_readers, names_in
 from rlnotes._util.rows import Flags
 from rlnotes._util.validation import InputError, check, listed
+from rlnotes.envs.base import BaseGame
+from rlnotes.envs.checks import check_reward
 from rlnotes.learning.game import (
     DEFAULT_MAX_STEPS,
     Outcome,
     Size,
     Spec,
     StepLimit,
+    StepResult,
     as_scalar,
-    check_reward,
-    flags_of,
     has_ended,
-    is_index,
     is_win,
+    mask_of,
 )
-from rlnotes.learning.playable import Playable
 
 _PLAYING = Outcome.PLAYING  # which is slow to look up at each step
 
 
 def plain_spec(game: Any, inherited: Spec | None = None) -> Spec:
-    """inherited: the spec of one of our games, whose methods this one overrides."""
+    """The spec of an object that follows `Game`.
+
+    inherited: the spec of one of our games, whose methods this one overrides.
+    """
     name = type(game).__name__
     missing = [m for m in ("n_states", "n_actions", "reset", "step") if not hasattr(game, m)]
     if missing:
@@ -51,18 +54,19 @@ def plain_spec(game: Any, inherited: Spec | None = None) -> Spec:
         max_steps=limit or DEFAULT_MAX_STEPS,
         masked=hasattr(game, "legal_actions"),
         start=functools.partial(_PlainCore, game, win_sources, allowed),
-        allowed_so_far=allowed,
+        legal_so_far=allowed,
         win_sources=win_sources,
     )
 
 
-def methods_of(game: Any) -> list[FunctionType]:
+def methods_of(game: object) -> list[FunctionType]:
     members = (member for kind in type(game).__mro__ for member in vars(kind).values())
     return [member for member in members if isinstance(member, FunctionType)]
 
 
 def _names_a_win(method: FunctionType) -> bool:
-    """Read from the code, so that a seed that never wins has a win rate too."""
+    """Whether a method's code names a winning `Outcome`. So the game has a win rate even on a seed
+    that never wins."""
     if not is_readers(method):
         return False
     attributes = names_in(method.__code__)[1]
@@ -72,8 +76,8 @@ def _names_a_win(method: FunctionType) -> bool:
     return any(value is Outcome.WON or value is Outcome.SURVIVED for value in used)
 
 
-class UncompiledCore:
-    """What every core in plain Python has: a mask, no counts and no scripts."""
+class PythonCore:
+    """Base of the cores that step a game in plain Python. They have no counts and no scripts."""
 
     def __init__(self, n_actions: int) -> None:
         self.legal = np.ones(n_actions, np.bool_)
@@ -83,14 +87,14 @@ class UncompiledCore:
         raise InputError("This game has no scripts.")
 
 
-def note_allowed(so_far: dict[int, Flags | None], state: int, legal: Flags) -> None:
-    """Add to a spec's `allowed_so_far`."""
+def note_legal(so_far: dict[int, Flags | None], state: int, legal: Flags) -> None:
+    """Record a state's mask in a spec's `legal_so_far`, or None if it differs from the last."""
     before = so_far.setdefault(state, legal)
     if before is not legal and before is not None:
         so_far[state] = legal if np.array_equal(before, legal) else None
 
 
-class _PlainCore(UncompiledCore):
+class _PlainCore(PythonCore):
     def __init__(
         self, game: Any, win_sources: set[str], allowed: dict[int, Flags | None], script: str | None
     ) -> None:
@@ -100,9 +104,9 @@ class _PlainCore(UncompiledCore):
         self.masked = hasattr(game, "legal_actions")
 
     def reset(self, rng: Rng) -> int:
-        return self._arrive(self.game.reset(rng), "reset", False)
+        return self._enter_state(self.game.reset(rng), "reset", False)
 
-    def step(self, action: int, rng: Rng) -> tuple[int, float, Outcome]:
+    def step(self, action: int, rng: Rng) -> StepResult:
         answer = self.game.step(int(action), rng)
         try:
             state, reward, done = answer
@@ -114,23 +118,24 @@ class _PlainCore(UncompiledCore):
             ) from None
         ended = False
         if outcome is not _PLAYING:
-            if outcome == Outcome.ENDED and isinstance(self.game, Playable) and self.game.outcome:
+            if outcome == Outcome.ENDED and isinstance(self.game, BaseGame) and self.game.outcome:
                 outcome = self.game.outcome  # which knows who won
             if is_win(outcome):
                 self.win_sources.add("step")
             ended = has_ended(outcome)
-        return self._arrive(state, "step", ended), check_reward(reward, self.name), outcome
+        return self._enter_state(state, "step", ended), check_reward(reward, self.name), outcome
 
-    def _arrive(self, given: Any, method: str, ended: bool) -> int:
+    def _enter_state(self, given: object, method: str, ended: bool) -> int:
+        """Check the state that a method returned, and read its legal actions."""
         state = given if type(given) is int else as_scalar(given)
-        if not is_index(state, self.n_states):
+        if not (isinstance(state, int) and 0 <= state < self.n_states):
             raise InputError(
                 f"{self.name}.{method} returned the state {given!r}. With n_states = "
                 f"{self.n_states}, a state is a whole number from 0 to {self.n_states - 1}."
             )
         if self.masked and not ended:
             actions = self.game.legal_actions()
-            legal = flags_of(len(self.legal), *actions)
+            legal = mask_of(len(self.legal), *actions)
             if legal is None:
                 raise InputError(
                     f"{self.name}.legal_actions returned {actions!r} in state {state}. Until the "
@@ -138,5 +143,5 @@ class _PlainCore(UncompiledCore):
                     f"{len(self.legal) - 1}."
                 )
             self.legal = legal
-            note_allowed(self.allowed, int(state), legal)
+            note_legal(self.allowed, int(state), legal)
         return int(state)
