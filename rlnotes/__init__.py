@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import gymnasium
 
-from rlnotes._util.lazy import on_first_use
+from rlnotes._util.lazy import lazy_attributes
 from rlnotes._util.results import reference
 from rlnotes.envs.custom import customise
 from rlnotes.envs.grid import Grid
@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from rlnotes import exercises, plots, rpg, stats, template, thule, widgets  # noqa: F401
 
 _FOLDERS = ("exercises", "plots", "rpg", "stats", "template", "thule", "widgets")
-__getattr__, __dir__ = on_first_use(__name__, **{name: f"rlnotes.{name}" for name in _FOLDERS})
+__getattr__, __dir__ = lazy_attributes(__name__, **{name: f"rlnotes.{name}" for name in _FOLDERS})
 __version__ = "0.3.0"
 
 gymnasium.register("rlnotes/Battle-v0", "rlnotes.rpg.environment:BattleEnv")

@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 
 from rlnotes._util.files import bundled
-from rlnotes._util.functions import is_installed
+from rlnotes._util.introspection import is_installed
 from rlnotes._util.time_limit import TooLong, time_limit
 from rlnotes._util.validation import InputError, unknown
 

@@ -17,7 +17,7 @@ from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.compiler_lock import global_compiler_lock
 
 from rlnotes._compile import jit, pointers
-from rlnotes._util.functions import fingerprint, is_readers
+from rlnotes._util.introspection import fingerprint, is_user_code
 from rlnotes._util.progress import notify, run_interruptibly
 
 _LOCK_SECONDS = 120  # seconds to wait for another process that is compiling the same code
@@ -93,7 +93,7 @@ def address_of(result: Any) -> int:
 def _is_ours(thing: object) -> bool:
     """Whether a fingerprint follows this: our own code, and a user's patch of it."""
     name = thing.__name__ if isinstance(thing, ModuleType) else getattr(thing, "__module__", "")
-    return str(name).partition(".")[0] == "rlnotes" or is_readers(thing)
+    return str(name).partition(".")[0] == "rlnotes" or is_user_code(thing)
 
 
 class _CheckedFile(IndexDataCacheFile):  # type: ignore[misc]

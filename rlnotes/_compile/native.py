@@ -28,7 +28,7 @@ T = TypeVar("T")
 
 # The opcodes: one for each method of a `Core`, and then for each of a `MultiplayerCore`.
 _RESET, _STEP, _FOLLOW = range(3)
-_NEW_GAME, _CURRENT_PLAYER, _SENSE, _UPDATE_MASK, _OPPONENT, _APPLY, _RESULT = range(3, 10)
+_NEW_GAME, _CURRENT_PLAYER, _READ_SUBSTATES, _UPDATE_MASK, _OPPONENT, _APPLY, _RESULT = range(3, 10)
 
 # numba's types for what crosses an address.
 _INT, _MASK = types.int64, types.boolean[::1]
@@ -73,8 +73,8 @@ def _dispatch_multiplayer(core: Any, opcode: int, argument: int, rng: Rng) -> St
         number = core.new_game(rng)
     elif opcode == _CURRENT_PLAYER:
         number = core.current_player()
-    elif opcode == _SENSE:
-        core.sense(argument)
+    elif opcode == _READ_SUBSTATES:
+        core.read_substates(argument)
     elif opcode == _UPDATE_MASK:
         number = core.update_mask()
     elif opcode == _OPPONENT:
@@ -165,7 +165,7 @@ class NativeGame(_GameFields):
 class _MultiplayerFields(NamedTuple):
     code: int
     data: int
-    senses: Ints
+    substates: Ints
     action_mask: Flags
 
 
@@ -179,8 +179,8 @@ class NativeMultiplayerGame(_MultiplayerFields):
     def current_player(self) -> int:
         return _call(self, _CURRENT_PLAYER, 0, None)[0]
 
-    def sense(self, player: int) -> None:
-        _call(self, _SENSE, player, None)
+    def read_substates(self, player: int) -> None:
+        _call(self, _READ_SUBSTATES, player, None)
 
     def update_mask(self) -> int:
         return _call(self, _UPDATE_MASK, 0, None)[0]
@@ -210,7 +210,7 @@ def native_multiplayer_game(core: "MultiplayerCore") -> "MultiplayerCore":
     """As `native_game`, for all the seats of a game."""
     if not is_compiled(core):
         return core
-    return _handle(NativeMultiplayerGame, *_compile_core(core), core.senses, core.action_mask)
+    return _handle(NativeMultiplayerGame, *_compile_core(core), core.substates, core.action_mask)
 
 
 def native_wrapper(methods: object, data: tuple[object, ...], inner: NativeGame) -> NativeGame:

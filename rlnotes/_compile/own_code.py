@@ -16,11 +16,11 @@ from rlnotes._compile.pointers import Pinned
 from rlnotes._compile.rng import is_default
 from rlnotes._compile.stopping import run_stoppably
 from rlnotes._compile.subset.compiler import Compiler
-from rlnotes._compile.subset.library import rebuilt
-from rlnotes._compile.subset.outside import constant, detached
+from rlnotes._compile.subset.library import to_python
+from rlnotes._compile.subset.outside import constant, frozen_copy
 from rlnotes._compile.subset.registry import Unsupported
 from rlnotes._util import global_random
-from rlnotes._util.functions import arrays_in, fingerprint, is_readers, without_jit
+from rlnotes._util.introspection import arrays_in, fingerprint, is_user_code, without_jit
 from rlnotes._util.progress import run_interruptibly
 
 R = TypeVar("R")
@@ -60,7 +60,7 @@ class CompiledFunction:
         def call() -> object:
             # Holding the `Pinned` ones until now has kept alive what their addresses point to.
             values = (v.address if isinstance(v, Pinned) else v for _, v in converted)
-            return rebuilt(entry(*values))
+            return to_python(entry(*values))
 
         return call
 
@@ -69,7 +69,7 @@ def _argument(name: str, value: object) -> tuple[Any, object]:
     """numba's type for an argument of a user's loop, and the value that compiled code gets."""
     if isinstance(value, Pinned):
         return value.type, value
-    if is_readers(without_jit(value)) and callable(value):
+    if is_user_code(without_jit(value)) and callable(value):
         value = jit_user_function(value)
     elif not (name == "rng" and is_default(value)):
         value = constant(value, f"its setting {name}")
@@ -91,7 +91,7 @@ def jit_user_function(function: object, inlined: bool = True) -> Dispatcher:
             options = {"boundscheck": True, "_nrt": True, "error_model": "python", "nogil": True}
             options |= {"no_cpython_wrapper": inlined, "no_cfunc_wrapper": True}
             jitted = numba.njit(pipeline_class=Compiler, forceinline=inlined, **options)
-            _dispatchers[key] = jitted(detached(function))
+            _dispatchers[key] = jitted(frozen_copy(function))
         return _dispatchers[key]
 
 

@@ -19,8 +19,8 @@ from rlnotes._compile import own_code
 from rlnotes._compile.jit import is_compiled
 from rlnotes._compile.own_code import CompiledFunction
 from rlnotes._compile.subset.registry import Uncertain, Unsupported
-from rlnotes._util.functions import arrays_in
-from rlnotes._util.progress import Progress, Stopped, notify_unless_failing, postponing
+from rlnotes._util.introspection import arrays_in
+from rlnotes._util.progress import Progress, Stopped, notify_unless_failing, postponed_notices
 from rlnotes._util.validation import listed
 from rlnotes.envs.base import wrapped
 from rlnotes.envs.recorder import bind_loop
@@ -130,7 +130,7 @@ class _AsMachineCode(Generic[R]):
             reason = str(error)
         except Exception as error:
             reason = f"compiled, it raises {type(error).__name__}"
-        with postponing():  # if Python fails too, its error is all that the user needs
+        with postponed_notices():  # if Python fails too, its error is all that the user needs
             _explain(_user_functions(spec, player), reason)
             return self.as_python(spec, player, seed, bar, **options)
 

@@ -8,13 +8,13 @@ import numpy as np
 R = TypeVar("R")
 
 
-class Keeper:
+class CachedResults:
     """Base of the classes that cache results. Their public attributes are their settings."""
 
     _cache_settings: dict[str, object] | None = None  # as they were when the cache was started
     _cache_results: dict[Hashable, object]
 
-    def _keep(self, key: Hashable, make: Callable[[], R]) -> R:
+    def _cached(self, key: Hashable, make: Callable[[], R]) -> R:
         """The result that is cached under `key`, or else that of `make()`."""
         public = {name: value for name, value in vars(self).items() if not name.startswith("_")}
         settings = {name: _shallow_copy(value) for name, value in public.items()}

@@ -33,7 +33,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from gymnasium.utils import EzPickle
 
-from rlnotes._util.functions import Inputs, inputs_of, is_readers
+from rlnotes._util.introspection import Inputs, inputs_of, is_user_code
 
 _METACLASSES = type, abc.ABCMeta, type(Protocol)  # any other may do anything as it makes a class
 _SLOTS = MemberDescriptorType, GetSetDescriptorType  # which each class makes for itself
@@ -60,7 +60,7 @@ class Snapshot:
         return _Unpickler(self._content, self._shared).load()  # only ever what `__init__` wrote
 
 
-def with_own_classes(result: object) -> object:
+def with_original_classes(result: object) -> object:
     """What a copy has made, with the user's classes in place of their copies."""
     return Snapshot(result, code=False).copy()
 
@@ -156,7 +156,7 @@ class _Pickler(pickle.Pickler):
 
     def _code_reduction(self, thing: object) -> _Reduction | None:
         """How to copy a function, class or module, if it is the user's own."""
-        if isinstance(thing, FunctionType) and is_readers(thing):
+        if isinstance(thing, FunctionType) and is_user_code(thing):
             namespace = _Call(vars, self._module(thing.__globals__))
             arguments = thing.__code__, namespace, thing.__name__, None, thing.__closure__
             inputs = inputs_of(thing)._replace(closure={})  # which is in the cells
@@ -197,7 +197,7 @@ def _is_copyable_class(cls: type) -> bool:
 
 
 def _is_own_module(thing: object) -> bool:
-    if not (isinstance(thing, ModuleType) and is_readers(thing)):
+    if not (isinstance(thing, ModuleType) and is_user_code(thing)):
         return False
     return thing.__name__.partition(".")[0] != "gymnasium"  # wherever that is installed
 

@@ -41,7 +41,9 @@ def checksum(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def write_own(path: Path, content: bytes, known: dict[Path, str], overwrite: bool = False) -> None:
+def write_unless_edited(
+    path: Path, content: bytes, known: dict[Path, str], overwrite: bool = False
+) -> None:
     """Write a file, but refuse to replace one that the user has made or edited.
 
     known: the checksum of each file that the caller has written. This adds to it.

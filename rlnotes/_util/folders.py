@@ -138,7 +138,7 @@ class Folder:
         _, batches = self._read()
         return {name: digest for batch in batches for name, digest in batch.files.items()}
 
-    def lacking(self, files: dict[str, bytes]) -> dict[str, bytes]:
+    def missing_or_outdated(self, files: dict[str, bytes]) -> dict[str, bytes]:
         """The files that are absent, or not yet written with this content under any name."""
         written = {(_original_name(name), digest) for name, digest in self._written().items()}
         return {
@@ -147,7 +147,7 @@ class Folder:
             if not (self.path / name).exists() or (name, checksum(content)) not in written
         }
 
-    def recalls(self, fact: str) -> bool:
+    def has_fact(self, fact: str) -> bool:
         """Whether any of the files was written with a fact of this name that was true."""
         _, batches = self._read()
         return any(batch.as_dict().get(fact) for batch in batches)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 
-def on_first_use(
+def lazy_attributes(
     package: str, **targets: str
 ) -> tuple[Callable[[str], Any], Callable[[], list[str]]]:
     """A package's `__getattr__` and `__dir__`. Each target is a module, or "module:name"."""

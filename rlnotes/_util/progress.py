@@ -106,7 +106,7 @@ def notify(line: str) -> None:
 
 
 def notify_unless_failing(line: str) -> None:
-    """As `notify`. Inside `postponing` it waits a moment, so as not to hide a coming error."""
+    """As `notify`, but inside `postponed_notices` it waits, so as not to hide a coming error."""
     if (lines := _postponed.get(None)) is None:
         notify(line)
     else:
@@ -117,7 +117,7 @@ def notify_unless_failing(line: str) -> None:
 
 
 @contextlib.contextmanager
-def postponing() -> Iterator[None]:
+def postponed_notices() -> Iterator[None]:
     """Show the notices that still wait at the end of this block, or drop them if it fails."""
     lines: list[str] = []
     token = _postponed.set(lines)

@@ -4,8 +4,8 @@ import functools
 from collections.abc import Callable
 from typing import ParamSpec, TypeVar
 
-from rlnotes._util.functions import is_installed
-from rlnotes._util.progress import postponing
+from rlnotes._util.introspection import is_installed
+from rlnotes._util.progress import postponed_notices
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -17,7 +17,7 @@ def users_errors_first(function: Callable[P, R]) -> Callable[P, R]:
     @functools.wraps(function)
     def wrapper(*arguments: P.args, **named: P.kwargs) -> R:
         try:
-            with postponing():
+            with postponed_notices():
                 return function(*arguments, **named)
         except Exception as error:
             trace = error.__traceback__

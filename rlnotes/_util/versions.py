@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from rlnotes._util.sheets import MAX_BYTES, read_bytes
+from rlnotes._util.spreadsheet import MAX_BYTES, read_bytes
 from rlnotes._util.validation import InputError, whole
 
 _VERSION: TypeAdapter[int] = TypeAdapter(Annotated[int, whole(1, 999_999_999)])

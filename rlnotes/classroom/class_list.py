@@ -10,7 +10,7 @@ from pathlib import Path
 
 from rlnotes._util.cells import folded
 from rlnotes._util.files import as_unicode
-from rlnotes._util.sheets import read_bytes
+from rlnotes._util.spreadsheet import read_bytes
 from rlnotes._util.validation import InputError
 from rlnotes.classroom.archives import composed
 from rlnotes.classroom.platforms import Person, quoted_list

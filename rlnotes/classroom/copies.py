@@ -19,12 +19,12 @@ def copy_notebooks(path: Path, solutions: bool = True) -> Path:
     """Add missing files and renew untouched ones. An edited one always stays."""
     folder = Folder(path, RECORD)
     with folder.locked():
-        if solutions and folder.recalls("hand_out"):  # or opening a hand-out would undo it
+        if solutions and folder.has_fact("hand_out"):  # or opening a hand-out would undo it
             print("This folder is a hand-out, so it stays without solutions.")
             solutions = False
         files = _with_jupyter_anchors(_notebooks(solutions) | _manual())
         facts = {"versions": {"rlnotes": rlnotes.__version__}, "hand_out": not solutions}
-        folder.write(folder.lacking(files), facts)
+        folder.write(folder.missing_or_outdated(files), facts)
     for theirs, ours in folder.diverted.items():
         print(f"Kept your {theirs}. The new version is {ours}.")
     print(f"Your notebooks are in {folder.path.resolve()}", flush=True)

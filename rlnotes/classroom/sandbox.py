@@ -10,7 +10,7 @@ from pathlib import Path
 import rlnotes
 from rlnotes import exercises
 from rlnotes._util.files import bundled
-from rlnotes._util.functions import is_installed
+from rlnotes._util.introspection import is_installed
 from rlnotes._util.validation import InputError
 
 _WRITABLE_BYTES = 500_000_000

@@ -11,7 +11,7 @@ from typing import Annotated, Any, cast
 import numpy as np
 import pandas as pd
 
-from rlnotes._util.cache import Keeper
+from rlnotes._util.cache import CachedResults
 from rlnotes._util.progress import Progress, parallel_map
 from rlnotes._util.validation import InputError, check, unknown, whole
 from rlnotes.designer import findings
@@ -31,7 +31,7 @@ _TIMED_BATTLES = 1000
 Key = tuple[str, str, float]  # boss, party and scale
 
 
-class Balance(Keeper):
+class Balance(CachedResults):
     """How hard each of a roster's fights is, and why. Each part is run when first asked for,
     and then kept. `parties` takes seconds, and whatever needs the `curves` a minute or more.
 
@@ -212,7 +212,7 @@ class Balance(Keeper):
     @property
     def _real(self) -> dict[Key, Matchup]:
         """Each fight at the roster's own boss HP."""
-        return self._keep("real", lambda: self._run([[1.0]], {}))
+        return self._cached("real", lambda: self._run([[1.0]], {}))
 
     @property
     def _scaled(self) -> dict[Key, Matchup]:
@@ -223,7 +223,7 @@ class Balance(Keeper):
             found = self._real | self._run([SCALES[real + 1 :], SCALES[:real][::-1]], self._real)
             return {(*f, scale): found[*f, scale] for f in self._fights for scale in SCALES}
 
-        return self._keep("scaled", make)
+        return self._cached("scaled", make)
 
     def _run(self, paths: list[Sequence[float]], real: dict[Key, Matchup]) -> dict[Key, Matchup]:
         """Play each fight along each path of scales. A search starts from the last one's rules."""

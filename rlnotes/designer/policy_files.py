@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel, FiniteFloat, StrictBool, ValidationError
 
-from rlnotes._util.files import checksum, write_own
+from rlnotes._util.files import checksum, write_unless_edited
 from rlnotes._util.rows import Floats
 from rlnotes._util.validation import InputError
 from rlnotes._util.versions import read_document
@@ -166,7 +166,7 @@ def save_policy(
 ) -> None:
     """Write a learned policy, or rules, as JSON with test cases. Without `overwrite`, a file is
     replaced only if this process last saved or loaded it, and it has not changed since."""
-    write_own(Path(path), as_json(battle, policy), _saved, overwrite)
+    write_unless_edited(Path(path), as_json(battle, policy), _saved, overwrite)
 
 
 def load_policy(path: str | os.PathLike[str], battle: Battle) -> Policy | RuleBook:

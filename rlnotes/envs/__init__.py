@@ -15,7 +15,7 @@ import gymnasium
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rlnotes._util.functions import is_altered
+from rlnotes._util.introspection import is_overridden
 from rlnotes._util.validation import Flag, InputError, check
 from rlnotes.envs.base import BaseGame
 from rlnotes.envs.gym import gym_model, gym_spec
@@ -56,7 +56,7 @@ def spec_of(
         )
     elif not isinstance(game, BaseGame):
         spec = plain_spec(game)
-    elif is_altered(game, "rlnotes", "reset", "step", "legal_actions"):  # so it must be stepped
+    elif is_overridden(game, "rlnotes", "reset", "step", "legal_actions"):  # so it must be stepped
         spec = plain_spec(game, game._spec())
     else:
         spec = game._spec()

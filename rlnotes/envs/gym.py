@@ -14,7 +14,7 @@ from gymnasium import spaces, wrappers
 from gymnasium.envs.toy_text import CliffWalkingEnv, FrozenLakeEnv, TaxiEnv, blackjack
 
 from rlnotes._compile.rng import Rng
-from rlnotes._util.functions import is_altered
+from rlnotes._util.introspection import is_overridden
 from rlnotes._util.rows import Flags
 from rlnotes._util.validation import InputError
 from rlnotes.envs.checks import check_reward
@@ -85,7 +85,7 @@ def _departure_from_table(layers: list[Any], harmless: tuple[type, ...]) -> str 
     if getattr(layers[-1], "fickle_passenger", False):
         return "fickle_passenger"
     for wrapper in layers[:-1]:
-        if type(wrapper) not in harmless or is_altered(wrapper, "gymnasium", "step", "reset"):
+        if type(wrapper) not in harmless or is_overridden(wrapper, "gymnasium", "step", "reset"):
             return type(wrapper).__name__
     return None
 
@@ -134,7 +134,7 @@ def gym_spec(env: Any, action_mask: bool, numbered: bool) -> Spec:
     time_limit = min([*limits, MAX_STEPS])
     max_steps = time_limit if limits else DEFAULT_MAX_STEPS
     # Only these classes are known to do exactly what P says; a subclass may not.
-    is_table = type(base) in _GOALS and not is_altered(base, "gymnasium", "step", "reset")
+    is_table = type(base) in _GOALS and not is_overridden(base, "gymnasium", "step", "reset")
     is_table &= base.render_mode != "human" and (not action_mask or isinstance(base, TaxiEnv))
     if is_table and not _departure_from_table(layers, _CHANGE_NOTHING):
         table = _as_table(base, action_mask)

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from rlnotes._util.functions import is_altered
+from rlnotes._util.introspection import is_overridden
 from rlnotes._util.rows import Flags, Floats, Ints
 from rlnotes._util.validation import InputError, check
 from rlnotes.learning.game import MAX_REWARD, check_size
@@ -150,7 +150,7 @@ def refuse_changed_step(game: object) -> None:
     bases = [kind for kind in owners if kind.__module__.split(".")[0] in ("gymnasium", "rlnotes")]
     library = bases[0].__module__.partition(".")[0] if bases else ""
     if bases and bases[0].__module__ != "gymnasium.core":
-        changed = is_altered(game, library, "step")
+        changed = is_overridden(game, library, "step")
     else:
         changed = len(owners) - len(bases) > 1 or "step" in getattr(game, "__dict__", {})
     if changed:

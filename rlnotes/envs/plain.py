@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from rlnotes._compile.rng import Rng
-from rlnotes._util.functions import closure_of, globals_of, is_readers, names_in
+from rlnotes._util.introspection import closure_of, globals_of, is_user_code, names_in
 from rlnotes._util.rows import Flags
 from rlnotes._util.validation import InputError, check, listed
 from rlnotes.envs.base import BaseGame
@@ -67,7 +67,7 @@ def methods_of(game: object) -> list[FunctionType]:
 def _names_a_win(method: FunctionType) -> bool:
     """Whether a method's code names a winning `Outcome`. So the game has a win rate even on a seed
     that never wins."""
-    if not is_readers(method):
+    if not is_user_code(method):
         return False
     attributes = names_in(method.__code__)[1]
     used = [*globals_of(method).values(), *closure_of(method).values()]

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from rlnotes._util.copies import Snapshot
-from rlnotes._util.functions import closure_of, fingerprint, globals_of, is_readers, names_in
+from rlnotes._util.introspection import closure_of, fingerprint, globals_of, is_user_code, names_in
 
 _CODE = "__code__"
 
@@ -94,7 +94,7 @@ def reads_of(function: Callable[[Any], object]) -> dict[str, str]:
 
 def _parts(thing: object, attributes: set[str]) -> dict[str, object] | None:
     """None for a plain value. Of an object, only the attributes that the code names count."""
-    if isinstance(thing, FunctionType) and is_readers(thing):
+    if isinstance(thing, FunctionType) and is_user_code(thing):
         attributes |= names_in(thing.__code__)[1]
         arguments = inspect.signature(thing, follow_wrapped=False).parameters.values()
         defaults = {each.name: each.default for each in arguments if each.default is not each.empty}
@@ -109,7 +109,7 @@ def _parts(thing: object, attributes: set[str]) -> dict[str, object] | None:
     if isinstance(thing, pd.DataFrame | pd.Series):
         return {"": thing.to_dict()}
     is_value = isinstance(thing, int | float | str | tuple | list | dict | set | enum.Enum)
-    is_library = isinstance(thing, ModuleType) and not is_readers(thing)
+    is_library = isinstance(thing, ModuleType) and not is_user_code(thing)
     if is_value or is_library or not (hasattr(thing, "__dict__") or hasattr(thing, "__slots__")):
         return None
     parts = {"__name__": getattr(thing, "__name__", type(thing).__name__)}

@@ -21,7 +21,7 @@ from rlnotes._compile.jit import is_compiled
 from rlnotes._compile.kernels import Kernel
 from rlnotes._compile.native import native_agent
 from rlnotes._compile.rng import Rng, native_rng, testing_rng, training_rng
-from rlnotes._util.copies import Snapshot, with_own_classes
+from rlnotes._util.copies import Snapshot, with_original_classes
 from rlnotes._util.progress import Progress, check_workers, parallel_map
 from rlnotes._util.rows import Floats
 from rlnotes._util.tracebacks import users_errors_first
@@ -346,7 +346,7 @@ def train_many(
             own_spec = spec_of(own_game, max_steps, action_mask)
         run = train_seed(own_spec, own_learner, seed, bar, episodes=episodes, details=details)
         if snapshot and run.measured is not None:
-            run = dataclasses.replace(run, measured=with_own_classes(run.measured))
+            run = dataclasses.replace(run, measured=with_original_classes(run.measured))
         return run
 
     with Progress(episodes * len(seeds), "episodes", progress) as bar:

@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
 
-from rlnotes.plots.realm import FOG, LAKE, TREE, draw_map
 from rlnotes.plots.style import BLUE, CENTRED, FAINT, GREY, INK, ORANGE, PALETTE, figure
+from rlnotes.plots.thule_map import FOG, LAKE, TREE, draw_map
 
 if TYPE_CHECKING:
     from rlnotes.thule.scene import MapScene

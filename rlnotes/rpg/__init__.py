@@ -5,7 +5,7 @@ The experiments and the designer's tools are offered here too, from the folders 
 
 from typing import TYPE_CHECKING
 
-from rlnotes._util.lazy import on_first_use
+from rlnotes._util.lazy import lazy_attributes
 from rlnotes.rpg.battle import Battle, Rewards
 from rlnotes.rpg.fight import Fight, replay
 from rlnotes.rpg.job_roles import roles, uniqueness
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from rlnotes.designer.starter import write_template
     from rlnotes.studies.kikuma.study import Study
 
-__getattr__, __dir__ = on_first_use(
+__getattr__, __dir__ = lazy_attributes(
     __name__,
     Balance="rlnotes.designer.balance:Balance",
     Planner="rlnotes.designer.planner:Planner",

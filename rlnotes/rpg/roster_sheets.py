@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 from rlnotes._util.cells import Names, SheetRow, folded, lookup
 from rlnotes._util.files import bundled
-from rlnotes._util.sheets import Spreadsheet, open_spreadsheet, sheets_of
+from rlnotes._util.spreadsheet import Spreadsheet, open_spreadsheet, sheets_of
 from rlnotes._util.validation import InputError, number, whole
 from rlnotes.rpg.roster import (
     ATTACK,

@@ -50,10 +50,8 @@ def reproduce(
     readings = (preset_readings(preset) if preset else {}) | readings
     of_thule = {name: value for name, value in readings.items() if name.startswith(hyrkas.PREFIX)}
     of_rpg = {name: value for name, value in readings.items() if name not in of_thule}
-    try:
-        rpg, thule = _study(of_rpg, seeds), hyrkas.study_under(of_thule, seeds)
-    except TypeError as error:  # a reading of the wrong kind, such as a number for `sees`
-        raise InputError(error) from None
+    rpg = _study(of_rpg, seeds)
+    thule = hyrkas.study_under(of_thule, seeds)
     jobs = {part: functools.partial(run, rpg) for part, run in kikuma.PARTS.items()}
     pair = [{}, preset_readings(FROZEN)]
     studies = [rpg if r == of_rpg else _study(r, seeds) for r in pair]

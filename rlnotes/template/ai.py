@@ -12,7 +12,7 @@ import pandas as pd
 from rlnotes._compile.jit import is_compiled
 from rlnotes._compile.native import native_multiplayer_game
 from rlnotes._compile.rng import Rng, native_rng, testing_rng
-from rlnotes._util.files import write_own
+from rlnotes._util.files import write_unless_edited
 from rlnotes._util.progress import Progress
 from rlnotes._util.rows import Flags, Ints, Rows, rows
 from rlnotes._util.validation import (
@@ -126,9 +126,9 @@ class AI(Player):
         core.resume_from(position)
         if core.player == NONE:
             raise InputError("This game is over, so there is no action to value.")
-        core.sense(core.player)
+        core.read_substates(core.player)
         core.update_mask()
-        tried = self.tried_values(core.senses, core.action_mask)
+        tried = self.tried_values(core.substates, core.action_mask)
         return {core.names[action]: float(tried.get(action, 0)) for action in core.possible}
 
     def tried_values(self, substates: Ints, action_mask: Flags) -> dict[int, float]:
@@ -179,7 +179,7 @@ class AI(Player):
         """Write everything learned as XML. Without `overwrite`, a file is replaced only if this
         AI last saved or loaded it, and it has not changed since."""
         content = xml_files.write(self._graph, self.game, vars(self.options), self._games)
-        write_own(Path(path), content, self._checksums, overwrite)
+        write_unless_edited(Path(path), content, self._checksums, overwrite)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], game: MultiplayerGame) -> Self:

@@ -12,8 +12,8 @@ class MultiplayerCore(Protocol):
     """The state of a `MultiplayerGame` while it is played, and the methods that advance it."""
 
     @property
-    def senses(self) -> Ints:
-        """The sub-states of the player that was last passed to `sense`."""
+    def substates(self) -> Ints:
+        """The sub-states of the player that was last passed to `read_substates`."""
 
     @property
     def action_mask(self) -> Flags:
@@ -25,8 +25,8 @@ class MultiplayerCore(Protocol):
     def current_player(self) -> int:
         """Whose turn it is, or -1 once the game is over."""
 
-    def sense(self, player: int) -> None:
-        """Fill `senses` with the player's sub-states."""
+    def read_substates(self, player: int) -> None:
+        """Fill `substates` with the player's sub-states."""
 
     def update_mask(self) -> int:
         """Fill `action_mask`, and return the current player's unfinished action, or -1."""

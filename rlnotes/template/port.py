@@ -190,7 +190,7 @@ class PortCore(PythonCore):
         super().__init__(len(port.actions))
         self.port, self.action_mask = port, self.legal
         self.names = port.action_names
-        self.senses = np.zeros(len(port.substates), np.int64)
+        self.substates = np.zeros(len(port.substates), np.int64)
         self.seat = NONE  # the learner's, under `train` and `evaluate`
 
     # As a `MultiplayerCore`
@@ -228,9 +228,9 @@ class PortCore(PythonCore):
     def current_player(self) -> int:
         return self.player
 
-    def sense(self, player: int) -> None:
-        """Fill `senses`, and set `state` to their combination as one number."""
-        game, senses, self.state = self.game, self.senses, 0
+    def read_substates(self, player: int) -> None:
+        """Fill `substates`, and set `state` to their combination as one number."""
+        game, substates, self.state = self.game, self.substates, 0
         for column, substate in enumerate(self.port.substates):
             value = substate.read(game, player)
             if not (isinstance(value, _WHOLE) and 0 <= value <= substate.top):
@@ -238,7 +238,7 @@ class PortCore(PythonCore):
                     f"The sub-state {substate.name!r} returned {value!r}. It must return True, "
                     f"False or a whole number from 0 to {substate.top}."
                 )
-            senses[column] = value
+            substates[column] = value
             self.state = self.state * (substate.top + 1) + int(value)
 
     def update_mask(self) -> int:
@@ -315,7 +315,7 @@ class PortCore(PythonCore):
     def _play_others(self, rng: Rng) -> tuple[int, float, Outcome]:
         while self.player not in (NONE, self.seat):
             self.apply_action(self.opponent_action(rng), rng)
-        self.sense(self.seat)
+        self.read_substates(self.seat)
         state = self.state
         if self.player != NONE:
             self.update_mask()

@@ -79,10 +79,10 @@ def _play_games(
         while game.current_player() != NONE:
             player, move = game.current_player(), log.moves[made]
             if self_play or player == number % players:
-                game.sense(player)
+                game.read_substates(player)
                 unfinished = game.update_mask()
                 action = graph.act_for(
-                    player, game.senses, game.action_mask, unfinished, still_open, rng
+                    player, game.substates, game.action_mask, unfinished, still_open, rng
                 )
                 move["known"] = header["was_known"]
             else:
@@ -93,15 +93,15 @@ def _play_games(
 
         winner, aborted, length = game.final_result()
         for player in range(players):
-            game.sense(player)
-            for column in range(len(game.senses)):
-                log.endings[number, player, column] = game.senses[column]
+            game.read_substates(player)
+            for column in range(len(game.substates)):
+                log.endings[number, player, column] = game.substates[column]
             if header["learning"] and not aborted and graph.last_pair[player] != NONE:
                 if winner == NONE:
                     end = Terminal.DRAW
                 else:
                     end = Terminal.WIN if player == winner else Terminal.LOSS
-                graph.act_for(player, game.senses, game.action_mask, NONE, end.value, rng)
+                graph.act_for(player, game.substates, game.action_mask, NONE, end.value, rng)
         row["winner"], row["aborted"], row["length"] = winner, aborted, length
         row["states"], row["reached"] = header["n_states"], header["reached"]
         row["tried"] = header["n_tried"] - header["n_ends"]

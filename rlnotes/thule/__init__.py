@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from rlnotes._util.lazy import on_first_use
+from rlnotes._util.lazy import lazy_attributes
 from rlnotes.thule.game import KingOfThule
 from rlnotes.thule.match import Match, replay
 from rlnotes.thule.recommendation import recommended
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
     from rlnotes.studies.hyrkas.study import Study
 
-__getattr__, __dir__ = on_first_use(__name__, Study="rlnotes.studies.hyrkas.study:Study")
+__getattr__, __dir__ = lazy_attributes(__name__, Study="rlnotes.studies.hyrkas.study:Study")
 
 __all__ = ["KingOfThule", "Match", "Study", "env", "recommended", "replay"]
 

@@ -12,8 +12,14 @@ from rlnotes.thule import narration
 from rlnotes.thule.game import KingOfThule
 from rlnotes.thule.rules.basics import castle_strength, enemy_strength, strength, strongest
 from rlnotes.thule.rules.core import ThuleCore
+from rlnotes.thule.rules.observations import (
+    SUMMARY_SIZES,
+    affordable,
+    invasions,
+    summary_state,
+    write_substates,
+)
 from rlnotes.thule.rules.scripts import Script, command, vote
-from rlnotes.thule.rules.senses import SUMMARY, affordable, coarse_state, invasions, write_substates
 from rlnotes.thule.rules.state import N_KINDS, NO_ACTION, World
 from rlnotes.thule.settings import LEADERS, ORDER_NAMES, SUMMARY_NAMES
 
@@ -67,10 +73,10 @@ def decide(
 
 def _template_decision(ai: AI, core: ThuleCore, game: KingOfThule, rng: Rng) -> PlayerDecision:
     world = core.world[0]
-    core.sense(world.now.turn)
+    core.read_substates(world.now.turn)
     unfinished = core.update_mask()
-    action = ai.act(core.senses, core.action_mask, unfinished, rng)
-    tried = ai.tried_values(core.senses, core.action_mask)
+    action = ai.act(core.substates, core.action_mask, unfinished, rng)
+    tried = ai.tried_values(core.substates, core.action_mask)
     legal = np.flatnonzero(core.action_mask).tolist()
     return PlayerDecision(
         player=world.now.turn,
@@ -85,7 +91,7 @@ def _template_decision(ai: AI, core: ThuleCore, game: KingOfThule, rng: Rng) -> 
 
 
 def _table_decision(policy: Policy, world: World, action: int) -> PlayerDecision:
-    state = coarse_state(world, world.now.turn)
+    state = summary_state(world, world.now.turn)
     legal = np.flatnonzero(world.legal).tolist()
     values = {option: float(policy.q[state, option]) for option in legal}
     tried = {option: values[option] for option in legal if policy.visits[state, option] > 0}
@@ -95,7 +101,7 @@ def _table_decision(policy: Policy, world: World, action: int) -> PlayerDecision
 
 def _table_sees(world: World) -> dict[str, str]:
     """The nine facts of the summary, in words."""
-    facts = np.unravel_index(coarse_state(world, world.now.turn), SUMMARY)
+    facts = np.unravel_index(summary_state(world, world.now.turn), SUMMARY_SIZES)
     return {
         name: words[fact]
         for name, words, fact in zip(SUMMARY_NAMES, _SUMMARY_WORDS, facts, strict=True)

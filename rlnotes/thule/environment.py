@@ -72,9 +72,9 @@ class ThuleEnv(AECEnv):  # type: ignore[misc]
 
     def observe(self, agent: str) -> dict[str, NDArray[np.int8]]:
         core, player = self._core, self.possible_agents.index(agent)
-        self._compiled.sense(player)
+        self._compiled.read_substates(player)
         mask = core.action_mask & (core.current_player() == player)
-        return {"observation": core.senses.astype(np.int8), "action_mask": mask.astype(np.int8)}
+        return {"observation": core.substates.astype(np.int8), "action_mask": mask.astype(np.int8)}
 
     def step(self, action: int | None) -> None:
         agent = self.agent_selection
@@ -114,8 +114,8 @@ class ThuleEnv(AECEnv):  # type: ignore[misc]
         if self._world.now.ending != Ending.OPEN:
             lines.append(narration.ending(self._world))
         if self.render_mode == "rgb_array":
-            from rlnotes.plots.realm import map_with_log
             from rlnotes.plots.style import pixels
+            from rlnotes.plots.thule_map import map_with_log
 
             return np.asarray(pixels(map_with_log(scene, lines)))
         leaders = scene.leaders[["player", "leader", "place", "strength", "order"]]

@@ -15,8 +15,8 @@ from rlnotes.template.multiplayer import MultiplayerGame
 from rlnotes.thule.board import CORNERS, board
 from rlnotes.thule.rules.basics import NONE, SURRENDER
 from rlnotes.thule.rules.core import ThuleCore, core_of
+from rlnotes.thule.rules.observations import N_SUMMARY_STATES
 from rlnotes.thule.rules.scripts import Script
-from rlnotes.thule.rules.senses import COARSE_STATES
 from rlnotes.thule.rules.state import NO_ACTION, World
 from rlnotes.thule.settings import (
     ACTIONS,
@@ -70,7 +70,7 @@ class KingOfThule(Settings, BaseGame, MultiplayerGame):
 
     _standard: dict[str, float] = field(init=False, hash=False)  # rules.toml, as it was read
 
-    n_states, n_actions = COARSE_STATES, NO_ACTION + 1
+    n_states, n_actions = N_SUMMARY_STATES, NO_ACTION + 1
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -171,7 +171,7 @@ class KingOfThule(Settings, BaseGame, MultiplayerGame):
         return core_of(
             world=self._new_world(script),
             rivals=np.array(rivals, np.int64),
-            tables=np.array(tables, np.float64).reshape(-1, COARSE_STATES, NO_ACTION + 1),
+            tables=np.array(tables, np.float64).reshape(-1, N_SUMMARY_STATES, NO_ACTION + 1),
             action_mask=np.zeros(SURRENDER, np.bool_),
             episode_stats=np.zeros(3),
             n_substates=len(self.substates),

@@ -39,41 +39,41 @@ class Match:
         self.game, self._rng = game, np.random.default_rng(check("seed", seed, Seed))
         rivals = game._rivals if opponent is None else (self._checked(opponent),)
         self._rivals = [rivals[self._rng.integers(len(rivals))] for _ in range(game.players)]
-        self._realm = game.new_core()
+        self._core = game.new_core()
         self._start(int(self._rng.integers(2**40)))
 
     @property
-    def _g(self) -> World:
-        return self._realm.world[0]
+    def _world(self) -> World:
+        return self._core.world[0]
 
     @property
     def round(self) -> int:
-        return int(self._g.now.round_number)
+        return int(self._world.now.round_number)
 
     @property
     def over(self) -> bool:
-        return self._realm.current_player() == NONE
+        return self._core.current_player() == NONE
 
     @property
     def winner(self) -> int | None:
-        return None if self._g.now.winner == NONE else int(self._g.now.winner)
+        return None if self._world.now.winner == NONE else int(self._world.now.winner)
 
     @property
     def commands(self) -> list[str]:
         """What you can command now."""
         if self.over:
             return []
-        update_legal(snapshot(self._g), 0)
-        return [ACTIONS[number] for number in np.flatnonzero(self._realm.legal)]
+        update_legal(snapshot(self._world), 0)
+        return [ACTIONS[number] for number in np.flatnonzero(self._core.legal)]
 
     @property
     def castle(self) -> int:
         """The castle's strength."""
-        return castle_strength(self._g)
+        return castle_strength(self._world)
 
     @property
     def coins(self) -> int:
-        return int(self._g.players[0].coins)
+        return int(self._world.players[0].coins)
 
     @property
     def leaders(self) -> pd.DataFrame:
@@ -91,9 +91,9 @@ class Match:
         self._check_open()
         if command not in self.commands:
             raise InputError(unknown("or impossible command", command, self.commands))
-        if check("vote", vote, Flag) and self._g.now.voted:
+        if check("vote", vote, Flag) and self._world.now.voted:
             raise InputError("In this game the votes are drawn by lot. Leave vote out.")
-        if not self._g.now.voted:
+        if not self._world.now.voted:
             self._take(PlayerDecision(0, VOTE_YES if vote else VOTE_NO))
         self._take(PlayerDecision(0, ACTIONS.index(command)))
         self._play_others()
@@ -126,25 +126,25 @@ class Match:
             raise InputError("This game is over. Start a new Match.")
 
     def _start(self, seed: int) -> None:
-        start_game(self._g, seed)
+        start_game(self._world, seed)
         self._decisions: list[PlayerDecision] = []  # of the round in progress
-        self.rounds = [RoundLog(snapshot(self._g))]
+        self.rounds = [RoundLog(snapshot(self._world))]
 
     def _play_others(self) -> None:
-        while self._realm.current_player() > 0:
+        while self._core.current_player() > 0:
             self._take(self._next_decision())
 
     def _snapshot_core(self) -> ThuleCore:
         """The core, reading from a snapshot of the world, which is faster in plain Python."""
-        return self._realm._replace(world=cast(Rows[World], [snapshot(self._g)]))
+        return self._core._replace(world=cast(Rows[World], [snapshot(self._world)]))
 
     def _next_decision(self) -> PlayerDecision:
-        player = self._rivals[self._realm.current_player()]
+        player = self._rivals[self._core.current_player()]
         return decide(player, self._snapshot_core(), self.game, self._rng)
 
     def _take(self, decision: PlayerDecision) -> None:
         self._decisions.append(decision)
-        log = submit_logged(self._g, decision.action)
+        log = submit_logged(self._world, decision.action)
         if self.over or self.round != log.number:  # that was the round's last command
             log.decisions, self._decisions = self._decisions, []
             self.rounds.append(log)
@@ -161,7 +161,7 @@ def replay(number: int, period: Period | None = None, game: KingOfThule | None =
     match._start(int(games.seed.iloc[number]))
     misfit = InputError("These moves were recorded on other rules. Pass the game that they are of.")
     for move in moves[moves.game == number].itertuples():
-        if match._realm.current_player() != move.player or move.action not in ACTIONS:
+        if match._core.current_player() != move.player or move.action not in ACTIONS:
             raise misfit
         core, action = match._snapshot_core(), ACTIONS.index(move.action)
         core.update_mask()
@@ -170,6 +170,6 @@ def replay(number: int, period: Period | None = None, game: KingOfThule | None =
         reason = "" if move.known else narration.value_reason({}, action)
         saw = template_sees(core.world[0], match.game)
         match._take(PlayerDecision(core.current_player(), action, "record", reason, saw))
-    if not match.over or match._g.now.winner != games.winner.iloc[number]:
+    if not match.over or match._world.now.winner != games.winner.iloc[number]:
         raise misfit
     return match

@@ -9,8 +9,8 @@ from rlnotes._util.files import bundled
 from rlnotes._util.validation import InputError, Share, check, unknown, whole
 from rlnotes.learning.policy import Policy
 from rlnotes.thule.rules.basics import Ending, Order
+from rlnotes.thule.rules.observations import N_SUMMARY_STATES
 from rlnotes.thule.rules.scripts import Script
-from rlnotes.thule.rules.senses import COARSE_STATES
 from rlnotes.thule.rules.state import FREE_HEXES, N_ORDERS, NO_ACTION
 
 NAME = "King of Thule"
@@ -58,7 +58,7 @@ def check_player(rival: object) -> None:
 
 
 def _is_of_thule(policy: Policy) -> bool:
-    return (policy.game_name, policy.q.shape) == (NAME, (COARSE_STATES, NO_ACTION + 1))
+    return (policy.game_name, policy.q.shape) == (NAME, (N_SUMMARY_STATES, NO_ACTION + 1))
 
 
 def checked_rules(rules: Mapping[str, object]) -> dict[str, float]:

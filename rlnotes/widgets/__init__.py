@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from IPython.display import display
 
-from rlnotes._util.lazy import on_first_use
+from rlnotes._util.lazy import lazy_attributes
 from rlnotes.widgets.battle import fight, step_through
 from rlnotes.widgets.lab import RewardLab, reward_lab
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from rlnotes.widgets.q_updates import updates
     from rlnotes.widgets.thule import play, rounds
 
-__getattr__, __dir__ = on_first_use(
+__getattr__, __dir__ = lazy_attributes(
     __name__,
     explore="rlnotes.widgets.explorer:explore",
     updates="rlnotes.widgets.q_updates:updates",

@@ -13,8 +13,8 @@ from rlnotes.rpg.rules.scripts import SCRIPTS
 from rlnotes.rpg.timeline import Timeline
 from rlnotes.widgets.battle_actions import action_panel, script_in_words
 from rlnotes.widgets.battle_stage import fit, stage
-from rlnotes.widgets.markup import render, still
-from rlnotes.widgets.panel import Panel, Playback, explained
+from rlnotes.widgets.markup import render, svg_as_png
+from rlnotes.widgets.panel import Panel, Playback, error_message
 
 _LOG_LINES = 60  # that the page holds
 _ENDINGS = {
@@ -112,11 +112,11 @@ class _BattleScene(Playback):
         facts = {"players": tips, "player": self._player, "busy": self._busy}
         return render("battle.html", **self._facts(), **facts)
 
-    def _described(self) -> str:
+    def _alt_text(self) -> str:
         return "a battle, with the heroes and the boss, their HP, and the log"
 
     def _picture(self) -> bytes:
-        return still(render("battle_still.html", **self._facts(), fit=fit))
+        return svg_as_png(render("battle_still.html", **self._facts(), fit=fit))
 
 
 class _InteractiveBattle(_BattleScene):
@@ -161,12 +161,12 @@ class _InteractiveBattle(_BattleScene):
                 if self._timeline is not shown:
                     break
         except Exception as error:  # in a user's own function
-            failure = f"{player} cannot go on. {explained(error)}"
+            failure = f"{player} cannot go on. {error_message(error)}"
         with self._lock:
             if self._timeline is shown:  # or else the user has moved on
                 if failure:
-                    self._player, self._refusal = "", failure
+                    self._player, self._action_error = "", failure
                 else:
                     self._timeline = Timeline(fight)
                     self._playing = self._at < self._last
-                self._arrived()
+                self._report_result()

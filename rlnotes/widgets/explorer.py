@@ -13,7 +13,7 @@ from rlnotes._util.progress import Stopped, watched
 from rlnotes._util.validation import InputError, unknown
 from rlnotes.plots.style import DRAWING, png
 from rlnotes.widgets.markup import exact, render
-from rlnotes.widgets.panel import Panel, explained
+from rlnotes.widgets.panel import Panel, error_message
 
 _REPORT_SECONDS = 0.3  # between updates of the progress text
 
@@ -79,21 +79,21 @@ class _Explorer(Panel):
         try:  # pyplot belongs to the kernel's thread
             self._draw()
         except Exception as error:
-            self._arrived(explained(error))
+            self._report_result(error_message(error))
         else:
-            self._arrived()
+            self._report_result()
 
     def _redraw(self) -> None:
         with watched(self._report):
             self._draw()
-        self._arrived()
+        self._report_result()
 
     def _report(self, progress: str) -> None:
         if self._jobs.outdated:
             raise Stopped
         if time.monotonic() > self._reported_at + _REPORT_SECONDS:
             self._progress, self._reported_at = progress, time.monotonic()
-            self._news.set()
+            self._has_update.set()
 
     def _html(self) -> str:
         return render(
@@ -105,7 +105,7 @@ class _Explorer(Panel):
             progress=self._progress,
         )
 
-    def _described(self) -> str:
+    def _alt_text(self) -> str:
         return self._caption or "a figure"
 
     def _picture(self) -> bytes:

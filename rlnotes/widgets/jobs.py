@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable
 
 
-class Latest:
+class LatestJobRunner:
     """Runs jobs one at a time on a thread. A job that is still waiting when another comes is
     dropped, so however fast they come, the last one runs and there is never a queue."""
 

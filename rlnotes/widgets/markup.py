@@ -46,7 +46,7 @@ def render(template: str, **values: object) -> str:
     return _TEMPLATES.get_template(template).render(**values)
 
 
-def still(svg: str) -> bytes:
+def svg_as_png(svg: str) -> bytes:
     """A drawing as a PNG, in the light theme. It needs `xmlns`, `width` and `height`."""
     _load_fonts()
     # The renderer knows no CSS variables. The last colour in each one's value is the light theme's.
@@ -58,7 +58,7 @@ def still(svg: str) -> bytes:
     return vl_convert.svg_to_png(svg)
 
 
-def still_chart(spec: dict[str, Any]) -> bytes:
+def chart_as_png(spec: dict[str, Any]) -> bytes:
     """A Vega-Lite chart that holds its data, and so fetches nothing, as a PNG."""
     _load_fonts()
     return vl_convert.vegalite_to_png(spec)

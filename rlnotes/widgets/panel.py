@@ -17,7 +17,7 @@ import traitlets
 from IPython.display import display
 
 from rlnotes._util.progress import Stopped
-from rlnotes.widgets.jobs import Latest
+from rlnotes.widgets.jobs import LatestJobRunner
 from rlnotes.widgets.markup import CSS, WEB, render
 
 # How long a poll from the browser waits for a result. JupyterLab repaints at each poll, so that
@@ -39,10 +39,10 @@ class Panel:
 
     def __init__(self) -> None:
         self._lock = threading.RLock()  # a click can come on another thread than a running cell's
-        self._jobs, self._news = Latest(), threading.Event()
+        self._jobs, self._has_update = LatestJobRunner(), threading.Event()
         self._view: View | None = None  # once a cell has shown the panel
         self._busy = False  # whether the result in view is out of date
-        self._refusal = ""  # why the last action was not taken
+        self._action_error = ""  # why the last action was not taken
         self._failure = ""  # why there is no result
 
     def _html(self) -> str:
@@ -52,7 +52,7 @@ class Panel:
         """A PNG, for users with no kernel."""
         raise NotImplementedError
 
-    def _described(self) -> str:
+    def _alt_text(self) -> str:
         """What that picture shows, for users who cannot see it."""
         raise NotImplementedError
 
@@ -63,7 +63,7 @@ class Panel:
     def _new_view(self) -> View:
         return View()
 
-    def _shown(self) -> None:
+    def _after_display(self) -> None:
         """Called when a cell shows the panel."""
 
     def _working(self) -> bool:
@@ -74,15 +74,15 @@ class Panel:
         """Do what a click does."""
         with self._lock:
             if action != "tick":
-                self._refusal = ""
+                self._action_error = ""
             try:
                 getattr(self, f"_on_{action}")(*values)
             except Exception as error:  # there is no cell to show a traceback in
-                self._refusal = explained(error)
+                self._action_error = error_message(error)
             self._publish()
 
     def _start(self, job: Callable[[], None]) -> None:
-        """Work out a new result in the background. The job calls `_arrived` once that can be
+        """Work out a new result in the background. The job calls `_report_result` once that can be
         shown, and again for each thing that it adds. It may raise `Stopped` if it is superseded."""
 
         def run() -> None:
@@ -91,31 +91,31 @@ class Panel:
             except Stopped:
                 pass
             except Exception as error:
-                self._arrived(explained(error))
+                self._report_result(error_message(error))
 
         with self._lock:
             self._busy = True
             self._jobs.submit(run)
 
-    def _arrived(self, failure: str = "") -> None:
+    def _report_result(self, failure: str = "") -> None:
         """Note that the running job has a result to show, or the reason why it has none."""
         with self._lock:
             if not self._jobs.outdated:
                 self._busy, self._failure = False, failure
-                self._news.set()
+                self._has_update.set()
 
     def _publish(self) -> None:
         """Send the page to the browser."""
         with self._lock:
             if self._view is not None:
                 working = self._working()  # read first, so that no last update is missed
-                self._news.clear()
+                self._has_update.clear()
                 self._view.shown = self._extras() | {
                     "html": self._html(),
                     "busy": self._busy,
                     "working": working,
                     "failed": bool(self._failure),
-                    "error": self._refusal or ("" if self._busy else self._failure),
+                    "error": self._action_error or ("" if self._busy else self._failure),
                 }
 
     def _receive(self, view: View, message: dict[str, Any], buffers: object) -> None:
@@ -123,7 +123,7 @@ class Panel:
         try:
             if "do" in message:
                 self._act(message["do"], *message["with"])
-            elif self._news.wait(_POLL_SECONDS if self._busy else 0) or not self._working():
+            elif self._has_update.wait(_POLL_SECONDS if self._busy else 0) or not self._working():
                 self._publish()
         finally:
             view.send({"answers": message["id"]})
@@ -144,7 +144,7 @@ class Panel:
         display(_as_output(self._view, ""), raw=True, metadata=live_only)
         sys.stdout.flush()  # waits until the kernel has sent it, which drawing would hold up
         with self._lock:
-            picture, described = base64.b64encode(self._picture()).decode(), self._described()
+            picture, described = base64.b64encode(self._picture()).decode(), self._alt_text()
         spare = render("spare.html", picture=picture)
         display({"text/html": spare, "text/plain": ""}, raw=True, metadata=live_only)
         text = "<A picture of a panel. Run this cell to use its controls.>"
@@ -153,7 +153,7 @@ class Panel:
             raw=True,
             metadata={"image/png": {"alt": f"A picture of the panel: {described}"}},
         )
-        self._shown()
+        self._after_display()
         self._publish()
 
 
@@ -213,7 +213,7 @@ class Playback(Panel):
             self._playing = self._at < self._last
 
 
-def explained(error: Exception) -> str:
+def error_message(error: Exception) -> str:
     """An error as one line for the page. Only an unexpected one is given its class's name."""
     if isinstance(error, ValueError | OSError):
         return str(error)

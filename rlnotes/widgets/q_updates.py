@@ -11,7 +11,7 @@ from rlnotes.learning.learners import QLearning
 from rlnotes.widgets.grid_maps import KINDS, GridMap
 from rlnotes.widgets.grid_scene import GridScene
 from rlnotes.widgets.grid_training import Training, differ
-from rlnotes.widgets.markup import render, still
+from rlnotes.widgets.markup import render, svg_as_png
 from rlnotes.widgets.panel import Panel, Playback
 
 
@@ -129,10 +129,10 @@ class _Updates(Playback):
             can_jump=self._next_change() is not None,
         )
 
-    def _described(self) -> str:
+    def _alt_text(self) -> str:
         return "a grid with its action values, beside the arithmetic of one update"
 
     def _picture(self) -> bytes:
         """It gives the answer too, since nobody can ask a picture for that."""
         facts = self._scene.facts(self._shown_moment, asking=False)
-        return still(render("grid_scene.html", **facts, now=None))
+        return svg_as_png(render("grid_scene.html", **facts, now=None))

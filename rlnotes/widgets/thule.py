@@ -12,7 +12,7 @@ from rlnotes.thule.rules.basics import NONE, Order, castle_strength
 from rlnotes.thule.rules.state import N_ORDERS, NO_ACTION
 from rlnotes.thule.settings import ACTIONS
 from rlnotes.widgets import thule_map, thule_text
-from rlnotes.widgets.markup import render, still
+from rlnotes.widgets.markup import render, svg_as_png
 from rlnotes.widgets.panel import Panel, Playback
 
 
@@ -74,11 +74,11 @@ class _RoundsPanel(Playback):
     def _html(self) -> str:
         return render("thule.html", **self._context())
 
-    def _described(self) -> str:
+    def _alt_text(self) -> str:
         return "a game of King of Thule, with its map of hexes and the story of the round"
 
     def _picture(self) -> bytes:
-        return still(render("thule_still.html", wrap=textwrap.wrap, **self._context()))
+        return svg_as_png(render("thule_still.html", wrap=textwrap.wrap, **self._context()))
 
 
 class _PlayPanel(_RoundsPanel):

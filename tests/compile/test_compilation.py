@@ -18,7 +18,7 @@ from small_games import Corridor
 from rlnotes import Grid, OwnLoop, QLearning, Sarsa, customise, evaluate, train, train_many
 from rlnotes._compile import kernels, native
 from rlnotes._util import progress
-from rlnotes._util.functions import fingerprint
+from rlnotes._util.introspection import fingerprint
 from rlnotes.envs.table import TableCore
 from rlnotes.learning.learners import Agent, BasicAgent
 from rlnotes.learning.training import compiled_batch

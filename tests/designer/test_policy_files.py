@@ -8,7 +8,7 @@ from rlnotes import QLearning, evaluate, train
 from rlnotes.rpg import Battle, load_policy, recommended, save_policy
 from rlnotes.rpg.features import FEATURES
 from rlnotes.studies.verdicts import read_claims
-from rlnotes.widgets.lab.recipe import Recipe
+from rlnotes.widgets.lab.config import Config
 
 FULL = recommended(
     ["knight", "thief", "wizard", "cleric"],
@@ -109,7 +109,7 @@ def test_a_policy_that_needs_mp_is_refused_where_it_would_waste_turns():
     [
         ("policy-1.json", lambda path: evaluate(SMALL, load_policy(path, SMALL)).to_csv()),
         ("rules-1.json", lambda path: load_policy(path, FROST).jobs),
-        ("reward-lab-1.json", Recipe.read),
+        ("reward-lab-1.json", Config.read),
         (ROOT / "data/rpg/claims.toml", lambda path: read_claims(path)["claim"]),
     ],
     ids=["policy", "rules", "lab", "claims"],

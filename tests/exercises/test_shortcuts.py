@@ -6,8 +6,8 @@ import mutants
 import pytest
 
 from rlnotes.exercises import check
+from rlnotes.widgets.lab.config import Config
 from rlnotes.widgets.lab.presets import presets
-from rlnotes.widgets.lab.recipe import Recipe
 
 pytestmark = pytest.mark.slow
 
@@ -59,7 +59,7 @@ SHORTCUTS = [
     ("battle_odds", "lambda a, b: advice.odds(a, b)", "`odds`"),
     (
         "thule_script",
-        "lambda match: thule.settings.ACTIONS[advice.hint(match._g)[0]]",
+        "lambda match: thule.settings.ACTIONS[advice.hint(match._world)[0]]",
         "`hint`",
     ),
     ("command", "'cautious'", "function of your own"),
@@ -114,7 +114,7 @@ def test_the_lectures_learner_fails_when_it_is_pasted():
 
 @pytest.mark.parametrize("name", ["farmed_rewards", "mended_rewards"])
 def test_no_preset_of_the_lab_is_an_answer(name):
-    rewards = {Recipe.from_parts(parts).battle.rewards for parts in presets().values()}
+    rewards = {Config.from_parts(parts).battle.rewards for parts in presets().values()}
     assert len(rewards) > 3 and not [each for each in rewards if check(name, each)]
 
 

@@ -143,9 +143,11 @@ def test_starts_from_anywhere_vary_and_replay():
 
 
 def test_the_summary_is_the_state_that_a_table_sees():
-    from rlnotes.thule.rules.senses import SUMMARY, coarse_state
+    from rlnotes.thule.rules.observations import SUMMARY_SIZES, summary_state
 
     for seed in range(10):
         match = thule.Match(KingOfThule(sees="summary", start="anywhere"), seed=seed)
-        match._realm.sense(0)
-        assert np.ravel_multi_index(match._realm.senses, SUMMARY) == coarse_state(match._g, 0)
+        match._core.read_substates(0)
+        assert np.ravel_multi_index(match._core.substates, SUMMARY_SIZES) == summary_state(
+            match._world, 0
+        )

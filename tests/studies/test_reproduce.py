@@ -122,7 +122,7 @@ def test_three_seeds_are_enough_for_a_report(tmp_path):
         (["--reading", "boss_targe=random"], "Did you mean 'boss_target'"),
         (["--reading", "spread=nan"], "spread must be a number from 0 to 1"),
         (["--reading", "party="], "is empty"),
-        (["--reading", "sees=3"], "sees must be a list"),
+        (["--reading", "roster=3"], "There is no 3"),
         (["--seeds", "3"], "at least 3 seeds"),
     ],
 )

@@ -17,8 +17,8 @@ from rlnotes.rpg import Battle
 from rlnotes.thule import KingOfThule
 from rlnotes.thule.position import altered, snapshot, store
 from rlnotes.thule.rules.basics import CASTLE, NONE, SURRENDER, VOTE_NO, VOTE_YES, Ending, Order
+from rlnotes.thule.rules.observations import N_SUMMARY_STATES, summary_state, write_substates
 from rlnotes.thule.rules.rounds import start_game, submit, update_legal
-from rlnotes.thule.rules.senses import COARSE_STATES, coarse_state, write_substates
 
 seeds = st.integers(0, 2**40)
 variants = st.fixed_dictionaries(
@@ -111,7 +111,7 @@ def check_players(world, n_substates):
     assert set(world.substates[:n_substates]) <= set(range(11)) and set(
         world.substates[n_substates:]
     ) == {-1}
-    assert 0 <= coarse_state(world, player) < COARSE_STATES
+    assert 0 <= summary_state(world, player) < N_SUMMARY_STATES
 
 
 @pytest.mark.parametrize("players", range(2, 7))

@@ -22,8 +22,8 @@ from thule_positions import (
 
 from rlnotes.thule import KingOfThule
 from rlnotes.thule.rules.basics import VOTE_NO, VOTE_YES, Order
+from rlnotes.thule.rules.observations import write_substates
 from rlnotes.thule.rules.scripts import Script, command, vote
-from rlnotes.thule.rules.senses import write_substates
 from rlnotes.thule.rules.state import NO_ACTION
 
 

@@ -106,7 +106,7 @@ def test_a_killed_run_is_credited_only_with_the_files_that_it_wrote(tmp_path):
 def test_a_file_is_renewed_though_another_had_its_new_content(tmp_path):
     folder = Folder(tmp_path, RECORD)
     folder.write({"a.csv": b"1", "b.csv": b"2"}, {})
-    assert folder.lacking({"a.csv": b"2", "b.csv": b"2"}) == {"a.csv": b"2"}
+    assert folder.missing_or_outdated({"a.csv": b"2", "b.csv": b"2"}) == {"a.csv": b"2"}
 
 
 def test_a_new_version_is_offered_once(tmp_path, release):

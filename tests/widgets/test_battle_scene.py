@@ -168,7 +168,7 @@ def test_a_slow_or_broken_player_leaves_the_reader_in_command():
     panel.wait()
     assert panel._last == 1 and not panel._busy
     hand_over(panel, "broken")
-    assert "broken cannot go on" in panel._refusal and "Choose a move" in words(panel)
+    assert "broken cannot go on" in panel._action_error and "Choose a move" in words(panel)
 
 
 def test_a_roster_of_ones_own_gets_figures_and_its_names_stay_text(tmp_path):

@@ -29,7 +29,7 @@ def table(panel):
 
 def act(panel, *action):
     panel._act(*action)
-    assert not panel._refusal
+    assert not panel._action_error
 
 
 @pytest.mark.parametrize(
@@ -137,7 +137,7 @@ def test_what_cannot_be_done_is_explained_and_changes_nothing(action, message, m
     monkeypatch.setattr(grid_training, "MOST_UPDATES", panel._last)
     before = panel._html()
     panel._act(*action)
-    assert message in panel._refusal and panel._html() == before
+    assert message in panel._action_error and panel._html() == before
 
 
 @pytest.mark.parametrize("layout", [EVERYTHING, "SG", "S\nC", "S"])

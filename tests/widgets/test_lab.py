@@ -373,7 +373,7 @@ def test_names_stay_text_in_every_view(roster):
     for action in [*(("tab", view) for view in VIEWS), ("watch", 0)]:
         lab._act(*action)
         lab._view_jobs.wait()
-        assert not lab._refusal and "<u>" not in lab._html() and "&lt;u&gt;" in lab._html()
+        assert not lab._action_error and "<u>" not in lab._html() and "&lt;u&gt;" in lab._html()
 
 
 def test_a_potential_takes_the_learners_discount(lab):

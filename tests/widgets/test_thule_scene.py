@@ -71,7 +71,7 @@ def click(panel, label):
                 return False
             action, values = re.search(r'data-do="(.*?)" data-with="(.*?)"', attributes).groups()
             panel._act(action, *json.loads(html.unescape(values)))
-            assert not panel._refusal
+            assert not panel._action_error
             return True
     raise AssertionError(f"no button says {label}")
 

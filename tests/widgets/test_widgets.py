@@ -43,9 +43,9 @@ def test_a_long_training_tells_how_far_it_is_and_stops_when_overtaken():
         return plots.figure(caption=str(episodes))[0]
 
     panel = widgets.explore(draw, episodes=[1, 2, 50_000])  # the last would take a minute
-    panel._news.clear()
+    panel._has_update.clear()
     panel._act("choose", "episodes", 2)
-    panel._news.wait()
+    panel._has_update.wait()
     assert "of 10,000,000 episodes" in panel._html()
     panel._act("choose", "episodes", 1)
     panel.wait()

@@ -12,7 +12,7 @@ from rlnotes._compile.subset.check import NOT_LISTED, SOMETIMES_NONE, Checker
 from rlnotes._compile.subset.editing import refuse
 from rlnotes._compile.subset.registry import Unsupported
 from rlnotes._compile.subset.rewrite import rewrite
-from rlnotes._util.functions import is_installed
+from rlnotes._util.introspection import is_installed
 
 # numba's errors, and what they mean to the person who wrote the code.
 _EXPLANATIONS = {

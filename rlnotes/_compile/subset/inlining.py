@@ -354,7 +354,7 @@ class _Inliner:
         return is_search or (is_expression(statement, "getiter") and "append" not in owner.members)
 
     def _returned(self, statement: ir.Stmt, variable: ir.Var) -> ir.Var:
-        """The variable to return, with each object as a tuple that `library.rebuilt` reads."""
+        """The variable to return, with each object as a tuple that `library.to_python` reads."""
         owner, source = self.known(variable), self.code.definition(variable)
         if is_expression(source, "build_tuple"):
             source.value.items = [self._returned(source, item) for item in source.value.items]
@@ -371,9 +371,11 @@ class _Inliner:
 
 def _library_function(function: Callable[..., object]) -> _Function:
     assert isinstance(function, FunctionType)
-    return _Function(outside.detached(function))
+    return _Function(outside.frozen_copy(function))
 
 
 def _methods_of(cls: type) -> Members:
     methods = {name: member for name, member in vars(cls).items() if inspect.isfunction(member)}
-    return Members(**{name: Copied(outside.detached(method)) for name, method in methods.items()})
+    return Members(
+        **{name: Copied(outside.frozen_copy(method)) for name, method in methods.items()}
+    )

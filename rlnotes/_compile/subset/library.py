@@ -62,7 +62,7 @@ CLASSES = {collections.defaultdict: DefaultDict, collections.deque: Deque}
 WITH_KEY = {max: max_by, min: min_by}
 
 
-def rebuilt(result: Any) -> Any:
+def to_python(result: Any) -> Any:
     """What compiled code returned, as Python would have returned it.
 
     An object is returned as a plain tuple that starts with a tag, since numba cannot widen the
@@ -74,7 +74,7 @@ def rebuilt(result: Any) -> Any:
         case (str("<deque>"), contents, maxlen):
             return collections.deque(contents, maxlen)
         case (str("<dict>"), names, contents):
-            return dict(zip(names, rebuilt(contents), strict=True))
+            return dict(zip(names, to_python(contents), strict=True))
     if type(result) is tuple:
-        return tuple(map(rebuilt, result))
+        return tuple(map(to_python, result))
     return dict(result) if isinstance(result, Mapping) else result

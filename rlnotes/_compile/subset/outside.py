@@ -16,7 +16,13 @@ import numpy as np
 from rlnotes._compile.subset.iterators import reversed_iterator
 from rlnotes._compile.subset.kinds import LARGEST, FrozenList
 from rlnotes._compile.subset.registry import Unsupported, allowed, replacements, stand_in
-from rlnotes._util.functions import class_members, inputs_of, is_readers, names_in, without_jit
+from rlnotes._util.introspection import (
+    class_members,
+    inputs_of,
+    is_user_code,
+    names_in,
+    without_jit,
+)
 
 DTYPES: dict[object, type] = {int: np.int64, float: np.float64, bool: np.bool_}
 _UNDEFINED = object()
@@ -49,7 +55,7 @@ class Members(SimpleNamespace):
     """The attributes and methods of a user's class, frozen."""
 
 
-def detached(function: FunctionType, callers: tuple[object, ...] = ()) -> FunctionType:
+def frozen_copy(function: FunctionType, callers: tuple[object, ...] = ()) -> FunctionType:
     """A copy of the function that no later change to anything can affect."""
     if function in callers:  # with no limit on the depth, that could crash
         raise Unsupported(f"{function.__name__} calls itself")
@@ -78,9 +84,9 @@ def _frozen(value: Any, attributes: frozenset[str], callers: tuple[object, ...])
     """
     value = without_jit(value)
     try:
-        if isinstance(value, FunctionType) and is_readers(value):
-            return Copied(detached(value, callers))
-        if isinstance(value, ModuleType) and is_readers(value):
+        if isinstance(value, FunctionType) and is_user_code(value):
+            return Copied(frozen_copy(value, callers))
+        if isinstance(value, ModuleType) and is_user_code(value):
             used = attributes & vars(value).keys()
             parts = {n: _frozen(getattr(value, n), attributes - {n}, callers) for n in used}
             return SimpleNamespace(**parts)
@@ -103,7 +109,7 @@ def _frozen_members(cls: type, callers: tuple[object, ...]) -> Members:
 
 def _is_plain_class(kind: object) -> bool:
     """A user's class that only has attributes and methods."""
-    if type(kind) is not type or not is_readers(getattr(kind, "__init__", None)):
+    if type(kind) is not type or not is_user_code(getattr(kind, "__init__", None)):
         return False
     return not any(
         name in _ATTRIBUTE_HOOKS or (inspect.isdatadescriptor(value) and not name.startswith("__"))

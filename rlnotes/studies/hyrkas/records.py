@@ -4,7 +4,7 @@ import pandas as pd
 
 from rlnotes._util.files import bundled
 from rlnotes._util.results import from_csv
-from rlnotes._util.sheets import read_bytes, read_rows
+from rlnotes._util.spreadsheet import read_bytes, read_rows
 from rlnotes._util.validation import Amount
 
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 import pandas as pd
 from matplotlib.figure import Figure
 
-from rlnotes._util.cache import Keeper
+from rlnotes._util.cache import CachedResults
 from rlnotes._util.files import bundled
 from rlnotes._util.progress import Progress, parallel_map
 from rlnotes._util.validation import InputError, check, unknown, whole
@@ -49,7 +49,7 @@ VARIANTS: dict[str, dict[str, Any]] = {
 PLAYER_COUNTS: dict[str, dict[str, Any]] = {f"{n} players": {"players": n} for n in range(2, 7)}
 
 
-class Study(Keeper):
+class Study(CachedResults):
     """Re-runs the King of Thule thesis. Each part is run when first asked for, and then kept.
 
     The thesis does not say how its games divide, so everything is run on three accounts:
@@ -184,15 +184,17 @@ class Study(Keeper):
             turns = self.game.players if self.turn == "command" else 1
             numbers = measures(result, account.new_ai(self.options), seed, turns)
             if seed == self.seeds[0]:
-                self._keep((account, "first"), lambda: result)
+                self._cached((account, "first"), lambda: result)
                 numbers["XML megabytes"] = _megabytes(result.ai)
             return numbers
 
-        return self._keep(account, lambda: self._each_seed(account, read))
+        return self._cached(account, lambda: self._each_seed(account, read))
 
     def _first(self, name: str) -> Repeat:
         account = self._account(name)
-        return self._keep((account, "first"), lambda: repeat(account, self.options, self.seeds[0]))
+        return self._cached(
+            (account, "first"), lambda: repeat(account, self.options, self.seeds[0])
+        )
 
     def _without_reflexes(self, account: Account) -> "pd.Series[float]":
         no_reflexes = account._replace(game=account.game.replace(reflexes=False))
@@ -200,7 +202,7 @@ class Study(Keeper):
         def read(result: Repeat, seed: int) -> list[float]:
             return [win_rate(result.ai, "random", seed)]
 
-        return self._keep((no_reflexes, "wins"), lambda: self._each_seed(no_reflexes, read))[0]
+        return self._cached((no_reflexes, "wins"), lambda: self._each_seed(no_reflexes, read))[0]
 
     def _records(self) -> dict[str, pd.DataFrame]:
         """The first seed's 192 games, as plain tables."""

@@ -58,6 +58,8 @@ def arguments_for(readings: Mapping[str, Any]) -> dict[str, Any]:
         learner.setdefault("epsilon", Decay(**decay))
     if battle.get("roster") == FROZEN:
         battle["roster"] = bundled("data") / "rpg" / FROZEN
+    elif battle.get("roster") is not None:  # a folder's name may look like a number
+        battle["roster"] = str(battle["roster"])
     battle.setdefault("without_mp", OPEN["without_mp"][0])  # the study's rule, on any roster
     rewards = {_OF_REWARDS[name]: value for name, value in among(_OF_REWARDS).items()}
     made = {"battle": Battle(rewards=rewards, **battle), "learner": QLearning(**learner)}

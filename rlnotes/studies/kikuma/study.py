@@ -83,7 +83,7 @@ class Study(Trials):
 
     def claims(self) -> pd.DataFrame:
         """Each claim in data/rpg/claims.toml, with what we measured and its verdict."""
-        judged = self._keep(
+        judged = self._cached(
             "claims", lambda: judge(self._claims["claim"], lambda c: measure(self, c))
         )
         return pd.DataFrame(judged.copy())

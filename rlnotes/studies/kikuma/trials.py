@@ -7,9 +7,9 @@ from typing import Annotated, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from rlnotes._util.cache import Keeper
+from rlnotes._util.cache import CachedResults
 from rlnotes._util.files import bundled
-from rlnotes._util.sheets import read_rows
+from rlnotes._util.spreadsheet import read_rows
 from rlnotes._util.validation import InputError, Share, check, whole
 from rlnotes.envs import spec_of
 from rlnotes.learning.learners import Learner, QLearning
@@ -34,7 +34,7 @@ class ReportedRate(NamedTuple):
     reported: float
 
 
-class Trials(Keeper):
+class Trials(CachedResults):
     """The runs behind `Study`, which describes the settings. Each is made once, and cached."""
 
     def __init__(
@@ -97,7 +97,7 @@ class Trials(Keeper):
             )
             return runs if self.test_state == "updated" else _frozen(battle, runs)
 
-        return self._keep((battle, seeds), make)
+        return self._cached((battle, seeds), make)
 
     def _scores(self, battle: Battle) -> pd.DataFrame:
         """Each seed's mean test results, and whether it is failed, perfect or in between."""
@@ -114,7 +114,7 @@ class Trials(Keeper):
             tests = [scores.won <= kinds["failed"], scores.won >= kinds["perfect"]]
             return scores.assign(kind=np.select(tests, ["failed", "perfect"], "in between"))
 
-        scores: pd.DataFrame = self._keep((battle, "scores"), make)
+        scores: pd.DataFrame = self._cached((battle, "scores"), make)
         return scores
 
     def _baseline(self, battle: Battle, script: str) -> pd.DataFrame:
@@ -124,7 +124,7 @@ class Trials(Keeper):
             means = [self._test(battle, script, seed).mean() for seed in self.seeds]
             return pd.DataFrame(means, pd.Index(self.seeds, name="seed"))
 
-        baseline: pd.DataFrame = self._keep((battle, script), make)
+        baseline: pd.DataFrame = self._cached((battle, script), make)
         return baseline
 
     def _test(self, battle: Battle, policy: Policy | str, seed: int, test: int = 1) -> pd.DataFrame:
@@ -152,7 +152,7 @@ class Trials(Keeper):
             played = self._test(battle, run.policy, run.seed, test=0)
             return played.won.mean(), played.reward.mean()
 
-        best = self._keep((battle, seed), lambda: max(self._runs(battle, attempts), key=quality))
+        best = self._cached((battle, seed), lambda: max(self._runs(battle, attempts), key=quality))
         return battle, best
 
     def _entry(self, entry: ReportedRate, player: str) -> tuple[Battle, int, pd.DataFrame]:

@@ -10,9 +10,9 @@ from rlnotes._compile.rng import Rng
 from rlnotes._util.rows import Flags, Floats, Ints, Rows
 from rlnotes.learning.game import Outcome, StepResult
 from rlnotes.thule.rules.basics import NONE, VOTE_NO, VOTE_YES, Ending, draw_seed, seed_rng
+from rlnotes.thule.rules.observations import summary_state, write_substates
 from rlnotes.thule.rules.rounds import elimination_cause, start_game, submit, update_legal
 from rlnotes.thule.rules.scripts import command, vote
-from rlnotes.thule.rules.senses import coarse_state, write_substates
 from rlnotes.thule.rules.state import N_KINDS, N_ORDERS, NO_ACTION, World
 
 
@@ -21,7 +21,7 @@ class ThuleCore(NamedTuple):
     world: Rows[World]  # a single row
     rivals: Ints  # the scripts from which each opponent's is drawn
     tables: Floats  # the Q-tables of the opponents that are policies
-    senses: Ints  # a view of the world's sub-states
+    substates: Ints  # a view of the world's sub-states
     legal: Flags  # a view of the world's: the commands
     action_mask: Flags  # the commands, then the two votes
     episode_stats: Floats
@@ -40,7 +40,7 @@ class ThuleCore(NamedTuple):
         world = self.world[0]
         return int(world.now.turn) if world.now.ending == Ending.OPEN else NONE
 
-    def sense(self, player: int) -> None:
+    def read_substates(self, player: int) -> None:
         world = self.world[0]
         write_substates(world, player)
 
@@ -105,7 +105,7 @@ class ThuleCore(NamedTuple):
             now.ending if world.players[now.seat].alive else elimination_cause(world, now.seat)
         )
         update_legal(world, now.seat)
-        state = coarse_state(world, now.seat)
+        state = summary_state(world, now.seat)
         if now.winner == now.seat:
             return state, 1.0, Outcome.WON
         if now.winner != NONE or not world.players[now.seat].alive:
@@ -122,7 +122,7 @@ class ThuleCore(NamedTuple):
     def __reduce__(self) -> tuple[Callable[..., "ThuleCore"], tuple[object, ...]]:
         """A copy needs views of its own world."""
         arrays = self.world, self.rivals, self.tables, self.action_mask, self.episode_stats
-        return core_of, (*arrays, len(self.senses))
+        return core_of, (*arrays, len(self.substates))
 
 
 def core_of(
@@ -133,6 +133,6 @@ def core_of(
     episode_stats: Floats,
     n_substates: int,
 ) -> ThuleCore:
-    """A core whose `senses` and `legal` are views of `world`."""
+    """A core whose `substates` and `legal` are views of `world`."""
     substates, legal = world[0].substates[:n_substates], world[0].legal.view(np.bool_)
     return ThuleCore(world, rivals, tables, substates, legal, action_mask, episode_stats)

@@ -19,9 +19,9 @@ from rlnotes.thule.rules.basics import (
     strongest,
     village_strength,
 )
+from rlnotes.thule.rules.observations import affordable, invasions, siege_strength, summary_state
 from rlnotes.thule.rules.orders import target
 from rlnotes.thule.rules.rounds import update_legal
-from rlnotes.thule.rules.senses import affordable, coarse_state, invasions, siege_strength
 from rlnotes.thule.rules.state import N_KINDS, N_ORDERS, NO_ACTION, World
 
 
@@ -71,7 +71,7 @@ def command(world: World, tables: Floats, script: int, rng: Rng) -> int:
         return random_action(world.legal, rng)
     if script >= Script.TABLE:
         table = tables[script - Script.TABLE.value]
-        return best_action(table[coarse_state(world, player)], world.legal, True, rng)
+        return best_action(table[summary_state(world, player)], world.legal, True, rng)
     if script == Script.BALANCED or script == Script.LATE_BUYER:
         return balanced(world, player, script == Script.LATE_BUYER)
     return single_order(world, player, script)

@@ -10,8 +10,8 @@ from rlnotes.learning.learners import Decay, Learner, PerVisit
 from rlnotes.rpg import Battle, Rewards
 from rlnotes.rpg.roster import Roster
 from rlnotes.rpg.roster_sheets import load_roster
+from rlnotes.widgets.lab.config import RULES, Config, OwnReward
 from rlnotes.widgets.lab.controls import FORMULA, own_control, skill_controls
-from rlnotes.widgets.lab.recipe import RULES, OwnReward, Recipe
 from rlnotes.widgets.markup import exact
 
 _TERMS = settings_of(Rewards).keys()
@@ -33,7 +33,7 @@ def overrides_of(battle: Battle) -> dict[str, object]:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def values_of(config: Recipe) -> dict[str, Any]:
+def values_of(config: Config) -> dict[str, Any]:
     """What each control shows, by its name."""
     battle, learner, setup = config.battle, config.learner, config.battle.setup
     alpha, decay, paid = learner.alpha, _as_decay(learner), battle.skill_rewards or {}
@@ -56,7 +56,7 @@ def values_of(config: Recipe) -> dict[str, Any]:
     }
 
 
-def changed(config: Recipe, changes: Mapping[str, Any]) -> Recipe:
+def changed(config: Config, changes: Mapping[str, Any]) -> Config:
     """The settings with these changes. Every one that is not named stays exactly as it is."""
     new = dict(changes)
     if "roster" in new:
@@ -73,7 +73,7 @@ def changed(config: Recipe, changes: Mapping[str, Any]) -> Recipe:
     if own and own_control(config) in new:
         own = OwnReward(own.function, new[own_control(config)])
     rest = {name: new.get(name, getattr(config, name)) for name in ("episodes", "test_epsilon")}
-    return Recipe(_battle(config.battle, new, learner.gamma), learner, own_reward=own, **rest)
+    return Config(_battle(config.battle, new, learner.gamma), learner, own_reward=own, **rest)
 
 
 def _battle(battle: Battle, new: dict[str, Any], gamma: float) -> Battle:
@@ -99,7 +99,7 @@ def _battle(battle: Battle, new: dict[str, Any], gamma: float) -> Battle:
     )
 
 
-def _learner(config: Recipe, new: dict[str, Any]) -> Learner:
+def _learner(config: Config, new: dict[str, Any]) -> Learner:
     learner = dataclasses.replace(config, learner=new.get("learner", config.learner)).learner
     settings = vars(learner) | {n: new[n] for n in [*_OF_LEARNER, "epsilon"] if n in new}
     if isinstance(new.get("alpha"), PerVisit):
@@ -127,7 +127,7 @@ def first_party(roster: Roster) -> tuple[str, ...]:
     return next(iter(roster.parties.values()), tuple(roster.jobs)[:3])
 
 
-def on_roster(config: Recipe, roster: Roster) -> Recipe:
+def on_roster(config: Config, roster: Roster) -> Config:
     """The same settings on another roster, less any job, boss or skill that it lacks."""
     battle = config.battle
     skills = set(roster.hero_moves)
@@ -151,7 +151,7 @@ def in_words(value: object) -> str:
     return exact(value) if isinstance(value, float) else str(value)
 
 
-def difference(old: Recipe, new: Recipe) -> list[str]:
+def difference(old: Config, new: Config) -> list[str]:
     """Such as ["buff 50 to 0", "priest moved first"]."""
     was, now = values_of(old), values_of(new)
     is_same = old.battle.setup.roster == new.battle.setup.roster

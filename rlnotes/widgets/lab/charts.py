@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from rlnotes.stats import Estimate
+from rlnotes.widgets.lab.config import SEEDS
 from rlnotes.widgets.lab.controls import Control, own_control
 from rlnotes.widgets.lab.diagnosis import EARNER, WINNER, Diagnosis
-from rlnotes.widgets.lab.recipe import SEEDS
 from rlnotes.widgets.lab.sweeps import SweepResult
 from rlnotes.widgets.lab.trial import Trial, curve_edges, terms_in
 

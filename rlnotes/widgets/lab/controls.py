@@ -13,7 +13,7 @@ from rlnotes._util.validation import settings_of
 from rlnotes.rpg import Battle
 from rlnotes.rpg.features import FEATURES
 from rlnotes.rpg.roster import ATTACK
-from rlnotes.widgets.lab.recipe import RULES, Recipe
+from rlnotes.widgets.lab.config import RULES, Config
 
 _DEFINITIONS = tomllib.loads((bundled("data") / "rpg" / "lab-controls.toml").read_text("utf-8"))
 # Each feature's checkbox. The two that the study uses come last.
@@ -55,13 +55,13 @@ def skill_controls(battle: Battle) -> dict[str, str]:
     return {f"skill {name}" if name in _RESERVED else name: name for name in skills}
 
 
-def own_control(config: Recipe) -> str:
+def own_control(config: Config) -> str:
     """The name of the control for a user's own reward: that of the function, if it is free."""
     name = config.own_reward.name if config.own_reward else ""
     return "own" if name in _RESERVED or name in skill_controls(config.battle) else name
 
 
-def controls_of(config: Recipe) -> dict[str, Control]:
+def controls_of(config: Config) -> dict[str, Control]:
     setup, controls = config.battle.setup, []
     if own := config.own_reward:
         means = "Multiplies what your function returns, which is added to the other rewards."

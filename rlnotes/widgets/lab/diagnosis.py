@@ -13,8 +13,8 @@ from rlnotes.designer.rule_search import TURNS, RuleSearch
 from rlnotes.designer.rules import RuleBook
 from rlnotes.learning.training import evaluator, runs_compiled
 from rlnotes.rpg.experiment import Experiment
+from rlnotes.widgets.lab.config import Config
 from rlnotes.widgets.lab.controls import controls_of, own_control, skill_controls
-from rlnotes.widgets.lab.recipe import Recipe
 from rlnotes.widgets.lab.trial import Cancelled, Trial, amounts, frame_of, stopper, terms_in
 
 WINNER, EARNER = "best winner", "best earner"
@@ -42,9 +42,9 @@ def diagnose(
     """`known` caches the searches, which hold for every learner and state."""
     config, stop_if_cancelled = trial.config, stopper(cancelled)
     rules_only = config.battle.replace(sees=(), actions="each")
-    plain = functools.partial(Recipe, learner=type(config.learner)())
+    plain = functools.partial(Config, learner=type(config.learner)())
 
-    def best(goal: Goal, game: Recipe, *rivals: RuleBook) -> RuleBook:
+    def best(goal: Goal, game: Config, *rivals: RuleBook) -> RuleBook:
         if (key := (goal, game.battle, game.own_reward)) not in known:
             turns = TURNS if runs_compiled(evaluator(game.spec())) else TURNS / _AS_PYTHON
             known[key] = RuleSearch(game.spec(), goal, 0, stop_if_cancelled).run(turns, rivals)

@@ -16,8 +16,8 @@ from rlnotes.learning.learners import Learner, QLearning
 from rlnotes.rpg import Battle, recommended
 from rlnotes.rpg.roster_sheets import load_roster
 from rlnotes.widgets.lab.changes import first_party, values_of
+from rlnotes.widgets.lab.config import Config, OwnReward
 from rlnotes.widgets.lab.controls import controls_of
-from rlnotes.widgets.lab.recipe import OwnReward, Recipe
 from rlnotes.widgets.lab.screen import Screen
 from rlnotes.widgets.lab.sweeps import SweepResult, sweep
 
@@ -44,7 +44,7 @@ def reward_lab(
         learner = learner or usual
     battle, learner = Battle() if battle is None else battle, learner or QLearning()
     own = None if reward is None else OwnReward(reward)
-    config = Recipe(battle, learner, episodes, own_reward=own)
+    config = Config(battle, learner, episodes, own_reward=own)
     if own and _includes_reward(own.function, battle):
         raise InputError(
             f"{own.name} includes step.reward, which the lab pays already, so it would be paid "
@@ -146,7 +146,7 @@ class RewardLab(Screen):
             raise InputError(f"A map needs two different settings, not {across} twice.")
         self._axes = [self._axis(across), self._axis(up)]
         self._sweep("Map")
-        cells = {at: cell for at, cell in self._cells.items() if isinstance(cell, Recipe)}
+        cells = {at: cell for at, cell in self._cells.items() if isinstance(cell, Config)}
         rows = [{across: x, up: y} | _row(self._found[cell]) for (x, y), cell in cells.items()]
         return pd.DataFrame(rows)
 

@@ -12,7 +12,7 @@ from rlnotes.rpg import Battle, recommended
 from rlnotes.rpg.roster import Roster
 from rlnotes.studies.kikuma.readings import arguments_for, preset_readings
 from rlnotes.widgets.lab.changes import OVERRIDES, overrides_of, values_of
-from rlnotes.widgets.lab.recipe import Recipe
+from rlnotes.widgets.lab.config import Config
 
 
 @functools.cache
@@ -22,8 +22,8 @@ def presets() -> dict[str, dict[str, Any]]:
     fitted = arguments_for(preset_readings("fitted"))
     exploring = fitted.get("test_epsilon", 0.0)
     for name, config in {
-        "What we recommend": Recipe(*recommended()),
-        "The closest reading (fitted)": Recipe(
+        "What we recommend": Config(*recommended()),
+        "The closest reading (fitted)": Config(
             fitted["battle"], fitted["learner"], 1000, exploring
         ),
     }.items():
@@ -31,7 +31,7 @@ def presets() -> dict[str, dict[str, Any]]:
     return known
 
 
-def with_preset(config: Recipe, name: str) -> Recipe:
+def with_preset(config: Config, name: str) -> Config:
     if name not in presets():
         raise InputError(unknown("preset", name, presets()))
     battle = config.battle
@@ -39,7 +39,7 @@ def with_preset(config: Recipe, name: str) -> Recipe:
     return dataclasses.replace(made, own_reward=config.own_reward)
 
 
-def preset_of(config: Recipe) -> str:
+def preset_of(config: Config) -> str:
     """The preset that these settings are, but for overrides of a user's roster, or ""."""
     battle, values = config.battle, values_of(config)
     known = _values(battle.setup.roster, battle.boss, tuple(battle.party), bool(battle.roster))
@@ -47,14 +47,14 @@ def preset_of(config: Recipe) -> str:
     return max(fitting, key=lambda name: len(known[name]), default="")
 
 
-def _made(name: str, roster: Roster, boss: str | None, party: tuple[str, ...]) -> Recipe:
+def _made(name: str, roster: Roster, boss: str | None, party: tuple[str, ...]) -> Config:
     """A preset, for this fight."""
     parts, kept = presets()[name], {"roster": roster, "boss": boss, "party": party}
     battle = parts.get("battle", {}) | kept
     if hp := battle.get("boss_hp"):  # which is for the study's boss
         ours = roster.boss(boss).hp
         battle["boss_hp"] = min(hp * ours / Battle().setup.boss.hp, 1e9)
-    return Recipe.from_parts(parts | {"battle": battle})
+    return Config.from_parts(parts | {"battle": battle})
 
 
 @functools.lru_cache(maxsize=32)
@@ -63,7 +63,7 @@ def _values(
 ) -> dict[str, dict[str, object]]:
     """For each preset, the values that it gives the controls in this fight."""
 
-    def set_by(made: Recipe) -> dict[str, object]:
+    def set_by(made: Config) -> dict[str, object]:
         free = OVERRIDES.keys() - overrides_of(made.battle).keys() if is_own else ()
         return {name: value for name, value in values_of(made).items() if name not in free}
 

@@ -7,20 +7,20 @@ from pathlib import Path
 from typing import Any
 
 from rlnotes import stats
-from rlnotes._util.files import checksum, write_own
+from rlnotes._util.files import checksum, write_unless_edited
 from rlnotes._util.validation import InputError
 from rlnotes.rpg.roster import MAX_PARTY
 from rlnotes.widgets.battle import watching
 from rlnotes.widgets.lab import charts
 from rlnotes.widgets.lab.changes import changed, in_words, on_roster, overrides_of, values_of
+from rlnotes.widgets.lab.config import SEEDS, TEST_BATTLES, Config
 from rlnotes.widgets.lab.controls import FEATURE_LABELS, Control, controls_of
 from rlnotes.widgets.lab.presets import preset_of, presets, with_preset
-from rlnotes.widgets.lab.recipe import SEEDS, TEST_BATTLES, Recipe
 from rlnotes.widgets.lab.rule_fitting import FittedRules, fit_rules
 from rlnotes.widgets.lab.session import Session, Try, changes
 from rlnotes.widgets.lab.sweeps import MOST_PARTIES, Axis, SweepResult, parties_for, sweep
 from rlnotes.widgets.lab.trial import Cancelled, Trial
-from rlnotes.widgets.markup import chart_library, render, still_chart
+from rlnotes.widgets.markup import chart_as_png, chart_library, render
 from rlnotes.widgets.panel import Panel, View
 
 _SAME_DRAG = 0.8  # seconds, within which a slider's next value belongs to the same try
@@ -36,7 +36,7 @@ class _Drag:
 class Screen(Session):
     """Each `_on_` method handles the page's action of that name."""
 
-    def __init__(self, config: Recipe) -> None:
+    def __init__(self, config: Config) -> None:
         self._early_view = View(library=chart_library())  # the browser loads it while we train
         super().__init__(config)
         self._tab, self._group = "Result", "Rewards"
@@ -48,9 +48,9 @@ class Screen(Session):
         self._seed: int | None = None  # whose rules are shown, if not the median's
         self._fitted_rules: tuple[Try, int, list[FittedRules]] | None = None
         self._axes: list[Axis] = []
-        self._cells: dict[tuple[object, object], Recipe | str] = {}  # or why there can be none
-        self._parties: dict[tuple[str, ...], Recipe] = {}
-        self._found: dict[Recipe, SweepResult] = {}
+        self._cells: dict[tuple[object, object], Config | str] = {}  # or why there can be none
+        self._parties: dict[tuple[str, ...], Config] = {}
+        self._found: dict[Config, SweepResult] = {}
         self._file, self._asking = "reward-lab.json", False
         self._files: dict[Path, str] = {}  # as this lab last wrote or read them
         self._note = ("", config)  # "Saved" or "Loaded", and of which settings that is true
@@ -60,7 +60,7 @@ class Screen(Session):
             if self._scene is None or action == "leave":
                 return super()._act(action, *values)
             self._scene._act(action, *values)
-            self._refusal = self._scene._refusal
+            self._action_error = self._scene._action_error
             self._publish()
 
     def _set(self, changes: dict[str, object], gesture: object = None) -> None:
@@ -169,12 +169,12 @@ class Screen(Session):
         self._load(Path(self._file))
 
     def _save(self, path: Path, overwrite: bool) -> None:
-        write_own(path, self._repeatable().as_json(), self._files, overwrite)
+        write_unless_edited(path, self._repeatable().as_json(), self._files, overwrite)
         self._note = f"Saved as {path.name}.", self._config
 
     def _load(self, path: Path) -> None:
         file = path.expanduser().resolve()
-        self._change(Recipe.read(file, self._config.own_reward))
+        self._change(Config.read(file, self._config.own_reward))
         self._check_roster_files(retrain=False)
         self._files[file] = checksum(file.read_bytes())
         self._asking, self._note = False, (f"Loaded {path.name}.", self._config)
@@ -196,7 +196,7 @@ class Screen(Session):
         wins = self._tries[-1].trial.results.won.to_numpy()
         return int(wins.argsort(kind="stable")[SEEDS // 2]) if self._seed is None else self._seed
 
-    def _configs_for(self, tab: str) -> list[Recipe]:
+    def _configs_for(self, tab: str) -> list[Config]:
         """Work out which settings the map or the parties show now."""
         config, controls = self._config, controls_of(self._config)
         if tab == "Parties":
@@ -212,7 +212,7 @@ class Screen(Session):
                 self._cells[across, up] = changed(config, {x.name: across, y.name: up})
             except ValueError as error:
                 self._cells[across, up] = str(error)
-        return [cell for cell in self._cells.values() if isinstance(cell, Recipe)]
+        return [cell for cell in self._cells.values() if isinstance(cell, Config)]
 
     def _fill_view(self) -> None:
         tab, seed, policies = self._tab, self._shown_seed(), self._policies
@@ -221,14 +221,14 @@ class Screen(Session):
         def fill(now: Try, cancelled: Cancelled) -> None:
             if tab == "Heroes":
                 self._fitted_rules = now, seed, fit_rules(now.trial.config.battle, policies[seed])
-            sweep(configs, self._found, cancelled, self._news.set)
+            sweep(configs, self._found, cancelled, self._has_update.set)
 
         self._in_background(self._view_jobs, fill)
 
     def _new_view(self) -> View:
         return self._early_view
 
-    def _shown(self) -> None:
+    def _after_display(self) -> None:
         self._follow_up()
 
     def _compared(self) -> tuple[Trial, Trial | None, str]:
@@ -316,7 +316,7 @@ class Screen(Session):
             note=self._note[0] if self._note[1] == config else "",
         )
 
-    def _described(self) -> str:
+    def _alt_text(self) -> str:
         return f"the reward lab's results. {'. '.join(self._headline())}"
 
     def _picture(self) -> bytes:
@@ -335,10 +335,10 @@ class Screen(Session):
                 now, found, controls_of(now.config)
             ),
         }
-        return still_chart(charts.together(title, lines, list(parts.items())))
+        return chart_as_png(charts.together(title, lines, list(parts.items())))
 
 
-def _overridden(config: Recipe) -> dict[str, object]:
+def _overridden(config: Config) -> dict[str, object]:
     """For each control that overrides the roster, what it would show without that."""
     names = dict.fromkeys(overrides_of(config.battle))
     values = values_of(changed(config, names)) if names else {}

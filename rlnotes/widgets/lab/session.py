@@ -11,13 +11,13 @@ from rlnotes._util.validation import InputError
 from rlnotes.designer.rules import RuleBook
 from rlnotes.learning.policy import Policy
 from rlnotes.rpg.roster_sheets import load_roster
-from rlnotes.widgets.jobs import Latest
+from rlnotes.widgets.jobs import LatestJobRunner
 from rlnotes.widgets.lab.changes import OVERRIDES, difference, on_roster
+from rlnotes.widgets.lab.config import Config
 from rlnotes.widgets.lab.diagnosis import Diagnosis, diagnose
 from rlnotes.widgets.lab.presets import preset_of
-from rlnotes.widgets.lab.recipe import Recipe
 from rlnotes.widgets.lab.trial import Cancelled, Trial, run_trial
-from rlnotes.widgets.panel import Panel, explained
+from rlnotes.widgets.panel import Panel, error_message
 
 _MOST_NAMED = 4  # changes, above which a preset is named instead
 _DRAWING = 0.06  # seconds for which the diagnosis leaves the cores to a new picture
@@ -35,13 +35,13 @@ class Session(Panel):
     """Training comes first. The diagnosis and the open view follow on threads of their own, and
     give way to the next change."""
 
-    def __init__(self, config: Recipe) -> None:
+    def __init__(self, config: Config) -> None:
         super().__init__()
         self._config, self._tries = config, list[Try]()
         self._policies: list[Policy] = []  # of the last try
         self._pinned: Try | None = None
         self._error: Exception | None = None  # of the last training
-        self._diagnosis_jobs, self._view_jobs = Latest(), Latest()
+        self._diagnosis_jobs, self._view_jobs = LatestJobRunner(), LatestJobRunner()
         self._searches: dict[Hashable, RuleBook] = {}
         self._roster_path: Path | None = None
         self._roster_read = config.battle.setup.roster  # as its files last gave it
@@ -56,7 +56,7 @@ class Session(Panel):
             return self._pinned
         return self._tries[-2] if len(self._tries) > 1 else None
 
-    def _change(self, config: Recipe, gesture: object = None) -> None:
+    def _change(self, config: Config, gesture: object = None) -> None:
         def train() -> None:
             try:
                 if self._error or config != self._tries[-1].trial.config:
@@ -66,7 +66,7 @@ class Session(Panel):
             except Exception as error:
                 self._error = error
                 raise
-            self._arrived()
+            self._report_result()
             self._follow_up()
 
         with self._lock:
@@ -108,7 +108,7 @@ class Session(Panel):
         raise NotImplementedError
 
     def _in_background(
-        self, jobs: Latest, work: Callable[[Try, Cancelled], None], after: float = 0
+        self, jobs: LatestJobRunner, work: Callable[[Try, Cancelled], None], after: float = 0
     ) -> None:
         """Do some work on the last try, on another thread, until a change cancels it."""
         now = self._tries[-1]
@@ -120,15 +120,15 @@ class Session(Panel):
             except Stopped:
                 pass
             except Exception as error:
-                self._refusal = explained(error)
-            self._news.set()
+                self._action_error = error_message(error)
+            self._has_update.set()
 
         jobs.submit(job)
 
     def _diagnose(self, now: Try, cancelled: Cancelled = None) -> None:
         now.diagnosis = now.diagnosis or diagnose(now.trial, self._searches, cancelled)
 
-    def _track_roster(self, config: Recipe, old: Recipe | None = None) -> None:
+    def _track_roster(self, config: Config, old: Config | None = None) -> None:
         source = config.battle.roster
         if old is None or source != old.battle.roster:
             self._roster_path = None if source is None else Path(source).expanduser().resolve()
@@ -139,7 +139,7 @@ class Session(Panel):
         """Whether the lab has gone back to a try from before the roster's files were edited."""
         return self._config.battle.setup.roster != self._roster_read
 
-    def _repeatable(self) -> Recipe:
+    def _repeatable(self) -> Config:
         """The settings, for a file or a program, which can name a roster only by its path."""
         self._check_roster_files()
         if self._on_earlier_roster:
@@ -164,7 +164,7 @@ class Session(Panel):
                 self._roster_fault = f"The lab still uses the roster as it last read it. {error}"
 
 
-def changes(old: Recipe, new: Recipe) -> str:
+def changes(old: Config, new: Config) -> str:
     """What differs, in words."""
     parts = difference(old, new)
     if len(parts) > _MOST_NAMED and (preset := preset_of(new)):

@@ -10,8 +10,8 @@ import numpy as np
 from rlnotes import stats
 from rlnotes._util.progress import Progress, parallel_map
 from rlnotes.learning.training import evaluator, runs_compiled
+from rlnotes.widgets.lab.config import Config
 from rlnotes.widgets.lab.controls import Control
-from rlnotes.widgets.lab.recipe import Recipe
 from rlnotes.widgets.lab.trial import Cancelled, run_trial
 
 SIDE = 7  # cells along a side of the map
@@ -54,7 +54,7 @@ class Axis:
         return cls.between(control.name, float(min(ends)), float(max(ends)))
 
 
-def parties_for(config: Recipe) -> list[tuple[str, ...]]:
+def parties_for(config: Config) -> list[tuple[str, ...]]:
     """The roster's parties, or else every party of the present size; and the present one."""
     roster, now = config.battle.setup.roster, tuple(config.battle.party)
     every = itertools.combinations_with_replacement(roster.jobs, len(now))
@@ -64,14 +64,14 @@ def parties_for(config: Recipe) -> list[tuple[str, ...]]:
 
 
 def sweep(
-    configs: Iterable[Recipe],
-    found: MutableMapping[Recipe, SweepResult],
+    configs: Iterable[Config],
+    found: MutableMapping[Config, SweepResult],
     cancelled: Cancelled = None,
     on_result: Callable[[], None] | None = None,
 ) -> None:
     """Run a trial of each that is not in `found` yet, and add it there."""
 
-    def run_one(config: Recipe, bar: Progress) -> None:
+    def run_one(config: Config, bar: Progress) -> None:
         trial, _ = run_trial(config, cancelled, workers=1)
         script = float(trial.scripts.won.drop("random").max())
         found[config] = SweepResult(trial.results.won.tolist(), trial.wins, script, trial.farming)

@@ -13,7 +13,7 @@ from rlnotes._util.progress import Progress, Stopped, parallel_map, watched
 from rlnotes._util.rows import Floats, Ints
 from rlnotes.learning.policy import Policy
 from rlnotes.rpg.experiment import Experiment, Means
-from rlnotes.widgets.lab.recipe import SEEDS, TEST_BATTLES, Recipe
+from rlnotes.widgets.lab.config import SEEDS, TEST_BATTLES, Config
 
 _FEWER_WINS = 0.10  # how far below a script's win rate counts as fewer
 _ENOUGH_SEEDS = 0.20  # the share of seeds that must farm for a warning
@@ -23,7 +23,7 @@ Cancelled = Callable[[], bool] | None  # tells whether a later change has made t
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    config: Recipe
+    config: Config
     results: pd.DataFrame  # a row for each seed, with details
     scripts: pd.DataFrame  # a row for each script
     curves: Floats  # by seed, the share of wins in each stretch of training
@@ -53,7 +53,7 @@ def stopper(cancelled: Cancelled) -> Callable[..., None]:
 
 
 def run_trial(
-    config: Recipe, cancelled: Cancelled = None, workers: int | None = None
+    config: Config, cancelled: Cancelled = None, workers: int | None = None
 ) -> tuple[Trial, list[Policy]]:
     """The result, and each seed's policy."""
     spec, stop_if_cancelled = config.spec(), stopper(cancelled)
@@ -86,7 +86,7 @@ def curve_edges(episodes: int) -> Ints:
     return np.linspace(0, episodes, min(_POINTS, episodes) + 1).astype(int)
 
 
-def frame_of(config: Recipe, rows: Sequence[Means], index: pd.Index) -> pd.DataFrame:
+def frame_of(config: Config, rows: Sequence[Means], index: pd.Index) -> pd.DataFrame:
     """A row for each player. A user's own reward gets a column like the other terms'."""
     frame = pd.DataFrame(np.array([list(row.values()) for row in rows]), index, list(rows[0]))
     if own := config.own_reward:

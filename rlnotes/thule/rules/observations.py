@@ -19,9 +19,9 @@ from rlnotes.thule.rules.orders import target
 from rlnotes.thule.rules.state import N_KINDS, N_ORDERS, World
 
 MONEY_STEPS = (1, 2, 3, 5, 8, 12, 18, 26, 40, 60)  # finer when there is little
-# How many values each fact of `coarse_state` has. settings.py has their names.
-SUMMARY = (N_KINDS, N_ORDERS + 1, 7, 3, 3, 2, 2, 2, 2)
-COARSE_STATES = math.prod(SUMMARY)
+# How many values each fact of `summary_state` has. settings.py has their names.
+SUMMARY_SIZES = (N_KINDS, N_ORDERS + 1, 7, 3, 3, 2, 2, 2, 2)
+N_SUMMARY_STATES = math.prod(SUMMARY_SIZES)
 
 
 @helper
@@ -60,8 +60,8 @@ def write_substates(world: World, player: int) -> None:
     """Fill `world.substates`, in the order of `KingOfThule.substates`."""
     now, n_players = world.now, world.n_players
     if now.summary:
-        state, below = coarse_state(world, player), COARSE_STATES
-        for column, values in enumerate(SUMMARY):
+        state, below = summary_state(world, player), N_SUMMARY_STATES
+        for column, values in enumerate(SUMMARY_SIZES):
             below //= values
             world.substates[column] = state // below % values
         return
@@ -121,7 +121,7 @@ def invasions(world: World, player: int) -> tuple[bool, bool]:
 
 
 @routine
-def coarse_state(world: World, player: int) -> int:
+def summary_state(world: World, player: int) -> int:
     """Nine facts, most of them about the strongest leader, as one number."""
     best = strongest(world, player)
     gap = castle_strength(world) - siege_strength(world, best)
@@ -131,7 +131,7 @@ def coarse_state(world: World, player: int) -> int:
     gap_step = 0
     for step in (0, 2, 4, 7, 10, 14):
         gap_step += int(gap >= step)
-    # The facts are the digits of a number whose bases are `SUMMARY`.
+    # The facts are the digits of a number whose bases are `SUMMARY_SIZES`.
     state = (best % N_KINDS * (N_ORDERS + 1) + world.leaders[best].order) * 7 + gap_step
     state = state * 3 + int(lead >= 0) + int(lead >= 3)
     state = state * 3 + int(can_buy >= 2) + int(can_buy >= 5)

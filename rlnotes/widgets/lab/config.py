@@ -60,7 +60,7 @@ class OwnReward:
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Config:
     """All the settings of one try."""
 
     battle: Battle

@@ -91,7 +91,7 @@ def without_jit(thing: object) -> object:
     return getattr(thing, "py_func", thing) if callable(thing) else thing
 
 
-def is_readers(thing: object) -> bool:
+def is_user_code(thing: object) -> bool:
     """Whether a function or module is the user's own, and not Python's, a library's or ours."""
     if not isinstance(thing, FunctionType | ModuleType):
         return False
@@ -114,7 +114,7 @@ def is_installed(file: str) -> bool:
     return any(path.is_relative_to(folder) for folder in folders)
 
 
-def is_altered(thing: object, package: str, *methods: str) -> bool:
+def is_overridden(thing: object, package: str, *methods: str) -> bool:
     """Whether a subclass or a patch has replaced any of the methods that a package gave it."""
     home = sys.modules[package].__path__[0] + os.sep
     for name in methods:
@@ -125,7 +125,7 @@ def is_altered(thing: object, package: str, *methods: str) -> bool:
     return False
 
 
-def fingerprint(*things: object, follow: Callable[[object], bool] = is_readers) -> str:
+def fingerprint(*things: object, follow: Callable[[object], bool] = is_user_code) -> str:
     """A digest of functions as they are in memory now: their code, and every value that they read.
 
     follow: whether to look inside a function, class or module that is met on the way. If not, only
@@ -142,7 +142,7 @@ def fingerprint(*things: object, follow: Callable[[object], bool] = is_readers) 
 
 def arrays_in(*things: object) -> list[np.ndarray]:
     """The arrays that these values hold, and that these functions read from outside."""
-    return [item for item in _flattened(things, is_readers) if isinstance(item, np.ndarray)]
+    return [item for item in _flattened(things, is_user_code) if isinstance(item, np.ndarray)]
 
 
 def _flattened(
@@ -206,7 +206,7 @@ def _parts(thing: object, is_followed: bool) -> Iterator[object]:
         yield thing._defn
     elif isinstance(thing, FunctionType) and is_followed:
         yield from inputs_of(thing)
-    elif isinstance(thing, type) and is_readers(thing.__init__):  # type: ignore[misc]
+    elif isinstance(thing, type) and is_user_code(thing.__init__):  # type: ignore[misc]
         for name, member in class_members(thing):
             if not name.startswith("__") or isinstance(member, FunctionType):
                 yield name, member
