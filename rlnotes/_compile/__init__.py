@@ -1,4 +1,4 @@
-"""All that knows of numba. Nothing here changes a result: it only makes the same code faster.
+"""All that knows of numba. Compiling changes no result: it only makes the same code faster.
 
 jit.py         the decorators, by which one source runs as Python or as machine code
 kernels.py     compiles a function that Python calls, and keeps its machine code on disk

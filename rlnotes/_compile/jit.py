@@ -2,7 +2,7 @@
 
 A compiled game or agent is a NamedTuple of arrays with methods, and numba is told to look each
 method up on the tuple's class. Code written this way may not allocate: no `np.zeros`, array
-arithmetic or `rng.integers`. docs/internals.md has the other rules.
+arithmetic or `rng.integers`, except under `@allocating`. docs/internals.md has the other rules.
 """
 
 import functools
@@ -194,6 +194,11 @@ def _expose(name: str, like: Any) -> None:
     _members.add(name)
 
 
+def jit_enabled() -> bool:
+    """False if NUMBA_DISABLE_JIT makes everything run as Python."""
+    return not numba.config.DISABLE_JIT
+
+
 def is_compiled(*parts: object) -> bool:
     """Whether a kernel that is given these parts runs as machine code."""
-    return not numba.config.DISABLE_JIT and all(type(part) in _classes for part in parts)
+    return jit_enabled() and all(type(part) in _classes for part in parts)

@@ -36,11 +36,11 @@ class Kernel:
         self.results: dict[tuple[Any, ...], Any] = {}  # numba's, by the arguments' types
 
     def __call__(self, *arguments: object) -> Any:
-        return self.bound(*arguments)(*arguments)
+        return self.for_types_of(*arguments)(*arguments)
 
-    def bound(self, *example: object) -> Callable[..., Any]:
+    def for_types_of(self, *example: object) -> Callable[..., Any]:
         """The function for arguments of the example's types, which it does not check again."""
-        if not jit.is_compiled():
+        if not jit.jit_enabled():
             return self.plain
         return cast(
             Callable[..., Any], self.compiled_for(*map(pointers.type_of, example)).entry_point

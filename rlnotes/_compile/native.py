@@ -134,7 +134,7 @@ def _call_with_numbers(
 
 @functools.cache
 def _python_entry() -> Callable[..., tuple[int, float, int]]:
-    return Kernel(_call_with_numbers).bound(0, 0, 0, 0, 0)
+    return Kernel(_call_with_numbers).for_types_of(0, 0, 0, 0, 0)
 
 
 class _GameFields(NamedTuple):

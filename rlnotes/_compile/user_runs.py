@@ -16,13 +16,13 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 
 from rlnotes._compile import own_code
-from rlnotes._compile.jit import is_compiled
+from rlnotes._compile.jit import jit_enabled
 from rlnotes._compile.own_code import CompiledFunction
 from rlnotes._compile.subset.registry import Uncertain, Unsupported
 from rlnotes._util.introspection import arrays_in
 from rlnotes._util.progress import Progress, Stopped, notify_unless_failing, postponed_notices
 from rlnotes._util.validation import listed
-from rlnotes.envs.base import wrapped
+from rlnotes.envs.base import ready_to_play
 from rlnotes.envs.recorder import bind_loop
 from rlnotes.envs.wrappers import Wrapper
 from rlnotes.learning.game import Spec, new_history
@@ -53,7 +53,7 @@ class CompiledCode(NamedTuple):
 
 def compile_or_explain(spec: Spec, player: object = None) -> CompiledCode | None:
     """The compiled form of the user's functions. If there is none, say why and return None."""
-    if not is_compiled():  # numba is switched off, so there is nothing to explain
+    if not jit_enabled():  # numba is switched off, so there is nothing to explain
         return None
     result = compile_user_code(spec, player)
     if isinstance(result, str):
@@ -79,7 +79,7 @@ def compile_user_code(spec: Spec, player: object) -> CompiledCode | str:
             bind_loop(loop, player.settings, example, new_history(spec, 1, False), 1, 0)
             return code._replace(learner_function=loop)
         if code.wrappers:
-            wrapped(example, spec.start(None))
+            ready_to_play(example, spec.start(None))
         if isinstance(player, OwnRule):
             update = CompiledFunction(player.update)
             compile_rule(update, np.zeros((1, 1)), np.zeros((1, 1), np.int64))
@@ -138,16 +138,17 @@ class _AsMachineCode(Generic[R]):
         self, spec: Spec, player: object, seed: int, bar: Progress, **options: object
     ) -> R:
         work, function = self.as_python.work, self.code.learner_function
-        if isinstance(player, OwnLoop) and function:  # whose recorder sees to stopping it
+        if isinstance(player, OwnLoop) and function:
+            # The same loop with its function compiled, which `recorder.record` runs stoppably.
             return work(spec, OwnLoop(function, **player.settings), seed, bar, **options)
         if isinstance(player, OwnRule):
             player = player.replace(update=function)
 
-        def call(play: Callable[..., None], *arguments: object) -> None:
+        def run_loop(play: Callable[..., None], *arguments: object) -> None:
             loop = functools.partial(play, *arguments)
             own_code.run_compiled(loop, bar.check, seed, self.as_python.testing)
 
-        return work(spec, player, seed, bar, call=call, **options)
+        return work(spec, player, seed, bar, run_loop=run_loop, **options)
 
 
 def _user_functions(spec: Spec, player: object) -> list[object]:

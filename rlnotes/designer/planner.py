@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from rlnotes._compile.jit import helper, is_compiled
+from rlnotes._compile.jit import helper, jit_enabled
 from rlnotes._compile.kernels import Kernel
 from rlnotes._compile.native import native_game
 from rlnotes._compile.rng import Rng
@@ -83,7 +83,7 @@ class _Lookahead:
         self.real_memory, self.simulator_memory = _memory(real), _memory(simulator)
         self.to_win = planner.goal == "win"
         self.results = np.zeros((2, planner.rollouts))  # of the base's move, and of another
-        self.rollout_rng = RolloutRng(is_compiled())
+        self.rollout_rng = RolloutRng(jit_enabled())
         self.choose: Callable[..., int] | None = None
 
     def follow(self, script: int, rng: Rng) -> int:
@@ -108,7 +108,7 @@ class _Lookahead:
             self.rollout_rng.state,
             self.rollout_rng.rng,
         )
-        self.choose = self.choose or choose.bound(*arguments)
+        self.choose = self.choose or choose.for_types_of(*arguments)
         return int(self.choose(*arguments))
 
 

@@ -15,7 +15,7 @@ from rlnotes.designer.mutations import JobRules, Mutator, simpler
 from rlnotes.designer.rollouts import Goal, RolloutRng, paired_difference, rollout
 from rlnotes.designer.rules import RuleBook, battle_in, write_rules
 from rlnotes.envs import spec_of
-from rlnotes.envs.base import wrapped
+from rlnotes.envs.base import ready_to_play
 from rlnotes.learning.game import Core, Spec
 from rlnotes.rpg.rules.combat import Term
 from rlnotes.rpg.rules.tactics import TACTICS
@@ -84,10 +84,10 @@ class RuleSearch:
         core = RuleBook(self.written).attach(spec, None)[0]
         code = compile_or_explain(spec)
         self.tactics = core.tactics
-        self.game = wrapped(code.in_spec(spec) if code else spec, core, spec.max_steps)
+        self.game = ready_to_play(code.in_spec(spec) if code else spec, core, spec.max_steps)
         self.rollout_rng = RolloutRng(code is not None)
         example = self._arguments(self.seeds(1), np.zeros(1), np.zeros(1), 0.0)
-        self.race = race.bound(*example) if code else race.plain
+        self.race = race.for_types_of(*example) if code else race.plain
 
     def _arguments(
         self, seeds: Ints, rival: Floats, ours: Floats, bonus: float

@@ -11,7 +11,7 @@ from rlnotes.envs.checks import check_move
 from rlnotes.learning.game import Core, Outcome, Spec, state_with_actions
 
 
-def wrapped(spec: Spec, core: Core, max_steps: int = 0) -> Core:
+def ready_to_play(spec: Spec, core: Core, max_steps: int = 0) -> Core:
     """A core of `spec.start`, ready to play: as machine code if it is compiled, and inside the
     spec's wrappers. They are told of the time limit, if the caller applies one."""
     game = native_game(core)
@@ -35,7 +35,7 @@ class BaseGame(abc.ABC):
     @functools.cached_property
     def _core(self) -> Core:
         spec = self._spec()
-        return wrapped(spec, spec.start(None))
+        return ready_to_play(spec, spec.start(None))
 
     @functools.cached_property
     def _is_masked(self) -> bool:
@@ -60,7 +60,7 @@ class BaseGame(abc.ABC):
 
     @property
     def outcome(self) -> Outcome | None:
-        """How your episode stands: PLAYING, WON, LOST, ENDED or CUT. None before the first."""
+        """How your episode stands: an `Outcome`, or None before the first."""
         return self._outcome
 
     def _enter_state(self, state: int, outcome: Outcome) -> int:

@@ -1,4 +1,7 @@
-"""Checks on what a user's code returns. They serve Python and compiled code alike."""
+"""Checks on what a user's code returns. They serve Python and compiled code alike.
+
+Compiled, a `@refusal` raises a bare error. The seed then runs again as Python, with the message.
+"""
 
 import math
 import numbers

@@ -16,7 +16,7 @@ from rlnotes._compile.subset.kinds import as_list
 from rlnotes._util.progress import Progress
 from rlnotes._util.rows import Ints, Row, Rows, rows
 from rlnotes._util.validation import InputError
-from rlnotes.envs.base import BaseGame, wrapped
+from rlnotes.envs.base import BaseGame, ready_to_play
 from rlnotes.envs.checks import check_move, write_legal
 from rlnotes.envs.plain import plain_spec
 from rlnotes.learning.game import (
@@ -92,7 +92,8 @@ class _Recorder:
         now.state, now.outcome = state, outcome
         now.steps += 1
         now.total += reward
-        # The loop counts up to `max_steps` itself, so it need not be told of a cut there.
+        # The loop counts up to `max_steps` itself, so it need not be told of a cut there. An
+        # earlier cut, such as a battle's last round, does set `done`: `outcome` tells it apart.
         done = outcome != Outcome.PLAYING and (has_ended(outcome) or now.steps < self.max_steps)
         return state, reward, done
 
@@ -122,7 +123,7 @@ def _refuse_overtime(max_steps: int) -> NoReturn:
 class _PythonRecorder(_Recorder):
     def __init__(self, spec: Spec, history: History, bar: Progress) -> None:
         self.max_steps, self.history, self.bar = spec.max_steps, history, bar
-        self.inner = wrapped(spec, spec.start(None), spec.max_steps)
+        self.inner = ready_to_play(spec, spec.start(None), spec.max_steps)
         self.visits = np.zeros((spec.n_states, spec.n_actions), np.int64)
         # Python reads attributes far faster than it reads the fields of a NumPy record.
         counters: Any = [SimpleNamespace(episodes=0, steps=0, total=0.0, state=0, outcome=None)]
@@ -138,7 +139,7 @@ class _PythonRecorder(_Recorder):
 
 
 class _RecordedGame:
-    """What a loop in Python is given. It shows no more than `_CompiledRecorder.public` does."""
+    """What a loop in Python is given. It has the members of `_CompiledRecorder.public`."""
 
     def __init__(self, spec: Spec, recorder: _PythonRecorder) -> None:
         self.n_states, self.n_actions = spec.n_states, spec.n_actions
@@ -194,7 +195,7 @@ class _CompiledFields(NamedTuple):
 
 @compiled
 class _CompiledRecorder(_CompiledFields, _Recorder):
-    # What a user's compiled code may touch:
+    # What a user's compiled code may touch, which subset/check.py enforces:
     public = "n_states", "n_actions", "max_steps", "outcome", "reset", "legal_actions", "step"
 
     @property
@@ -225,7 +226,7 @@ def bind_loop(
         n_states=spec.n_states,
         n_actions=spec.n_actions,
         max_steps=spec.max_steps,
-        inner=wrapped(spec, spec.start(None), spec.max_steps),
+        inner=ready_to_play(spec, spec.start(None), spec.max_steps),
         counters=counters,
         history=history,
         visits=np.zeros((spec.n_states, spec.n_actions), np.int64),

@@ -71,7 +71,8 @@ class TableGame(BaseGame):
 
     def step(self, action: int, rng: Rng) -> tuple[int, float, bool]:
         """Return the next state, the reward and whether the game ended. No time limit applies."""
-        self._outcome = Outcome.PLAYING  # a table says what follows an ending, too
+        if self._outcome is not None:  # a table says what follows an ending, too
+            self._outcome = Outcome.PLAYING
         return super().step(int(action) if action in range(self.n_actions) else action, rng)
 
     def __repr__(self) -> str:

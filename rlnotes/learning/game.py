@@ -232,6 +232,7 @@ def history_columns(spec: Spec, history: History, details: bool) -> Columns:
     columns |= {"reward": history.rewards, "length": history.steps}
     if details:
         columns["cut"] = history.cut
+    # A game's own "length", such as its rounds, replaces the count of steps.
     for (name, kind), counts in zip(spec.columns, history.episode_stats.T, strict=False):
         if isinstance(kind, tuple):
             columns[name] = np.array(kind)[counts.astype(int)]

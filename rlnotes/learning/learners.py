@@ -405,6 +405,7 @@ class Agent(NamedTuple):
         step = Transition(last.episode, time, state, action, total, last.next_state, last.outcome)
         return step, discount
 
+    # For a `BasicAgent` these three are constants, so the compiler drops the other branches.
     def uses(self, algorithm: int) -> bool:
         return algorithm == (Q_LEARNING if self.is_basic() else self.algorithm)
 

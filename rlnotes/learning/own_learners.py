@@ -43,11 +43,14 @@ class OwnLoop:
 
         runs = train_many(Battle(), OwnLoop(sarsa, alpha=0.1), episodes=1000)
 
-    The function is called once for each seed, by keyword: with `game`, `episodes`, `rng` and the
-    settings given here. The history is recorded for it. To keep what it measured, return that
+    The function is called for each seed, by keyword: with `game`, `episodes`, `rng` and the
+    settings given here. `game` stands in for the real one, and records the history. It has
+    `n_states`, `n_actions`, `max_steps`, `reset`, `legal_actions`, `step` and `outcome`, and no
+    episode may take more than `max_steps` steps. To keep what the function measured, return that
     after the table: it becomes `run.measured`.
 
-    It is compiled if that gives the same numbers, and otherwise runs as Python.
+    It is compiled if that gives the same numbers, and otherwise runs as Python. Compiled, it starts
+    again if it raises an error or plays more than `episodes`, so what it prints may appear twice.
     """
 
     def __init__(self, function: Callable[..., object], /, **settings: object) -> None:

@@ -109,8 +109,9 @@ class Run:
     visits: how often each value was updated, or in an `OwnLoop` how often its action was taken.
     policy: plays the best action of `q`.
     history: a row for each episode, with `reward`, `length` and, if the game says what a win is,
-        `won`.
-    measured: whatever an `OwnLoop`'s function returned after its table.
+        `won`. `length` counts steps, or rounds in a game that has them.
+    measured: whatever an `OwnLoop`'s function returned after its table. A series with an entry
+        for each episode is also a column of the history.
     """
 
     seed: int

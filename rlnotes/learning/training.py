@@ -1,10 +1,11 @@
 """`train` and `evaluate`, and the loop that they run.
 
-`train` checks its arguments and calls `train_once`, which makes an agent, has `play_episodes` run
-the loop, and returns the result. They stand here in that order, followed by the same for
-`evaluate`, and then for many seeds.
+`train` checks its arguments, and `trainer` picks the function that trains a seed. As a rule that is
+`train_once`, which makes an agent and has `play_episodes` run the loop, `play_batch`. The same for
+`evaluate` follows, and then for many seeds.
 """
 
+import contextlib
 import dataclasses
 import itertools
 import operator
@@ -17,17 +18,18 @@ import numpy as np
 import pandas as pd
 
 from rlnotes._compile import user_runs
-from rlnotes._compile.jit import is_compiled
+from rlnotes._compile.jit import is_compiled, jit_enabled
 from rlnotes._compile.kernels import Kernel
 from rlnotes._compile.native import native_agent
 from rlnotes._compile.rng import Rng, native_rng, testing_rng, training_rng
+from rlnotes._util import global_random
 from rlnotes._util.copies import Snapshot, with_original_classes
 from rlnotes._util.progress import Progress, check_workers, parallel_map
 from rlnotes._util.rows import Floats
 from rlnotes._util.tracebacks import users_errors_first
 from rlnotes._util.validation import Flag, InputError, Seed, Share, check, whole
 from rlnotes.envs import spec_of
-from rlnotes.envs.base import wrapped
+from rlnotes.envs.base import ready_to_play
 from rlnotes.envs.wrappers import POLICY_SCRIPT, PolicyWrapper
 from rlnotes.learning.game import (
     Columns,
@@ -66,7 +68,7 @@ AnyLearner = Learner | OwnRule | OwnLoop
 Episodes = Annotated[int, whole(1, 100_000_000)]
 MAX_SEEDS = 100_000
 MAX_BYTES = 8e9
-NO_SCRIPT = -1
+NO_SCRIPT = NOT_STUCK = -1
 _BATCH_SECONDS = 0.05  # after which the loop returns, so that an interrupt can be noticed
 
 
@@ -101,8 +103,8 @@ def train(
 
 
 def trainer(spec: Spec, learner: AnyLearner) -> Callable[..., Run]:
-    """The function that trains one seed. It is `train_once`, unless a user wrote some of the
-    game or the learner. That code is compiled here if it can be, and otherwise runs as Python."""
+    """The function that trains one seed. For our own learner on a compiled game, it is
+    `train_once`. Anything else may run a user's code, which is compiled here if it can be."""
     if isinstance(learner, Learner) and _is_built_in(spec):
         return train_once
     work = train_own_loop if isinstance(learner, OwnLoop) else train_once
@@ -110,7 +112,7 @@ def trainer(spec: Spec, learner: AnyLearner) -> Callable[..., Run]:
 
 
 def _is_built_in(spec: Spec) -> bool:
-    return spec.compiled and not spec.wrappers and is_compiled()
+    return spec.compiled and not spec.wrappers and jit_enabled()
 
 
 def train_once(
@@ -121,23 +123,27 @@ def train_once(
     *,
     episodes: int,
     details: bool = False,
-    call: Callable[..., None] = operator.call,
+    run_loop: Callable[..., None] = operator.call,
 ) -> Run:
     """Train on one seed, with arguments that have been checked.
 
-    call: calls the loop. A user's compiled code replaces it, to run where it can be stopped.
+    run_loop: calls the loop. A user's compiled code replaces it, to be stoppable.
     """
     agent: Agent | RuleAgent
-    if isinstance(learner, Learner):
-        agent = new_agent(learner, spec, episodes)
-    else:
-        agent = rule_agent(learner, spec, episodes)
+    # A user's schedule may draw from `np.random`, which the seed must fix too.
+    must_seed = _own_schedules(learner) and not global_random.is_seeding()
+    with global_random.seeded(seed, testing=False) if must_seed else contextlib.nullcontext():
+        if isinstance(learner, Learner):
+            agent = new_agent(learner, spec, episodes)
+        else:
+            agent = rule_agent(learner, spec, episodes)
     game = spec.start(None)
-    if not isinstance(agent, BasicAgent):  # whose loop has the table's few lines compiled into it
-        game = wrapped(spec, game, spec.max_steps)
+    # A BasicAgent plays a bare table, which is compiled into its loop. Others play a handle.
+    if not isinstance(agent, BasicAgent):
+        game = ready_to_play(spec, game, spec.max_steps)
     history = new_history(spec, episodes, details)
 
-    call(play_episodes, spec, game, agent, NO_SCRIPT, history, training_rng(seed), bar)
+    run_loop(play_episodes, spec, game, agent, NO_SCRIPT, history, training_rng(seed), bar)
 
     policy = Policy(agent.q, agent.visits, spec, agent.random_ties)
     frame = as_frame(history_columns(spec, history, details))
@@ -156,13 +162,12 @@ def play_batch(
 ) -> tuple[int, int]:
     """The loop. It plays whole episodes from `episode` on, until about `budget` steps are spent.
 
-    Return the number of the next episode and -1; or, if the agent has no move, the state in which
-    it has none in place of the -1.
+    Return the next episode's number, and the state in which the agent has no move, or NOT_STUCK.
     """
     while episode < len(history.rewards) and budget > 0:
         state = game.reset(rng)
         action, outcome = UNDECIDED, Outcome.PLAYING
-        time, total = 0, 0.0
+        steps, total = 0, 0.0
         while outcome == Outcome.PLAYING:
             if script != NO_SCRIPT:
                 action = game.follow(script, rng)
@@ -171,17 +176,17 @@ def play_batch(
                 if action == NO_MOVE:
                     return episode, state
             next_state, reward, outcome = game.step(action, rng)
-            if outcome == Outcome.PLAYING and time + 1 == max_steps:
+            if outcome == Outcome.PLAYING and steps + 1 == max_steps:
                 outcome = Outcome.CUT
-            step = Transition(episode, time, state, action, reward, next_state, outcome)
+            step = Transition(episode, steps, state, action, reward, next_state, outcome)
             action = agent.learn(step, game.legal, rng)
             state = next_state
             total += reward
-            time += 1
-        history.record_episode(episode, total, time, outcome, game.episode_stats)
+            steps += 1
+        history.record_episode(episode, total, steps, outcome, game.episode_stats)
         episode += 1
-        budget -= time
-    return episode, -1
+        budget -= steps
+    return episode, NOT_STUCK
 
 
 compiled_batch = Kernel(play_batch, "the learner")
@@ -202,7 +207,9 @@ def play_episodes(
     loop_rng: Any
     if is_compiled(game, agent):
         loop_agent, loop_rng, budget = agent, native_rng(rng), 1 + 50_000 // spec.n_actions
-        play = compiled_batch.bound(game, agent, script, spec.max_steps, history, 0, 0, loop_rng)
+        play = compiled_batch.for_types_of(
+            game, agent, script, spec.max_steps, history, 0, 0, loop_rng
+        )
     else:  # the loop runs as Python, though the agent's methods can still be machine code
         loop_agent, loop_rng, budget = native_agent(agent), rng, 1
         play = play_batch
@@ -213,7 +220,7 @@ def play_episodes(
         episode, stuck_state = play(
             game, loop_agent, script, spec.max_steps, history, first, budget, loop_rng
         )
-        if stuck_state >= 0:
+        if stuck_state != NOT_STUCK:
             raise no_move(stuck_state, spec, game.legal)
         seconds = time.perf_counter() - began + 1e-9
         budget = 1 + int(budget * min(50, _BATCH_SECONDS / seconds))
@@ -282,7 +289,7 @@ def evaluate_once(
     episodes: int,
     epsilon: float = 0.0,
     details: bool = False,
-    call: Callable[..., None] = operator.call,
+    run_loop: Callable[..., None] = operator.call,
 ) -> Columns:
     """Test on one seed. Either an agent plays from a table, or the game follows a script."""
     name = check_script(policy, spec) if isinstance(policy, str) else None
@@ -301,10 +308,10 @@ def evaluate_once(
     else:
         table, random_ties = table_for(policy, spec)
     agent = Agent(table, np.full(episodes, epsilon), random_ties, spec.masked)
-    game = wrapped(spec, spec.start(name) if core is None else core, spec.max_steps)
+    game = ready_to_play(spec, spec.start(name) if core is None else core, spec.max_steps)
     history = new_history(spec, episodes, details)
 
-    call(play_episodes, spec, game, agent, script, history, testing_rng(seed), bar)
+    run_loop(play_episodes, spec, game, agent, script, history, testing_rng(seed), bar)
 
     return history_columns(spec, history, details)
 
@@ -427,9 +434,14 @@ def _copy_learner(learner: AnyLearner) -> AnyLearner:
     that a user wrote."""
     if isinstance(learner, OwnLoop):
         return learner.replace(**Snapshot(learner.settings).copy())
-    schedules = {name: getattr(learner, name, None) for name in ("alpha", "epsilon")}
-    own = {n: s for n, s in schedules.items() if callable(s) and type(s) not in (Decay, Linear)}
+    own = _own_schedules(learner)
     return learner.replace(**Snapshot(own).copy()) if own else learner
+
+
+def _own_schedules(learner: Learner | OwnRule) -> dict[str, object]:
+    """The schedules that a user wrote, by their setting."""
+    schedules = {name: getattr(learner, name, None) for name in ("alpha", "epsilon")}
+    return {n: s for n, s in schedules.items() if callable(s) and type(s) not in (Decay, Linear)}
 
 
 def _check_learner(game: object, learner: object) -> None:
@@ -444,7 +456,8 @@ def _check_learner(game: object, learner: object) -> None:
 
 def _check_played(runs: list[Run], episodes: int) -> None:
     """Warn of an `OwnLoop` that played too few episodes. It may have stopped early on purpose."""
-    if 0 < (played := min(len(run.history) for run in runs)) < episodes:
+    played = min((len(run.history) for run in runs if len(run.history)), default=episodes)
+    if played < episodes:
         warnings.warn(
             f"The loop played {played:,} of the {episodes:,} episodes that were asked for. "
             "Each one starts with game.reset(rng).",

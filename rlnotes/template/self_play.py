@@ -137,5 +137,5 @@ class CompiledGraph:
 
     def act_for(self, *arguments: object) -> int:
         if self._call is None:
-            self._call = _compiled_act_for.bound(self.graph, *arguments)
+            self._call = _compiled_act_for.for_types_of(self.graph, *arguments)
         return int(self._call(self.graph, *arguments))

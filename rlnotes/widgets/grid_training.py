@@ -6,7 +6,7 @@ from typing import NamedTuple, Self, cast
 
 import numpy as np
 
-from rlnotes._compile.jit import compiled, is_compiled
+from rlnotes._compile.jit import compiled, jit_enabled
 from rlnotes._compile.rng import Rng, native_rng, training_rng
 from rlnotes._util.rows import Flags, Floats, Ints, Row, Rows, rows
 from rlnotes._util.validation import InputError
@@ -133,7 +133,7 @@ class Training:
         log = rows(Update, _BATCH + min(spec.max_steps, MOST_UPDATES))
         logger = _LoggingAgent(agent, log, np.zeros(1, np.int64))
         game, history = cast(TableCore, spec.start(None)), new_history(spec, self.episodes, False)
-        loop_rng = native_rng(rng) if is_compiled() else rng
+        loop_rng = native_rng(rng) if jit_enabled() else rng
 
         episode, time, state = self._next_step()
         # NumPy copies records field by field, which is far slower than copying their bytes.

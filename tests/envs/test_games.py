@@ -243,3 +243,12 @@ def test_a_save_can_be_told_to_overwrite(tmp_path):
         assert path.read_text() == "mine"
         save(path, overwrite=True)
         load()
+
+
+def test_a_table_refuses_a_step_before_its_first_reset_and_an_unknown_action():
+    grid, rng = Grid("..SG"), np.random.default_rng(0)
+    with pytest.raises(ValueError, match="reset"):
+        grid.step(1, rng)
+    grid.reset(rng)
+    with pytest.raises(ValueError, match=r"one of \[0, 1, 2, 3\]"):
+        grid.step(4, rng)

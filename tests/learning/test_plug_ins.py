@@ -93,7 +93,6 @@ def test_an_own_policy_sees_the_situation_which_is_also_the_state():
         (lambda: Grid("S.\n..."), "Row 2"),
         (lambda: Grid("S?G"), "Unknown cell"),
         (lambda: Grid("..G"), "one start"),
-        (lambda: Grid("SG").step(4, np.random.default_rng()), r"one of \[0, 1, 2, 3\]"),
     ],
 )
 def test_mistake(mistake, message):

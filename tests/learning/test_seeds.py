@@ -275,3 +275,14 @@ def test_a_count_kept_in_a_closure_is_exact():
         count += 1
 
     assert train(Grid("S.G"), OwnRule(update=update), episodes=5).visits.sum() == count
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [np.random.rand, random.random, lambda: np.random.default_rng().random()],
+)
+def test_the_seed_fixes_a_schedule_that_draws_from_a_global_generator(draw):
+    game, learner = Grid("S..G"), QLearning(epsilon=lambda episode: draw())
+    first, second = train_many(game, learner, episodes=30, seeds=[1, 2])
+    assert np.array_equal(first.q, train(game, learner, episodes=30, seed=1).q)
+    assert np.array_equal(second.q, train(game, learner, episodes=30, seed=2).q)
