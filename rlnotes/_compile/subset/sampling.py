@@ -4,7 +4,6 @@ import random
 from typing import Any
 
 import numpy as np
-from numba import _helperlib
 from numba.np.random.random_methods import buffered_bounded_lemire_uint32
 
 from rlnotes._compile.subset.arrays import as_array, require_equal
@@ -19,25 +18,10 @@ from rlnotes._compile.subset.kinds import (
     Shape,
 )
 from rlnotes._compile.subset.registry import Uncertain, allow, implements, jitable
-from rlnotes._util.global_random import global_seeds
 
 # ruff: noqa: NPY002  (the global generator is what is being supported)
 
 Options = Int | Numbers | Range
-
-
-def seed_compiled(seed: int, testing: bool) -> None:
-    """Seed numba's copies of `np.random` and `random`, which belong to this thread, as
-    `global_random.seeded` seeds the originals."""
-    for_numpy, for_python = global_seeds(seed, testing)
-    # CPython seeds with the number's 32-bit words, lowest first. numba takes words as bytes.
-    shifts = range(0, for_python.bit_length() or 1, 32)
-    words = [(for_python >> shift) & 0xFFFF_FFFF for shift in shifts]
-    numpy_key = (
-        for_numpy if isinstance(for_numpy, int) else np.array(for_numpy, np.uint32).tobytes()
-    )
-    _helperlib.rnd_seed(_helperlib.rnd_get_np_state_ptr(), numpy_key)
-    _helperlib.rnd_seed(_helperlib.rnd_get_py_state_ptr(), np.array(words, np.uint32).tobytes())
 
 
 @jitable
