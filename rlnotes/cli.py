@@ -102,8 +102,7 @@ def _balance(options: argparse.Namespace) -> int:
     print(*first, findings.PLAYERS, sep="\n")
     print("Now the same with more and with less boss HP.", flush=True)
     page = report.write(balance, other, out)
-    for theirs, ours in out.diverted.items():
-        print(f"Kept your {theirs}. The new one is {ours}.")
+    out.print_diverted()
     print(*balance.findings()[len(first) :], f"Open {page}", sep="\n")
     return 0
 

@@ -183,6 +183,10 @@ class Folder:
         places[self._record] = record
         self.diverted |= {name: place for name, place in places.items() if place != name}
 
+    def print_diverted(self) -> None:
+        for theirs, ours in self.diverted.items():
+            print(f"Kept your {theirs}. The new one is {ours}.")
+
 
 def _replace_all(folder: Path, steps: list[tuple[str, bytes]]) -> None:
     """Draft every file, and only then rename each into place. After a failure, undo those."""
