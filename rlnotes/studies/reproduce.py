@@ -9,13 +9,15 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from tqdm import tqdm
 
 import rlnotes
 from rlnotes._util.folders import Folder
 from rlnotes._util.pages import page
+from rlnotes._util.results import from_csv, reference
 from rlnotes._util.validation import InputError, unknown
-from rlnotes.studies import beyond, comparison, paper
+from rlnotes.studies import beyond, paper
 from rlnotes.studies.hyrkas import parts as hyrkas
 from rlnotes.studies.hyrkas.records import arithmetic
 from rlnotes.studies.kikuma import parts as kikuma
@@ -101,8 +103,7 @@ def reproduce(
     files["report.html"] = page("report.html", sections, files, record | facts)
     folder.write(files, record)
 
-    for theirs, ours in folder.diverted.items():
-        print(f"Kept your {theirs}. The new one is {ours}.")
+    folder.print_diverted()
     for section in sections:
         for table in section.tables:
             if "verdict" in table.data:
@@ -119,8 +120,32 @@ def reproduce(
         return True
 
     names = [f"{t.name}.csv" for section in sections for t in section.tables if t.measured]
-    lines = [line for name in names for line in comparison.differences(name, files[name])]
+    lines = [line for name in names for line in _differences(name, files[name])]
     if lines and (readings or rpg.seeds != list(range(100))):
         lines.append("The reference results are for seeds 0-99 and the default readings.")
     print("\n".join(lines) or f"Check passed: {', '.join(names)} match the reference results.")
     return not lines
+
+
+def _differences(name: str, content: bytes) -> list[str]:
+    """How a table differs from its reference, in a line for each column that does."""
+    ours = from_csv(content)
+    theirs = reference(name.removesuffix(".csv"))
+    if list(ours.columns) != list(theirs.columns):
+        return [f"{name}: the columns are not those of the reference."]
+    if len(ours) != len(theirs):
+        return [f"{name}: {len(ours)} rows, but the reference has {len(theirs)}."]
+    lines = []
+    for column in ours:
+        got, want = ours[column], theirs[column]
+        if got.dtype.kind == "f" and want.dtype.kind in "fi":
+            same = np.isclose(got, want, rtol=1e-6, atol=1e-9, equal_nan=True)
+        else:
+            same = ((got == want) | (got.isna() & want.isna())).to_numpy(bool)
+        if not same.all():
+            row = int(same.argmin())
+            lines.append(
+                f"{name}, column {column}: {(~same).sum()} of {len(same)} differ. "
+                f"Row {row + 2} is {got.iloc[row]}, but the reference has {want.iloc[row]}."
+            )
+    return lines

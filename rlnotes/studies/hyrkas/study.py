@@ -33,7 +33,8 @@ from rlnotes.template.ai import Options
 from rlnotes.thule.game import KingOfThule
 
 MAX_SEEDS = 5000
-SPLIT, PLAY_ONLY, FITTED = ACCOUNTS = ("split", "play only", "fitted")
+SPLIT, FITTED = "split", "fitted"
+ACCOUNTS = (SPLIT, "play only", FITTED)
 VARIANTS: dict[str, dict[str, Any]] = {
     "our rules": {},
     "absent means distance 0": {"absent_distance": 0},

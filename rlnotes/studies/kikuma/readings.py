@@ -12,7 +12,8 @@ from rlnotes.learning.learners import Decay, QLearning
 from rlnotes.rpg.battle import Battle, Rewards
 from rlnotes.studies.sweeps import value_of
 
-FITTED, FROZEN = PRESETS = "fitted", "frozen-test"
+FROZEN = "frozen-test"
+PRESETS = ("fitted", FROZEN)
 OF_STUDY = ("best_of", "kept_by", "test_epsilon", "test_state", "priest")
 _OF_BATTLE = [
     name for name in settings_of(Battle) if name not in ("rewards", "skill_rewards", "boss")

@@ -86,7 +86,7 @@ class Study(Trials):
         judged = self._cached(
             "claims", lambda: judge(self._claims["claim"], lambda c: measure(self, c))
         )
-        return pd.DataFrame(judged.copy())
+        return judged.copy()
 
     def ablation(self, *, most: int | None = None) -> pd.DataFrame:
         """Our default reading with each combination of `most` or fewer of the remedies in

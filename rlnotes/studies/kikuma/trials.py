@@ -114,8 +114,7 @@ class Trials(CachedResults):
             tests = [scores.won <= kinds["failed"], scores.won >= kinds["perfect"]]
             return scores.assign(kind=np.select(tests, ["failed", "perfect"], "in between"))
 
-        scores: pd.DataFrame = self._cached((battle, "scores"), make)
-        return scores
+        return self._cached((battle, "scores"), make)
 
     def _baseline(self, battle: Battle, script: str) -> pd.DataFrame:
         """A script's mean results on each seed's test."""
@@ -124,8 +123,7 @@ class Trials(CachedResults):
             means = [self._test(battle, script, seed).mean() for seed in self.seeds]
             return pd.DataFrame(means, pd.Index(self.seeds, name="seed"))
 
-        baseline: pd.DataFrame = self._cached((battle, script), make)
-        return baseline
+        return self._cached((battle, script), make)
 
     def _test(self, battle: Battle, policy: Policy | str, seed: int, test: int = 1) -> pd.DataFrame:
         """A table's first test uses its own seed. Test 0 is for picking among attempts."""
