@@ -11,11 +11,8 @@ from rlnotes.learning.training import evaluate_many, train_many
 from rlnotes.thule.game import KingOfThule
 
 ATTEMPTS = 2
-TRAINING_OPPONENTS = (
-    "balanced",
-    "balanced",
-    "random",
-)  # never the late buyer, which is kept for tests
+# Never the late buyer, which is kept for tests.
+TRAINING_OPPONENTS = ("balanced", "balanced", "random")
 
 
 def recommended(*, seed: int = 0, games: int = 1_000_000, progress: bool = True) -> Policy:
