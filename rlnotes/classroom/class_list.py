@@ -61,7 +61,8 @@ def read_class_list(path: Path) -> list[Entry]:
         # One column, so a comma is part of a name. It need not have a heading.
         are_ids = re.search(r"\d", text) and not any(" " in line for line in lines)
         top = next((place for place, line in enumerate(lines) if folded(line) in known), -1)
-        header = [lines[top] if top >= 0 else "id" if are_ids else "name"]
+        implied = "id" if are_ids else "name"
+        header = [lines[top] if top >= 0 else implied]
         headings, rows = [folded(header[0])], [[line] for line in lines[top + 1 :]]
     elif not known:
         raise InputError(f"{path.name} needs a header row, with a column called name or id.")
@@ -72,7 +73,8 @@ def read_class_list(path: Path) -> list[Entry]:
     if not entries:
         raise InputError(f"{path.name} names no student.")
     # One who is in two sections is listed twice. Without an id, it may be two people.
-    return [*{(e.person, e.ids) if e.ids else e: e for e in entries}.values()]
+    distinct = {(entry.person, entry.ids) if entry.ids else entry: entry for entry in entries}
+    return list(distinct.values())
 
 
 def _rows(text: str, separator: str) -> list[list[str]]:
@@ -181,7 +183,7 @@ def _entries_of(person: Person, by_id: set[Entry], index: Index, same_ids: bool)
     if person.platform == "canvas":  # which keeps only a name's letters and digits
         named = index["letters", _letters(person.name)]
     if by_id:
-        found = by_id & named or by_id | named
+        found = (by_id & named) or (by_id | named)
     else:  # the same name with another id is another person
         found = {entry for entry in named if not (same_ids and person.id and entry.person.id)}
     if len(found) > 1:

@@ -33,12 +33,11 @@ def copy_notebooks(path: Path, solutions: bool = True) -> Path:
 
 def _notebooks(solutions: bool) -> dict[str, bytes]:
     """JupyterLab shows nothing above its own folder, so the links lead into that."""
-    return {
-        path.name: (path.read_bytes() if solutions else hand_out(path)).replace(
-            b"](../", f"]({MANUAL}/".encode()
-        )
-        for path in sorted(bundled("notebooks").glob("*.ipynb"))
-    }
+    files = {}
+    for path in sorted(bundled("notebooks").glob("*.ipynb")):
+        content = path.read_bytes() if solutions else hand_out(path)
+        files[path.name] = content.replace(b"](../", f"]({MANUAL}/".encode())
+    return files
 
 
 def hand_out(path: Path) -> bytes:
@@ -83,7 +82,8 @@ def _with_jupyter_anchors(files: dict[str, bytes]) -> dict[str, bytes]:
 def _anchors(page: str) -> dict[str, str]:
     """JupyterLab's anchor for each heading of a page, under GitHub's."""
     headings = re.findall(r"(?m)^#+ (.*\S)", re.sub(r"(?ms)^```.*?^```", "", page))
-    return {
-        re.sub(r"[^\w-]", "", anchor.lower()): anchor
-        for anchor in (re.sub("[`*]", "", heading).replace(" ", "-") for heading in headings[::-1])
-    }
+    anchors: dict[str, str] = {}
+    for heading in headings:
+        anchor = re.sub("[`*]", "", heading).replace(" ", "-")
+        anchors.setdefault(re.sub(r"[^\w-]", "", anchor.lower()), anchor)
+    return anchors

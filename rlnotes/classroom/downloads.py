@@ -14,8 +14,6 @@ from rlnotes.classroom.layouts import ADVICE, claims_in, names_in
 from rlnotes.classroom.platforms import Person, holds_a_class, quoted_list
 from rlnotes.classroom.uploads import Notebook, unpack
 
-__all__ = ["Notebook", "Student", "handed_in"]
-
 
 @dataclass(frozen=True)
 class Student:
@@ -62,10 +60,10 @@ def handed_in(
         )
     # Moodle numbers groups as it does students, so only its worksheet shows a number to be safe
     # to import.
-    unconfirmed = "" if entries and entries[0].person.platform == "moodle" else "moodle"
+    has_worksheet = bool(entries) and entries[0].person.platform == "moodle"
     students = []
     for person, owner in pairs:
-        platform = "" if person.platform == unconfirmed else person.platform
+        platform = "" if person.platform == "moodle" and not has_worksheet else person.platform
         files = work[owner] if owner else ((), ())
         students.append(
             Student(person.name, person.id, person.late, *files, platform, person.email)

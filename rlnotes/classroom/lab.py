@@ -6,7 +6,6 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -15,8 +14,10 @@ import rlnotes
 
 def open_lab(folder: Path, options: Sequence[str]) -> int:
     """Run JupyterLab, and compile meanwhile, so that nobody waits for that."""
-    quiet: Any = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.DEVNULL)
-    compiler = subprocess.Popen([sys.executable, "-P", "-m", __name__], **quiet)
+    null = subprocess.DEVNULL
+    compiler = subprocess.Popen(
+        [sys.executable, "-P", "-m", __name__], stdin=null, stdout=null, stderr=null
+    )
     command = [sys.executable, "-m", "jupyterlab", *options]
     # Our labconfig folder has pages of the manual open as pages. Before JupyterLab 4.7, even a
     # link opens their source instead. The user's own settings still come first.
@@ -40,7 +41,8 @@ def compile_everything() -> None:
     for learner in (rlnotes.Sarsa(), rlnotes.QLearning()):
         rlnotes.train(rlnotes.Grid("SG"), learner, episodes=1)
     rlnotes.template.AI(rlnotes.thule.KingOfThule()).train(1)
-    rules = rlnotes.rpg.search_rules(battle := rlnotes.rpg.Battle(boss_hp=1))
+    battle = rlnotes.rpg.Battle(boss_hp=1)
+    rules = rlnotes.rpg.search_rules(battle)
     rlnotes.evaluate(battle, rlnotes.rpg.Planner(base=rules), episodes=1)
 
 

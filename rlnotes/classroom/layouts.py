@@ -49,7 +49,8 @@ def claims_in(source: Path, ignore: Collection[Path], listed: Collection[str]) -
     elif ZIP.search(whole.path):
         top = in_zip(whole, source, "")
     elif NOTEBOOK.search(whole.path) or SCRIPT.search(whole.path):
-        return [Claim(Person([*names_in(whole.path), _stem(whole.path)][0]), "", whole)]
+        names = names_in(whole.path)
+        return [Claim(Person(names[0] if names else _stem(whole.path)), "", whole)]
     else:
         raise InputError(f"{source} is not a folder, a zip or a notebook.")
     if _is_lab(top):
@@ -60,7 +61,8 @@ def claims_in(source: Path, ignore: Collection[Path], listed: Collection[str]) -
         claims = by_platform(level)
         people = {claim.person for claim in claims}
         # One student's own name for a file, such as lab_10_100_final.ipynb, can look like Canvas's.
-        is_doubtful = any(p.platform == "canvas" for p in people) and "/" in "".join(wrappers)
+        is_in_folder = any("/" in wrapper for wrapper in wrappers)
+        is_doubtful = is_in_folder and any(p.platform == "canvas" for p in people)
         if len(people) > 1 or (people and alone and not is_doubtful):
             return claims
         entries = _entries(level)
@@ -71,7 +73,8 @@ def claims_in(source: Path, ignore: Collection[Path], listed: Collection[str]) -
             raise InputError(f"{quoted_list(holders)} may hold the same class. Mark one of them.")
         if len(holders) != 1 or not (holders[0].endswith("/") or ZIP.search(holders[0])):
             break
-        alone &= not any(name.endswith("/") for name in entries.keys() - holders)
+        if any(name.endswith("/") for name in entries.keys() - holders):
+            alone = False
         inside = entries[holders[0]]
         try:
             level = inside if holders[0].endswith("/") else _opened(inside[0])
@@ -162,8 +165,10 @@ def names_in(name: str) -> tuple[str, ...]:
     before, *after = _our_names().split(re.sub(_COPY_OF, "", _stem(name)), maxsplit=1)
     if re.fullmatch(rf"(?i)untitled\d*{_VERSION}|.*_question_\d+_\d+_.*", before):
         return ()  # Jupyter's name for a new notebook, or a file of a Canvas quiz
-    after = [re.sub(rf"(?i)^{_VERSION}|({_COPY})+$", "", words) for words in after]
-    names = before.rstrip("-_ .") if after else before, *(words.strip("-_ .") for words in after)
+    names = [before]
+    if after:
+        rest = re.sub(rf"(?i)^{_VERSION}|({_COPY})+$", "", after[0])
+        names = [before.rstrip("-_ ."), rest.strip("-_ .")]
     return tuple(filter(None, names))
 
 

@@ -17,7 +17,6 @@ from rlnotes._util.results import as_csv
 from rlnotes._util.templates import render
 from rlnotes._util.validation import InputError
 from rlnotes.classroom.downloads import Student
-from rlnotes.classroom.gradebook import gradebook
 from rlnotes.classroom.platforms import quoted_list
 
 OWN_EXERCISES = ""  # in place of a notebook, for the teacher's own
@@ -71,7 +70,7 @@ class MarkFiles:
         book = self.gradebook + self.out.suffix
         students = [report.student for report in reports]
         tables = {self.out.name: _marks(reports), book: gradebook(students, _totals(reports))}
-        # With its mark, Excel reads a file as UTF-8.
+        # With a byte order mark, Excel reads a file as UTF-8.
         files = {name: codecs.BOM_UTF8 + as_csv(table) for name, table in tables.items()}
         for report, name in zip(reports, _file_names(students), strict=True):
             files[f"{self.feedback}/{name}.html"] = render("feedback.html", report=report)
@@ -79,11 +78,34 @@ class MarkFiles:
         folder.write(files, {})
 
         _print(reports)
-        for theirs, ours in folder.diverted.items():
-            print(f"Kept your {theirs}. The new one is {ours}.")
+        folder.print_diverted()
         for title, name in {"Marks": self.out.name, "Gradebook": book}.items():
             print(f"{title}: {folder.path / folder.diverted.get(name, name)}")
         print(f"Feedback: {folder.path / self.feedback}")
+
+
+def gradebook(students: Sequence[Student], totals: pd.DataFrame) -> pd.DataFrame:
+    """A row for each student, under the headings that their platform's grade import looks for.
+
+    totals: indexed by the students' names, with a column "total".
+    """
+    names, ids = [student.name for student in students], [student.id for student in students]
+    marks = totals.reindex(names).reset_index(drop=True)
+    match students[0].platform if students else "":
+        case "moodle":
+            participants = [f"Participant {number}" if number else "" for number in ids]
+            front = pd.DataFrame({"Identifier": participants, "Full name": names})
+            front["Grade"], front["Last modified (grade)"] = marks["total"], ""
+        case "canvas":
+            front = pd.DataFrame({"Student": names, "ID": ids, "Section": ""})
+        case "blackboard":
+            front = pd.DataFrame({"Username": ids, "Name": names})
+        case "gradescope":
+            front = pd.DataFrame({"Name": names, "SID": ids, "Email": [s.email for s in students]})
+        case _:
+            front = pd.DataFrame({"student": names, "id": ids})
+    front["late"] = ["yes" if student.late else "" for student in students]
+    return pd.concat([front, marks], axis=1)
 
 
 def _marks(reports: Sequence[Report]) -> pd.DataFrame:
@@ -124,4 +146,4 @@ def _print(reports: Sequence[Report]) -> None:
     if unmarked:
         lines.append("Once the cause is gone, the same command marks the rest.")
     for line in lines:
-        print(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", line))  # no text may steer the terminal
+        print(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", line))  # so no escape code gets through

@@ -15,7 +15,7 @@ from rlnotes._util.progress import Progress, Stopped, notify
 from rlnotes._util.validation import InputError, unknown
 from rlnotes.classroom import own_checks
 from rlnotes.classroom.assignments import answered_by, assignments, lecture
-from rlnotes.classroom.downloads import Notebook, Student, handed_in
+from rlnotes.classroom.downloads import Student, handed_in
 from rlnotes.classroom.lab import compile_everything
 from rlnotes.classroom.mark_files import OWN_EXERCISES, Mark, MarkFiles, Report
 from rlnotes.classroom.messages import Job
@@ -23,6 +23,7 @@ from rlnotes.classroom.sandbox import check_sandbox
 from rlnotes.classroom.saved_results import mark_once
 from rlnotes.classroom.statements import words_in
 from rlnotes.classroom.supervisor import Result, Supervisor
+from rlnotes.classroom.uploads import Notebook
 from rlnotes.exercises import NOT_YET
 
 Tasks = dict[str, list[str]]  # the exercises to mark, by notebook

@@ -20,7 +20,7 @@ class Job(BaseModel):
     stopped: dict[str, str] = {}  # steps to leave out, with what each did in an earlier attempt
 
 
-class Step(BaseModel):
+class StepStarted(BaseModel):
     """The runner has begun a statement or a check, which may take so long."""
 
     step: str

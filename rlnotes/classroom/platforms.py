@@ -34,6 +34,7 @@ _CANVAS = re.compile(
 _BLACKBOARD = re.compile(  # the word before the time is "attempt", in the course's language
     r"(?P<who>[^/_]*_[^/]+?)_[^\W\d_]+_(?P<time>\d{4}(?:-\d\d){5})(?:\.txt|_(?P<own>[^/]+))"
 )
+_MAX_LISTED = 20  # names in one message
 _METADATA = "submission_metadata.yml"
 SUBMISSION = re.compile(r"submission_(?P<who>\d{3,})/?")  # a folder of Gradescope's
 
@@ -100,10 +101,10 @@ def unowned(files: Iterable[File], advice: str) -> InputError:
     return InputError(f"It cannot be told whose work this is: {names}. {advice}")
 
 
-def quoted_list(names: Iterable[str], most: int = 20) -> str:
+def quoted_list(names: Iterable[str]) -> str:
     quoted = [repr(name) for name in dict.fromkeys(names)]
-    if len(quoted) > most:
-        quoted[most:] = [f"{len(quoted) - most} more"]
+    if len(quoted) > _MAX_LISTED:
+        quoted[_MAX_LISTED:] = [f"{len(quoted) - _MAX_LISTED} more"]
     return listed(quoted, "and")
 
 
@@ -155,9 +156,12 @@ def _blackboard(files: list[File]) -> Iterator[Claim]:
                 receipts.setdefault(given, []).append((found, re.split(r"[/\\:]", own)[-1]))
     for file in files:
         found, own = _BLACKBOARD.fullmatch(file.path), ""
-        match [r for r in receipts.get(file.path, []) if not found or r[0]["who"] == found["who"]]:
-            case [(receipt, own)]:
-                found = found or receipt
+        listings = receipts.get(file.path, [])
+        if found:
+            listings = [(each, name) for each, name in listings if each["who"] == found["who"]]
+        if len(listings) == 1:
+            receipt, own = listings[0]
+            found = found or receipt
         if found:
             username = composed(found["who"].removeprefix(f"{title}_"))
             person = people.get(found["who"], Person(username, username, "blackboard"))

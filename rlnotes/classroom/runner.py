@@ -27,7 +27,7 @@ from pydantic import BaseModel
 from traitlets.config import Config
 
 from rlnotes import exercises
-from rlnotes.classroom.messages import Finished, Job, Step, Verdict
+from rlnotes.classroom.messages import Finished, Job, StepStarted, Verdict
 from rlnotes.classroom.statements import Statement, needed_by, statements_of
 from rlnotes.exercises import Feedback
 
@@ -106,12 +106,13 @@ class Runner:
         while psutil.Process().memory_info().rss > self.job.gigabytes * 1e9:
             time.sleep(1)  # until the supervisor sees it, and blames the step that took the memory
         self.step, self.seconds, self.checking = step, seconds, 0.0
-        self.send(Step(step=step, seconds=seconds))
+        self.send(StepStarted(step=step, seconds=seconds))
 
     async def execute(self, step: str, statement: Statement) -> None:
         is_ours = statement in self.lecture
         if step in self.job.stopped:
-            return self.fail(statement, self.job.stopped[step], is_ours)
+            self.fail(statement, self.job.stopped[step], is_ours)
+            return
         self.begin(step, max(self.job.seconds, _OUR_SECONDS) if is_ours else self.job.seconds)
         try:
             if isinstance(statement.code, Exception):
@@ -139,11 +140,10 @@ class Runner:
             space.update(original)
         if name not in self.job.exercises:
             return self.real_check(name, answer)
-        allowed, began = (
-            max(self.job.seconds, _OUR_SECONDS) + exercises.CHECKS[name][2],
-            time.monotonic(),
-        )
-        self.send(Step(step=self.step, seconds=self.seconds + allowed))
+        _, _, check_seconds = exercises.CHECKS[name]
+        allowed = max(self.job.seconds, _OUR_SECONDS) + check_seconds
+        began = time.monotonic()
+        self.send(StepStarted(step=self.step, seconds=self.seconds + allowed))
         has_files = name in self.own_exercises and len(self.job.checks) > 1
         try:
             with contextlib.chdir(self.checks_folder) if has_files else contextlib.nullcontext():
@@ -153,14 +153,14 @@ class Runner:
             feedback = Feedback(False, str(error))
             verdict = Verdict(exercise=name, passed=None, feedback=_short(error))
         self.checking = min(allowed, self.checking + time.monotonic() - began)
-        self.send(Step(step=self.step, seconds=self.seconds + self.checking))
+        self.send(StepStarted(step=self.step, seconds=self.seconds + self.checking))
         if not (name in self.tried and self.tried[name][1].passed):
             self.tried[name] = answer, verdict
             self.send(verdict)
         return feedback
 
     def conclude(self, name: str) -> bool:
-        """Send the last word on an exercise. Return whether it failed on the lecture's data."""
+        """Send an exercise's final verdict. Return whether it failed on the lecture's data."""
         verdict = self.final_verdict(name)
         if verdict.passed is not False:
             self.send(verdict)
@@ -186,7 +186,7 @@ class Runner:
         missing = Verdict(
             exercise=name, passed=False, feedback=f"No answer: the notebook does not define {name}."
         )
-        checked, earlier = self.tried.get(name, (..., missing))
+        checked, earlier = self.tried.get(name, (None, missing))
         answer = self.shell.user_ns.get(name)
         if earlier.passed or answer is None or answer is self.lecture_values.get(name):
             return earlier
@@ -218,8 +218,12 @@ def _load_checks(files: list[Path], folder: Path) -> list[str]:
     """
     for file in files:
         for copy in (folder / file.name, Path(file.name)):
-            if not copy.exists():
-                shutil.copytree(file, copy) if file.is_dir() else shutil.copyfile(file, copy)
+            if copy.exists():
+                continue
+            if file.is_dir():
+                shutil.copytree(file, copy)
+            else:
+                shutil.copyfile(file, copy)
     checks, modules = dict(exercises.CHECKS), set(sys.modules)
     sys.path.insert(0, str(folder))
     with contextlib.chdir(folder):

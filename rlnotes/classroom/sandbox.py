@@ -71,7 +71,7 @@ def check_sandbox(private: Sequence[Path]) -> None:
     try:
         command = [*_bubblewrap([]), sys.executable, "-c", ""]
         done = subprocess.run(command, capture_output=True, text=True, errors="replace")
-        cause = done.returncode and f"It failed here: {done.stderr.strip()}"
+        cause = f"It failed here: {done.stderr.strip()}" if done.returncode else ""
     except FileNotFoundError:
         cause = "It is not installed."
     if cause:

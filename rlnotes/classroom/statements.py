@@ -116,7 +116,8 @@ def _changed_in_place(statement: ast.stmt) -> Iterator[str]:
         else:
             continue
         while isinstance(target, ast.Attribute | ast.Subscript):
-            if isinstance(target := target.value, ast.Name):
+            target = target.value
+            if isinstance(target, ast.Name):
                 yield target.id
 
 

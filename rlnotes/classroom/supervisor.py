@@ -18,16 +18,18 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from rlnotes._util.progress import Progress
 from rlnotes.classroom import sandbox
-from rlnotes.classroom.messages import Finished, Job, Step, Verdict
+from rlnotes.classroom.messages import Finished, Job, StepStarted, Verdict
 
 _TICK = 0.1  # seconds
 _TRIES = 3  # after a fault that is not the student's
-_START = Step(step="start", seconds=120)
+_START = StepStarted(step="start", seconds=120)
 _CRASHED = "crashed Python"
 # On other systems a process that sleeps is said to be running too.
 _WORKING = [psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP] if psutil.LINUX else []
 _MOST_OUTPUT = 10_000_000  # bytes
-_MESSAGE: TypeAdapter[Step | Verdict | Finished] = TypeAdapter(Step | Verdict | Finished)
+_MESSAGE: TypeAdapter[StepStarted | Verdict | Finished] = TypeAdapter(
+    StepStarted | Verdict | Finished
+)
 _RUNNER = "import sys; from rlnotes.classroom.runner import main; main(*sys.argv[1:])"
 
 
@@ -117,7 +119,7 @@ def _follow(
                 result.failures, result.needs_whole = message.failures, message.needs_whole
                 result.own_exercises, result.fault = message.own_exercises, message.fault
                 return step.step, ""
-            if isinstance(message, Step):
+            if isinstance(message, StepStarted):
                 began = began if message.step == step.step else process.seconds
                 step = message
             elif message.exercise in job.exercises:
@@ -150,7 +152,7 @@ class _Process:
                 self._lines.append(line)
                 left -= len(line)
 
-    def messages(self) -> Iterator[Step | Verdict | Finished]:
+    def messages(self) -> Iterator[StepStarted | Verdict | Finished]:
         while self._lines:
             line = self._lines.popleft()
             try:
@@ -170,7 +172,8 @@ class _Process:
         gain, is_working, self._resident = 0.0, False, 0
         for member in self._family():
             with contextlib.suppress(psutil.Error), member.oneshot():
-                used = sum(member.cpu_times()[:2])
+                times = member.cpu_times()
+                used = times.user + times.system
                 gain += used - self._used.get(member, 0)
                 self._used[member] = used
                 self._resident += member.memory_info().rss

@@ -27,6 +27,7 @@ from rlnotes.classroom.copies import MANUAL
 MAX_BYTES, MAX_FILES, MAX_NOTEBOOK_BYTES = 200_000_000, 2000, 50_000_000
 MAX_ZIP_DEPTH, MAX_ZIP_ENTRIES, _MAX_PROBLEMS = 3, 100_000, 10
 CALLS_CHECK = re.compile(rb"""\bcheck\(\s*["']\w+["']""")
+_TAKEN_FIRST = NOTEBOOK, SCRIPT, ZIP
 _BAD_NAME = errno.EEXIST, errno.ENOTDIR, errno.EISDIR, errno.ENAMETOOLONG, errno.EINVAL
 
 
@@ -48,8 +49,8 @@ def unpack(
     work.run()
     notebooks = work.notebooks + work.exports + ([] if work.notebooks else work.scripts)
     problems = [*dict.fromkeys(work.problems + ([] if notebooks else work.others))]
-    if more := problems[_MAX_PROBLEMS + 1 :]:
-        problems[_MAX_PROBLEMS:] = [f"{len(more) + 1} more files could not be used."]
+    if (more := len(problems) - _MAX_PROBLEMS) > 1:
+        problems[_MAX_PROBLEMS:] = [f"{more} more files could not be used."]
     return tuple(sorted(notebooks, key=lambda notebook: notebook.name)), tuple(problems)
 
 
@@ -70,11 +71,10 @@ class _Unpacker:
     def add(self, files: list[File], zips: tuple[str, ...]) -> None:
         home = Path(tempfile.mkdtemp(dir=self.scratch))
         for file in files:
-            kinds = [bool(kind.search(file.path)) for kind in (NOTEBOOK, SCRIPT, ZIP)]
-            is_manual = MANUAL in file.path.split("/")[:-1] and not kinds[0]
+            is_manual = MANUAL in file.path.split("/")[:-1] and not NOTEBOOK.search(file.path)
             is_file = file.path and (file.fault or not file.path.endswith("/"))
             if is_file and not (HIDDEN.search(file.path) or is_manual):
-                rank = [*kinds, True].index(True)
+                rank = _rank(file.path)
                 heapq.heappush(self.queue, (rank, file.size, next(self.order), file, home, zips))
 
     def run(self) -> None:
@@ -138,6 +138,13 @@ class _Unpacker:
         if not members:
             self.others.append(f"{file.path} is empty.")
         self.add(members, zips)
+
+
+def _rank(path: str) -> int:
+    for rank, kind in enumerate(_TAKEN_FIRST):
+        if kind.search(path):
+            return rank
+    return len(_TAKEN_FIRST)
 
 
 def _code_cells(file: File, content: bytes) -> tuple[str, ...]:

@@ -19,7 +19,7 @@ from made_up_downloads import PLATFORMS, Upload, write_class_list, write_downloa
 from rlnotes._util.results import as_csv
 from rlnotes.classroom import uploads
 from rlnotes.classroom.downloads import handed_in
-from rlnotes.classroom.gradebook import gradebook
+from rlnotes.classroom.mark_files import gradebook
 
 OURS, TIME = "02-q-learning", "attempt_2026-10-05-12-00-00"
 
