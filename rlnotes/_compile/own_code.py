@@ -15,7 +15,7 @@ from numba.core.errors import NumbaWarning
 from rlnotes._compile.pointers import Pinned
 from rlnotes._compile.rng import is_default
 from rlnotes._compile.stopping import run_stoppably
-from rlnotes._compile.subset.compiler import Compiler
+from rlnotes._compile.subset.compiler import SubsetCompiler
 from rlnotes._compile.subset.library import to_python
 from rlnotes._compile.subset.outside import constant, frozen_copy
 from rlnotes._compile.subset.registry import Unsupported
@@ -90,7 +90,7 @@ def jit_user_function(function: object, inlined: bool = True) -> Dispatcher:
                 del _dispatchers[next(iter(_dispatchers))]
             options = {"boundscheck": True, "_nrt": True, "error_model": "python", "nogil": True}
             options |= {"no_cpython_wrapper": inlined, "no_cfunc_wrapper": True}
-            jitted = numba.njit(pipeline_class=Compiler, forceinline=inlined, **options)
+            jitted = numba.njit(pipeline_class=SubsetCompiler, forceinline=inlined, **options)
             _dispatchers[key] = jitted(frozen_copy(function))
         return _dispatchers[key]
 

@@ -58,7 +58,7 @@ class _Check(_Rewrite):
         return True
 
 
-class Compiler(lowering.OverloadCompiler):
+class SubsetCompiler(lowering.OverloadCompiler):
     """Compiles a user's function, or raises `Unsupported` with the reason why it cannot."""
 
     replaced = lowering.OverloadCompiler.replaced | {untyped_passes.InlineClosureLikes: _Rewrite}
