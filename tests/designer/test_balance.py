@@ -205,7 +205,7 @@ def test_the_report_names_this_runs_files_when_the_old_ones_were_edited(planted,
 def test_a_name_gets_a_font_that_has_its_letters(monkeypatch):
     assert fonts.fonts_for({"é", "火"}) == ["IPAexGothic"]
     stix = Path(matplotlib.get_data_path()) / "fonts/ttf/STIXGeneral.ttf"
-    monkeypatch.setattr(fonts, "_files", lambda: [__file__, str(stix)])  # as the system's fonts
+    monkeypatch.setattr(fonts, "_font_files", lambda: [__file__, str(stix)])  # as the system's
     fig, _ = plots.figure(xlabel=plain("\N{MATHEMATICAL FRAKTUR CAPITAL D}ragon"))
     with warnings.catch_warnings():
         warnings.simplefilter("error", UserWarning)  # a missing glyph is one

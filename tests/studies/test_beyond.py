@@ -97,6 +97,7 @@ def thule_wins(seed):
     return {o: evaluate(g, policy, episodes=20_000, seed=seed).won.mean() for o, g in games.items()}
 
 
+@pytest.mark.full
 def test_the_recommended_thule_ai_meets_its_goals_on_a_fresh_seed():
     seed = 500  # its settings were chosen on seeds from 1000 up
     assert seed not in set(reference("thule-recommended").seed)
@@ -104,6 +105,7 @@ def test_the_recommended_thule_ai_meets_its_goals_on_a_fresh_seed():
         assert won >= THULE_GOALS[opponent], opponent
 
 
+@pytest.mark.full
 def test_the_kept_wins_of_the_recommended_thule_ai_are_what_the_code_gives():
     kept = reference("thule-recommended").query("seed == 0").set_index("opponent").won
     assert thule_wins(0) == pytest.approx(kept[list(THULE_GOALS)].to_dict())

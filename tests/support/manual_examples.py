@@ -24,7 +24,7 @@ def _numbers(value):
     import numpy, pandas
     if isinstance(value, list) and value and hasattr(value[0], "q"):
         return sum(map(_numbers, value))
-    value = getattr(value, "q", value)
+    value = value.q if hasattr(value, "policy") and hasattr(value, "q") else value
     if isinstance(value, pandas.DataFrame):
         value = value.select_dtypes(["number", "bool"]).to_numpy(float)
     if isinstance(value, int | float | numpy.ndarray):
