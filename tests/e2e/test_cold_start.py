@@ -14,10 +14,10 @@ def test_the_lab_compiles_unasked_and_a_notice_is_not_pink(tmp_path, monkeypatch
     cell = "import rlnotes\nrlnotes.evaluate(rlnotes.thule.KingOfThule(), 'rush')\nprint('played')"
     with jupyterlab(tmp_path) as jupyter, jupyter.open("cold.ipynb", [cell]) as page:
         for _ in range(PATIENCE_MS // 100):
-            if list(cache.rglob("*_enter_*.nbc")):  # the battle, though no cell has run
+            if list(cache.rglob("*_dispatch*.nbc")):  # the battle, though no cell has run
                 break
             time.sleep(0.1)
-        assert list(cache.rglob("*_enter_*.nbc"))
+        assert list(cache.rglob("*_dispatch*.nbc"))
         command(page, "notebook:run-all-cells")
         output = page.locator(".jp-OutputArea")
         expect(output).to_contain_text("Compiling King of Thule", timeout=PATIENCE_MS)
