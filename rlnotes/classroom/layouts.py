@@ -7,7 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from rlnotes._util.cells import folded
-from rlnotes._util.files import bundled
 from rlnotes._util.validation import InputError
 from rlnotes.classroom.archives import (
     NOTEBOOK,
@@ -21,6 +20,7 @@ from rlnotes.classroom.archives import (
     in_zip,
     on_disk,
 )
+from rlnotes.classroom.assignments import assignments
 from rlnotes.classroom.copies import RECORD
 from rlnotes.classroom.platforms import (
     SUBMISSION,
@@ -179,5 +179,4 @@ def _stem(name: str) -> str:
 @functools.cache
 def _our_names() -> re.Pattern[str]:
     """Some platforms and browsers turn a hyphen into an underscore."""
-    stems = [path.stem for path in bundled("notebooks").glob("*.ipynb")]
-    return re.compile("|".join(stems).replace("-", "[-_ ]"), re.IGNORECASE)
+    return re.compile("|".join(assignments()).replace("-", "[-_ ]"), re.IGNORECASE)

@@ -191,7 +191,8 @@ class Runner:
         if earlier.passed or answer is None or answer is self.lecture_values.get(name):
             return earlier
         if reason := self.job.stopped.get(f"check {name}"):
-            return Verdict(exercise=name, passed=False, feedback=f"Not yet. Your answer {reason}.")
+            feedback = f"{exercises.NOT_YET} Your answer {reason}."
+            return Verdict(exercise=name, passed=False, feedback=feedback)
         self.begin(f"check {name}", self.job.seconds)
         self.check(name, answer)
         latest = self.tried[name][1]
@@ -236,7 +237,10 @@ def _load_checks(files: list[Path], folder: Path) -> list[str]:
 
 
 def _fix_seeds() -> None:
-    """So that an answer which draws unseeded random numbers always gets the same mark."""
+    """So that an answer which draws unseeded random numbers always gets the same mark.
+
+    `global_random.seeded` would hold its lock meanwhile, and so block a run on another thread.
+    """
     random.seed(0)
     np.random.seed(0)  # noqa: NPY002
     vars(np.random.bit_generator)["randbits"] = random.Random(0).getrandbits  # for default_rng()
