@@ -8,6 +8,8 @@ from rlnotes.designer.rules import MAX_CONDITIONS, MAX_RULES, Condition, Rule
 from rlnotes.rpg.roster import ATTACK, Skill
 from rlnotes.rpg.rules.combat import NONE, Effect
 from rlnotes.rpg.rules.damage import base_damage, hit_chance
+from rlnotes.rpg.rules.moves import restored_amount
+from rlnotes.rpg.rules.scripts import HEAL_UNDER, SCRIPTS
 from rlnotes.rpg.rules.tactics import Quantity
 from rlnotes.rpg.setup import Setup
 
@@ -51,15 +53,37 @@ class Mutator:
         jobs = {}
         for job, moves in self.moves.items():
             skills = sorted(moves.values(), key=lambda skill: self._rank(job, skill))
-            timed = [self._natural_rule(skill) for skill in skills if skill.effect in _URGENCY[:-1]]
-            timed += [
-                self._natural_rule(s) for s in skills if s.status and s.effect not in _URGENCY
-            ]
-            attacks = [Rule(skill.name) for skill in skills if skill.effect not in _URGENCY]
-            attacks = attacks[: attacks.index(Rule(ATTACK.name))][:2]
+            timed = [self.natural_rule(skill) for skill in skills if skill.effect in _URGENCY[:-1]]
+            timed += [self.natural_rule(s) for s in skills if s.status and s.effect not in _URGENCY]
+            attacks = self._attacks(job)[:2]
             kept = [rule for rule in timed if self.draw() < keep]
             jobs[job] = (*kept[: MAX_RULES - len(attacks)], *attacks)
         return jobs
+
+    def script_rules(self, script: str) -> JobRules:
+        """A script as rules: revive, heal at low HP, and else make the hardest attack."""
+        jobs, low = {}, Condition(Quantity.LOWEST_HP, True, HEAL_UNDER[SCRIPTS.index(script)])
+        for job, moves in self.moves.items():
+            hero = self.setup.fighters[self.heroes[job]]
+            rows = self.setup.moves[hero.first_move :]
+            healed = {
+                m: restored_amount(row, hero.max_hp) for m, row in zip(moves, rows, strict=False)
+            }
+            heals = sorted(
+                (m for m in moves if moves[m].effect == "heal"), key=lambda m: -healed[m]
+            )
+            rules = [Rule(move) for move in moves if moves[move].effect == "revive"]
+            rules += [Rule(move, (low,)) for move in heals]
+            buffs = [Rule(move) for move in moves if moves[move].effect == "buff"]
+            rules += self._attacks(job) + (buffs if self.setup.rules.script_buffs else [])
+            jobs[job] = tuple(rules[:MAX_RULES])
+        return jobs
+
+    def _attacks(self, job: str) -> list[Rule]:
+        """The attacks that are harder than the plain one, hardest first."""
+        skills = sorted(self.moves[job].values(), key=lambda skill: self._rank(job, skill))
+        attacks = [Rule(skill.name) for skill in skills if skill.effect not in _URGENCY]
+        return attacks[: attacks.index(Rule(ATTACK.name))]
 
     def _rank(self, job: str, skill: Skill) -> tuple[int, float]:
         """The key that sorts skills by urgency, and then attacks by their expected damage."""
@@ -73,7 +97,7 @@ class Mutator:
             damage *= setup.affinities[-1, move.element]
         return len(_URGENCY), -damage
 
-    def _natural_rule(self, skill: Skill) -> Rule:
+    def natural_rule(self, skill: Skill) -> Rule:
         """A rule that uses the skill when one would expect, such as a heal at low HP."""
         level, own = self.pick(_SHARES[1:7]), skill.targets == "self"
         hurt = {"self": Quantity.OWN_HP, "all": Quantity.PARTY_HP}.get(
@@ -101,7 +125,7 @@ class Mutator:
         job, roll = self.pick(list(jobs)), self.draw()
         rules = list(jobs[job])
         if roll < 0.3 or not rules:  # add one
-            rule = self._natural_rule(self.pick(list(self.moves[job].values())))
+            rule = self.natural_rule(self.pick(list(self.moves[job].values())))
             for _ in range(self.pick((0, 0, 1, 1, 2))):
                 rule = self._mutated_rule(rule, job)
             if len(rules) == MAX_RULES:

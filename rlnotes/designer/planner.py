@@ -13,7 +13,7 @@ from rlnotes._compile.native import native_game
 from rlnotes._compile.rng import Rng
 from rlnotes._util.rows import Flags, Floats, Ints, Rows
 from rlnotes._util.validation import InputError, Settings, whole
-from rlnotes.designer.rollouts import Goal, RolloutRng, paired_difference, rollout
+from rlnotes.designer.rollouts import Goal, Objective, RolloutRng, paired_difference, rollout
 from rlnotes.designer.rule_search import TURNS, RuleSearch
 from rlnotes.designer.rules import RuleBook, battle_in
 from rlnotes.learning.game import Core, Spec
@@ -81,7 +81,7 @@ class _Lookahead:
         self.legal, self.episode_stats = real.legal, real.episode_stats
         self.simulator, self.simulated_game = simulator, native_game(simulator)
         self.real_memory, self.simulator_memory = _memory(real), _memory(simulator)
-        self.to_win = planner.goal == "win"
+        self.objective = Objective(planner.goal == "win")
         self.results = np.zeros((2, planner.rollouts))  # of the base's move, and of another
         self.rollout_rng = RolloutRng(jit_enabled())
         self.choose: Callable[..., int] | None = None
@@ -102,7 +102,7 @@ class _Lookahead:
             simulator.order[now.turn + 1 :],
             simulator.rules.speed_spread,
             script,
-            self.to_win,
+            self.objective,
             seeds,
             self.results,
             self.rollout_rng.state,
@@ -127,7 +127,7 @@ def _choose(
     later_turns: Ints,
     speed_spread: float,
     script: int,
-    to_win: bool,
+    objective: Objective,
     seeds: Ints,
     results: Floats,
     rng_state: Ints,
@@ -150,7 +150,9 @@ def _choose(
             rng_state[0] = rng_state[1] = seeds[number]
             if speed_spread:
                 redraw_turns(fighters, later_turns, speed_spread, rng)
-            results[0 if is_base else 1, number] = rollout(simulator, action, script, to_win, rng)
+            results[0 if is_base else 1, number] = rollout(
+                simulator, action, script, objective, rng
+            )
             if not is_base and (number + 1 == rollouts or (number + 1) % _CHECK_EVERY == 0):
                 gain, error = paired_difference(results[1], results[0], number + 1)
                 if gain + error < 0:

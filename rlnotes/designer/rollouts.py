@@ -3,7 +3,7 @@
 The candidates play on the same seeds (common random numbers), so a few battles tell them apart.
 """
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,14 @@ _WIN_BONUS, _HP_WEIGHT, _MP_WEIGHT, _ROUND_COST = 0.5, 0.25, 0.03, 0.001
 _MAX_ROUNDS_COUNTED = 200
 
 
+class Objective(NamedTuple):
+    """What a rollout measures: the fitness, or else the discounted return."""
+
+    to_win: bool
+    gamma: float = 1.0
+    by_round: bool = False  # whether the discount is for each round, and not for each hero's choice
+
+
 class RolloutRng:
     """A generator that compiled code can seed afresh, by writing the seed to `state[:2]`."""
 
@@ -29,14 +37,17 @@ class RolloutRng:
 
 
 @helper
-def rollout(game: Core, action: int, script: int, to_win: bool, rng: Rng) -> float:
-    """Take the action, follow the script to the end, and return the fitness or the total reward."""
-    total = 0.0
+def rollout(game: Core, action: int, script: int, objective: Objective, rng: Rng) -> float:
+    """Take the action, follow the script to the end, and return the objective's value."""
+    total, discount = 0.0, 1.0
     while True:
+        round_number = game.episode_stats[Term.LENGTH.value]
         _, reward, outcome = game.step(action, rng)
-        total += reward
+        total += discount * reward
         if outcome != Outcome.PLAYING:
-            return fitness(game.episode_stats) if to_win else total
+            return fitness(game.episode_stats) if objective.to_win else total
+        if not objective.by_round or game.episode_stats[Term.LENGTH.value] > round_number:
+            discount *= objective.gamma
         action = game.follow(script, rng)
 
 

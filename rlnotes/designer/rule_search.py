@@ -1,23 +1,29 @@
 """Searches for good rules by hill climbing: it mutates one, and keeps the change if it helps."""
 
+import math
+import operator
 import os
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
+from rlnotes._compile import user_runs
+from rlnotes._compile.jit import is_compiled
 from rlnotes._compile.kernels import Kernel
 from rlnotes._compile.rng import Rng
-from rlnotes._compile.user_runs import compile_or_explain
 from rlnotes._util.progress import Progress
 from rlnotes._util.rows import Floats, Ints
-from rlnotes._util.validation import Seed, check
+from rlnotes._util.tracebacks import users_errors_first
+from rlnotes._util.validation import Seed, Share, check
 from rlnotes.designer.mutations import JobRules, Mutator, simpler
-from rlnotes.designer.rollouts import Goal, RolloutRng, paired_difference, rollout
+from rlnotes.designer.rollouts import Goal, Objective, RolloutRng, paired_difference, rollout
 from rlnotes.designer.rules import RuleBook, battle_in, write_rules
 from rlnotes.envs import spec_of
 from rlnotes.envs.base import ready_to_play
 from rlnotes.learning.game import Core, Spec
-from rlnotes.rpg.rules.combat import Term
+from rlnotes.rpg.rules.combat import ActionCoding, Term
+from rlnotes.rpg.rules.scripts import SCRIPTS
 from rlnotes.rpg.rules.tactics import TACTICS
 
 TURNS = 24_000_000  # that a search may play
@@ -31,6 +37,7 @@ _SIZE_PENALTY = 0.002  # the fitness that each rule and each condition must add 
 _USUAL_TURNS = 150  # in a battle. Of longer ones, fewer are played
 _MIN_BATTLES = 8  # before a mutation can be given up
 _GIVE_UP_ERRORS = 0.5  # standard errors by which it must then be behind
+_FINAL_ERRORS = 3.0  # and by which known rules must be behind the result
 
 
 def _race(
@@ -39,7 +46,8 @@ def _race(
     rival: Floats,
     ours: Floats,
     bonus: float,
-    to_win: bool,
+    errors: float,
+    objective: Objective,
     state: Ints,
     rng: Rng,
 ) -> tuple[int, float]:
@@ -49,11 +57,11 @@ def _race(
     for number in range(len(seeds)):
         state[0] = state[1] = seeds[number]
         game.reset(rng)
-        ours[number] = rollout(game, game.follow(TACTICS, rng), TACTICS, to_win, rng)
+        ours[number] = rollout(game, game.follow(TACTICS, rng), TACTICS, objective, rng)
         rounds += game.episode_stats[Term.LENGTH.value]
         if number + 1 == check_at and check_at < len(seeds):
             ahead, error = paired_difference(ours, rival, check_at)
-            if ahead + _GIVE_UP_ERRORS * error + bonus <= 0:
+            if ahead + errors * error + bonus <= 0:
                 return check_at, rounds
             check_at += check_at // 2
     return len(seeds), rounds
@@ -62,16 +70,51 @@ def _race(
 race = Kernel(_race)
 
 
+@dataclass(frozen=True)
 class RuleSearch:
-    """One search on one battle.
+    """A search on one battle.
 
     on_progress: is called with the turns as they are played, and may raise to stop the search.
+    gamma: discounts the reward at each of a learner's steps.
     """
 
+    spec: Spec
+    goal: Goal
+    seed: int
+    on_progress: Callable[[int], None] | None = None
+    gamma: float = 1.0
+
+    def run(self, turns: float, known: Sequence[RuleBook] = ()) -> RuleBook:
+        """Spend about so many turns. The `known` rules join the initial candidates."""
+        by_round = battle_in(self.spec).rules.coding != ActionCoding.EACH
+        objective = Objective(self.goal == "win", float(self.gamma), bool(by_round))
+
+        def work(
+            spec: Spec,
+            player: None,
+            seed: int,
+            bar: Progress,
+            run_loop: Callable[..., None] = operator.call,
+        ) -> RuleBook:
+            climber = _Climber(spec, objective, seed, self.on_progress)
+            search = climber.best_winner if objective.to_win else climber.best_earner
+            found: list[JobRules] = []
+            run_loop(lambda: found.append(search(turns, [dict(rules.jobs) for rules in known])))
+            return RuleBook(found[0])
+
+        # A user's functions are compiled if they can be, and run again as Python if they raise.
+        run = user_runs.prepare(work, self.spec, None, False) if self.spec.wrappers else work
+        with Progress() as bar:
+            return run(self.spec, None, self.seed, bar)
+
+
+class _Climber:
+    """A search in progress."""
+
     def __init__(
-        self, spec: Spec, goal: Goal, seed: int, on_progress: Callable[[int], None] | None = None
+        self, spec: Spec, objective: Objective, seed: int, on_progress: Callable[[int], None] | None
     ) -> None:
-        self.setup, self.to_win, self.on_progress = battle_in(spec), goal == "win", on_progress
+        self.setup, self.objective, self.on_progress = battle_in(spec), objective, on_progress
         self.mutator = Mutator(self.setup, seed)
         self.turns = 0.0  # spent so far
         self.battle_length = 0.0  # lately, in turns
@@ -82,30 +125,41 @@ class RuleSearch:
         # One core plays every candidate, whose rules are written into its table of tactics.
         self.written: JobRules = dict.fromkeys(self.setup.party, ())
         core = RuleBook(self.written).attach(spec, None)[0]
-        code = compile_or_explain(spec)
-        self.tactics = core.tactics
-        self.game = ready_to_play(code.in_spec(spec) if code else spec, core, spec.max_steps)
-        self.rollout_rng = RolloutRng(code is not None)
-        example = self._arguments(self.seeds(1), np.zeros(1), np.zeros(1), 0.0)
-        self.race = race.for_types_of(*example) if code else race.plain
+        self.tactics, self.game = core.tactics, ready_to_play(spec, core, spec.max_steps)
+        self.rollout_rng = RolloutRng(compiled := is_compiled(self.game))
+        example = self._arguments(self.seeds(1), np.zeros(1), np.zeros(1), 0.0, 0.0)
+        self.race = race.for_types_of(*example) if compiled else race.plain
 
-    def _arguments(
-        self, seeds: Ints, rival: Floats, ours: Floats, bonus: float
-    ) -> tuple[object, ...]:
-        state, rng = self.rollout_rng.state, self.rollout_rng.rng
-        return self.game, seeds, rival, ours, bonus, self.to_win, state, rng
+    def _arguments(self, *of_race: Ints | Floats | float) -> tuple[object, ...]:
+        return self.game, *of_race, self.objective, self.rollout_rng.state, self.rollout_rng.rng
 
-    def run(self, turns: float, known: Sequence[RuleBook] = ()) -> RuleBook:
-        """Spend about so many turns. The `known` rules join the initial candidates."""
-        candidates = [self.mutator.initial_rules(n / (_STARTS - 1)) for n in range(_STARTS)]
-        candidates += [dict(rules.jobs) for rules in known]
+    def best_winner(self, turns: float, known: list[JobRules]) -> JobRules:
+        candidates = [self.mutator.initial_rules(n / (_STARTS - 1)) for n in range(_STARTS)] + known
         self.play(candidates[-1], self.seeds(_MIN_BATTLES))  # to learn how long a battle is
         for kept, battles, share in _STAGES:
             candidates = self.ranked(candidates, 2 * battles)[:kept]
-            if self.to_win and self.play(candidates[0], self.seeds(_FINAL_BATTLES)).min() > 0:
+            if self.play(candidates[0], self.seeds(_FINAL_BATTLES)).min() > 0:
                 break  # it never loses
             candidates = [self.climb(jobs, battles, turns * share / kept) for jobs in candidates]
-        return RuleBook(self.pruned(candidates[0]))
+        return self.pruned(candidates[0], _FINAL_BATTLES)
+
+    def best_earner(self, turns: float, known: list[JobRules]) -> JobRules:
+        scale = (turns / TURNS) ** 0.5  # of the numbers of candidates and of battles
+        known = known + [self.mutator.script_rules(script) for script in SCRIPTS]
+        starts = max(2, int(_STARTS * scale))
+        candidates = known + [self.mutator.initial_rules(n / (starts - 1)) for n in range(starts)]
+        for kept, battles, share in _STAGES:
+            battles, kept = max(4, int(battles * scale)), math.ceil(kept * scale)
+            candidates = self.ranked(candidates, 2 * battles)[:kept]
+            candidates = [self.climb(jobs, battles, turns * share / kept) for jobs in candidates]
+        battles = max(_MIN_BATTLES, int(_FINAL_BATTLES * scale**1.5))
+        best = self.pruned(self.ranked(candidates, battles)[0], battles)
+        results = self.play(best, seeds := self.seeds(battles))
+        for jobs in known:
+            ours = self.play(jobs, seeds, results, 0.0, _FINAL_ERRORS)
+            if len(ours) == len(seeds) and ours.mean() > results.mean():
+                best, results = jobs, ours
+        return best
 
     def ranked(self, candidates: Sequence[JobRules], battles: int) -> list[JobRules]:
         seeds = self.seeds(battles)
@@ -117,7 +171,7 @@ class RuleSearch:
             # Fresh battles after each change, or rules that were lucky would be hard to beat.
             seeds = self.seeds(battles)
             results = self.play(jobs, seeds)
-            self.result_scale = 1.0 if self.to_win else float(np.abs(results).mean())
+            self.result_scale = 1.0 if self.objective.to_win else float(np.abs(results).mean())
             for _ in range(_TRIES):
                 new = self.mutator.mutated(jobs)
                 if new != jobs and self.beats(new, jobs, seeds, results) is not None:
@@ -127,9 +181,9 @@ class RuleSearch:
                     break
         return jobs
 
-    def pruned(self, jobs: JobRules) -> JobRules:
+    def pruned(self, jobs: JobRules, battles: int) -> JobRules:
         """The rules without those, and without the conditions, that add too little."""
-        seeds = self.seeds(_FINAL_BATTLES)
+        seeds = self.seeds(battles)
         results = self.play(jobs, seeds)
         for job in jobs:
             for place in reversed(range(len(jobs[job]))):
@@ -147,7 +201,12 @@ class RuleSearch:
         return ours if is_better else None
 
     def play(
-        self, jobs: JobRules, seeds: Ints, rival: Floats | None = None, bonus: float = np.inf
+        self,
+        jobs: JobRules,
+        seeds: Ints,
+        rival: Floats | None = None,
+        bonus: float = np.inf,
+        errors: float = _GIVE_UP_ERRORS,
     ) -> Floats:
         """The result of a battle on each seed. Against a `rival`, it may stop before the last."""
         for job, rules in jobs.items():
@@ -155,7 +214,7 @@ class RuleSearch:
                 write_rules(self.tactics, self.setup, job, rules)
         self.written, ours = jobs, np.empty(len(seeds))
         against = ours if rival is None else rival
-        count, rounds = self.race(*self._arguments(seeds, against, ours, bonus))
+        count, rounds = self.race(*self._arguments(seeds, against, ours, bonus, errors))
         turns = rounds * len(self.setup.order)
         self.turns += _TURNS_PER_MUTATION + turns
         if self.on_progress:
@@ -174,17 +233,21 @@ def _size(jobs: JobRules) -> int:
     return sum(1 + len(rule.conditions) for rules in jobs.values() for rule in rules)
 
 
+@users_errors_first
 def search_rules(
-    battle: object, *, goal: Goal = "win", seed: int = 0, progress: bool = True
+    battle: object, *, goal: Goal = "win", gamma: float = 1.0, seed: int = 0, progress: bool = True
 ) -> RuleBook:
     """A strong player for any fight, as a few rules for each job. It takes some seconds.
 
     goal: to "win", or to earn the most of the battle's "reward".
+    gamma: the reward's discount. As for a learner, it applies at each hero's choice, or at each
+        round if one action commands the whole party.
 
     Print the result to read it, or give it to `evaluate`, `replay` or `save_policy`.
     """
     if isinstance(battle, str | os.PathLike):
         raise TypeError(f"Give it a battle, as in Battle(roster={battle!r}, party=[...]).")
     goal, seed = check("goal", goal, Goal), check("seed", seed, Seed)
+    gamma = check("gamma", gamma, Share)
     with Progress(TURNS, "turns", progress) as bar:
-        return RuleSearch(spec_of(battle), goal, seed, bar.advance).run(TURNS)
+        return RuleSearch(spec_of(battle), goal, seed, bar.advance, gamma).run(TURNS)

@@ -83,6 +83,9 @@ class RuleBook(Player):
 
     jobs: Mapping[str, tuple[Rule, ...]]
 
+    def __hash__(self) -> int:
+        return hash(frozenset(self.jobs.items()))
+
     def sentences(self) -> list[str]:
         """A line for each rule, in order."""
         return [f"{job}: {line}" for job in self.jobs for line in self.lines_of(job)]
