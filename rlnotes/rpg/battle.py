@@ -1,6 +1,5 @@
 """The battle as an environment: who fights, for which rewards, and under which rules."""
 
-import functools
 import os
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import Field, asdict, dataclass, field
@@ -27,7 +26,7 @@ from rlnotes.rpg.roster import ATTACK, MAX_PARTY, Roster, Target
 from rlnotes.rpg.roster_sheets import load_roster
 from rlnotes.rpg.rules.scripts import SCRIPTS
 from rlnotes.rpg.setup import Formula, Setup
-from rlnotes.rpg.situation import compiled_situation, situation
+from rlnotes.rpg.situation import observers
 
 Power = Annotated[float, number(0, 1000, above=True)]
 
@@ -161,8 +160,7 @@ class Battle(Settings, BaseGame):
             columns=tuple(self.setup.columns),
             start=self.setup.start,
             layout=self.setup,
-            observe=functools.partial(situation, tuple(self.party)),
-            compiled_observe=functools.partial(compiled_situation, tuple(self.party)),
+            **observers(self.setup),
         )
 
     @property

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 from rlnotes._util.lazy import lazy_attributes
 from rlnotes.thule.game import KingOfThule
 from rlnotes.thule.match import Match, replay
+from rlnotes.thule.observation import Observation
 from rlnotes.thule.recommendation import recommended
 
 if TYPE_CHECKING:
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 
 __getattr__, __dir__ = lazy_attributes(__name__, Study="rlnotes.studies.hyrkas.study:Study")
 
-__all__ = ["KingOfThule", "Match", "Study", "env", "recommended", "replay"]
+__all__ = ["KingOfThule", "Match", "Observation", "Study", "env", "recommended", "replay"]
 
 
 def env(players: int = 2, *, render_mode: str | None = None, **settings: Any) -> "AECEnv":

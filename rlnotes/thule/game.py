@@ -13,6 +13,7 @@ from rlnotes.learning.game import Spec
 from rlnotes.learning.policy import Policy
 from rlnotes.template.multiplayer import MultiplayerGame
 from rlnotes.thule.board import CORNERS, board
+from rlnotes.thule.observation import compiled_observation, observation
 from rlnotes.thule.rules.basics import NONE, SURRENDER
 from rlnotes.thule.rules.core import ThuleCore, core_of
 from rlnotes.thule.rules.observations import N_SUMMARY_STATES
@@ -145,6 +146,8 @@ class KingOfThule(Settings, BaseGame, MultiplayerGame):
             scripts=SCRIPTS,
             columns=(("length", np.int64), ("seat", np.int64), ("ending", ENDINGS)),
             start=self.new_core,
+            observe=observation,
+            compiled_observe=compiled_observation,
         )
 
     @property

@@ -24,8 +24,8 @@ def snapshot(world: World) -> World:
     }
     copy = SimpleNamespace(
         **fixed,
-        **{name: _plain(world[name]) for name in _TABLES},
-        **{name: _plain(np.atleast_1d(world[name]))[0] for name in ("now", "rules")},
+        **{name: plain_rows(world[name]) for name in _TABLES},
+        **{name: plain_rows(np.atleast_1d(world[name]))[0] for name in ("now", "rules")},
         **{name: world[name].copy() for name in _GRIDS},
         **{name: getattr(world, name) for name in ("events", "shuffled", "substates", "legal")},
         n_players=int(world.n_players),
@@ -47,6 +47,6 @@ def altered(position: World, **parts: object) -> World:
     return cast(World, SimpleNamespace(**vars(position) | parts))
 
 
-def _plain(table: Rows[Row] | NDArray[np.void]) -> list[SimpleNamespace]:
+def plain_rows(table: Rows[Row] | NDArray[np.void]) -> list[SimpleNamespace]:
     names = table.dtype.names or ()
     return [SimpleNamespace(**dict(zip(names, row, strict=True))) for row in table.tolist()]
