@@ -43,6 +43,12 @@ class Mutator:
             for job, who in self.heroes.items()
         }
         self.subjects = _subjects(setup)
+        self.ranked: dict[str, list[Skill]] = {}
+        self.attacks: dict[str, list[Rule]] = {}  # those that are harder than the plain one
+        for job, moves in self.moves.items():
+            self.ranked[job] = sorted(moves.values(), key=lambda skill: self._rank(job, skill))
+            attacks = [Rule(s.name) for s in self.ranked[job] if s.effect not in _URGENCY]
+            self.attacks[job] = attacks[: attacks.index(Rule(ATTACK.name))]
 
     def pick(self, options: Sequence[T]) -> T:
         return options[int(self.draw() * len(options))]
@@ -51,11 +57,10 @@ class Mutator:
         """Each job's skills at their natural moments, the most urgent first, each kept with the
         probability `keep`. Then its attacks, hardest first."""
         jobs = {}
-        for job, moves in self.moves.items():
-            skills = sorted(moves.values(), key=lambda skill: self._rank(job, skill))
+        for job, skills in self.ranked.items():
             timed = [self.natural_rule(skill) for skill in skills if skill.effect in _URGENCY[:-1]]
             timed += [self.natural_rule(s) for s in skills if s.status and s.effect not in _URGENCY]
-            attacks = self._attacks(job)[:2]
+            attacks = self.attacks[job][:2]
             kept = [rule for rule in timed if self.draw() < keep]
             jobs[job] = (*kept[: MAX_RULES - len(attacks)], *attacks)
         return jobs
@@ -75,15 +80,9 @@ class Mutator:
             rules = [Rule(move) for move in moves if moves[move].effect == "revive"]
             rules += [Rule(move, (low,)) for move in heals]
             buffs = [Rule(move) for move in moves if moves[move].effect == "buff"]
-            rules += self._attacks(job) + (buffs if self.setup.rules.script_buffs else [])
+            rules += self.attacks[job] + (buffs if self.setup.rules.script_buffs else [])
             jobs[job] = tuple(rules[:MAX_RULES])
         return jobs
-
-    def _attacks(self, job: str) -> list[Rule]:
-        """The attacks that are harder than the plain one, hardest first."""
-        skills = sorted(self.moves[job].values(), key=lambda skill: self._rank(job, skill))
-        attacks = [Rule(skill.name) for skill in skills if skill.effect not in _URGENCY]
-        return attacks[: attacks.index(Rule(ATTACK.name))]
 
     def _rank(self, job: str, skill: Skill) -> tuple[int, float]:
         """The key that sorts skills by urgency, and then attacks by their expected damage."""
@@ -120,8 +119,9 @@ class Mutator:
         quantity, status = self.pick(self.subjects)
         return Condition(quantity, self.draw() < 0.5, self.pick(_LEVELS[quantity]), status)
 
-    def mutated(self, jobs: JobRules) -> JobRules:
-        """The same rules but for one, which is new, gone, moved or altered."""
+    def mutated(self, jobs: JobRules, repeat: float) -> JobRules:
+        """The same rules but for one, which is new, gone, moved or altered. With the probability
+        `repeat`, they are then mutated again."""
         job, roll = self.pick(list(jobs)), self.draw()
         rules = list(jobs[job])
         if roll < 0.3 or not rules:  # add one
@@ -138,7 +138,8 @@ class Mutator:
                 rules.insert(self.pick(range(len(rules) + 1)), rule)
             elif roll < 0.9:  # altered
                 rules.insert(place, self._mutated_rule(rule, job))
-        return jobs | {job: tuple(dict.fromkeys(rules))}
+        jobs = jobs | {job: tuple(dict.fromkeys(rules))}
+        return self.mutated(jobs, repeat) if repeat and self.draw() < repeat else jobs
 
     def _mutated_rule(self, rule: Rule, job: str) -> Rule:
         """The rule with another move, or with a condition added, replaced, shifted or removed."""

@@ -28,16 +28,15 @@ from rlnotes.rpg.rules.tactics import TACTICS
 
 TURNS = 24_000_000  # that a search may play
 _TURNS_PER_MUTATION = 600  # turns that take as long to play as a mutation takes to make
-_STARTS = 40  # initial candidates
+_STARTS, _EARNER_STARTS = 40, 300  # initial candidates
 _TRIES = 100  # mutations that are tested on the same battles
 # Each stage: how many candidates go on to it, the battles that judge a change, its share of turns.
 _STAGES = [(8, 48, 0.3), (3, 128, 0.3), (1, 512, 0.3)]
 _FINAL_BATTLES = 1024  # that show whether rules ever lose, and which of them are needless
 _SIZE_PENALTY = 0.002  # the fitness that each rule and each condition must add to be kept
 _USUAL_TURNS = 150  # in a battle. Of longer ones, fewer are played
-_MIN_BATTLES = 8  # before a mutation can be given up
+_MIN_BATTLES, _EARNER_MIN_BATTLES = 8, 3  # before a mutation can be given up
 _GIVE_UP_ERRORS = 0.5  # standard errors by which it must then be behind
-_FINAL_ERRORS = 3.0  # and by which known rules must be behind the result
 
 
 def _race(
@@ -46,14 +45,13 @@ def _race(
     rival: Floats,
     ours: Floats,
     bonus: float,
-    errors: float,
     objective: Objective,
     state: Ints,
     rng: Rng,
 ) -> tuple[int, float]:
     """Play a battle on each seed, and write its result to `ours`. Stop early once those, plus the
     bonus, are clearly no better than the rival's. Return the battles played, and their rounds."""
-    rounds, check_at = 0.0, _MIN_BATTLES
+    rounds, check_at = 0.0, _MIN_BATTLES if objective.to_win else _EARNER_MIN_BATTLES
     for number in range(len(seeds)):
         state[0] = state[1] = seeds[number]
         game.reset(rng)
@@ -61,7 +59,7 @@ def _race(
         rounds += game.episode_stats[Term.LENGTH.value]
         if number + 1 == check_at and check_at < len(seeds):
             ahead, error = paired_difference(ours, rival, check_at)
-            if ahead + errors * error + bonus <= 0:
+            if ahead + _GIVE_UP_ERRORS * error + bonus <= 0:
                 return check_at, rounds
             check_at += check_at // 2
     return len(seeds), rounds
@@ -127,7 +125,7 @@ class _Climber:
         core = RuleBook(self.written).attach(spec, None)[0]
         self.tactics, self.game = core.tactics, ready_to_play(spec, core, spec.max_steps)
         self.rollout_rng = RolloutRng(compiled := is_compiled(self.game))
-        example = self._arguments(self.seeds(1), np.zeros(1), np.zeros(1), 0.0, 0.0)
+        example = self._arguments(self.seeds(1), np.zeros(1), np.zeros(1), 0.0)
         self.race = race.for_types_of(*example) if compiled else race.plain
 
     def _arguments(self, *of_race: Ints | Floats | float) -> tuple[object, ...]:
@@ -144,22 +142,20 @@ class _Climber:
         return self.pruned(candidates[0], _FINAL_BATTLES)
 
     def best_earner(self, turns: float, known: list[JobRules]) -> JobRules:
+        """A reward may be best earned by odd play, so this starts from many mutated candidates."""
         scale = (turns / TURNS) ** 0.5  # of the numbers of candidates and of battles
         known = known + [self.mutator.script_rules(script) for script in SCRIPTS]
-        starts = max(2, int(_STARTS * scale))
-        candidates = known + [self.mutator.initial_rules(n / (starts - 1)) for n in range(starts)]
+        candidates, draw = list(known), self.mutator.draw
+        for _ in range(int(_EARNER_STARTS * scale)):
+            jobs = self.mutator.initial_rules(draw())
+            candidates.append(self.mutator.mutated(jobs, repeat=0.9))
         for kept, battles, share in _STAGES:
-            battles, kept = max(4, int(battles * scale)), math.ceil(kept * scale)
-            candidates = self.ranked(candidates, 2 * battles)[:kept]
+            battles, kept = max(_MIN_BATTLES, int(battles * scale)), math.ceil(kept * scale)
+            candidates = self.ranked(candidates, battles // 3 + 1)[:kept]
             candidates = [self.climb(jobs, battles, turns * share / kept) for jobs in candidates]
         battles = max(_MIN_BATTLES, int(_FINAL_BATTLES * scale**1.5))
-        best = self.pruned(self.ranked(candidates, battles)[0], battles)
-        results = self.play(best, seeds := self.seeds(battles))
-        for jobs in known:
-            ours = self.play(jobs, seeds, results, 0.0, _FINAL_ERRORS)
-            if len(ours) == len(seeds) and ours.mean() > results.mean():
-                best, results = jobs, ours
-        return best
+        rivals = self.ranked(known, max(_MIN_BATTLES, battles // 8))[:3]
+        return self.ranked([self.pruned(candidates[0], battles), *rivals], battles)[0]
 
     def ranked(self, candidates: Sequence[JobRules], battles: int) -> list[JobRules]:
         seeds = self.seeds(battles)
@@ -171,9 +167,11 @@ class _Climber:
             # Fresh battles after each change, or rules that were lucky would be hard to beat.
             seeds = self.seeds(battles)
             results = self.play(jobs, seeds)
-            self.result_scale = 1.0 if self.objective.to_win else float(np.abs(results).mean())
+            self.result_scale = (
+                1.0 if self.objective.to_win else float(np.abs(results).mean()) or 1.0
+            )
             for _ in range(_TRIES):
-                new = self.mutator.mutated(jobs)
+                new = self.mutator.mutated(jobs, repeat=0.0 if self.objective.to_win else 0.3)
                 if new != jobs and self.beats(new, jobs, seeds, results) is not None:
                     jobs = new
                     break
@@ -201,12 +199,7 @@ class _Climber:
         return ours if is_better else None
 
     def play(
-        self,
-        jobs: JobRules,
-        seeds: Ints,
-        rival: Floats | None = None,
-        bonus: float = np.inf,
-        errors: float = _GIVE_UP_ERRORS,
+        self, jobs: JobRules, seeds: Ints, rival: Floats | None = None, bonus: float = np.inf
     ) -> Floats:
         """The result of a battle on each seed. Against a `rival`, it may stop before the last."""
         for job, rules in jobs.items():
@@ -214,7 +207,7 @@ class _Climber:
                 write_rules(self.tactics, self.setup, job, rules)
         self.written, ours = jobs, np.empty(len(seeds))
         against = ours if rival is None else rival
-        count, rounds = self.race(*self._arguments(seeds, against, ours, bonus, errors))
+        count, rounds = self.race(*self._arguments(seeds, against, ours, bonus))
         turns = rounds * len(self.setup.order)
         self.turns += _TURNS_PER_MUTATION + turns
         if self.on_progress:
