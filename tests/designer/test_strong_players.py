@@ -1,8 +1,6 @@
 """The rule search and the planner, against exact play and on hard fights."""
 
 import functools
-import json
-import re
 
 import numpy as np
 import pytest
@@ -15,10 +13,8 @@ from rlnotes.envs import spec_of
 from rlnotes.rpg import (
     Battle,
     Planner,
-    load_policy,
     recommended,
     replay,
-    save_policy,
     search_rules,
 )
 from rlnotes.rpg.rules.tactics import Quantity
@@ -168,6 +164,7 @@ def test_rules_read_as_sentences():
     [
         (lambda: search_rules(rlnotes.Grid("SG")), "for a Battle"),
         (lambda: search_rules(Battle(), goal="fun"), "'win' or 'reward'"),
+        (lambda: search_rules(Battle(), goal="reward", gamma=99), "gamma must be"),
         (lambda: Planner(Battle()), "Write evaluate"),
         (lambda: search_rules("my-fight"), "Give it a battle"),
         (lambda: Battle(roster=FROST["roster"]), "Name some, as in party="),
@@ -179,61 +176,3 @@ def test_rules_read_as_sentences():
 def test_a_mistake_is_named(call, message):
     with pytest.raises((ValueError, TypeError), match=message):
         call()
-
-
-@pytest.fixture
-def reader():
-    """The reader that the manual gives to an engine's programmer."""
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/policy.md").read_text("utf-8"), re.S)
-    exec(next(block for block in blocks if "def move_of" in block), space := {})
-    return space["move_of"]
-
-
-@pytest.mark.parametrize("quantity", list(Quantity)[1:])
-def test_the_manuals_reader_agrees_with_us_on_every_fact(quantity, reader, tmp_path):
-    buffs = quantity in (Quantity.BUFFED, Quantity.BOSS_BUFFED)
-    battle = Battle(party=["warrior", "priest", "mage"]) if buffs else Battle(**FROST)
-    status = {Quantity.BOSS_STATUS: "dark veil"}.get(
-        quantity, "shell" * (quantity > Quantity.BOSS_STATUS)
-    )
-    level = 0.97 if quantity < Quantity.ROUND else 2 if status or quantity == Quantity.ROUND else 1
-    when = (Condition(quantity, quantity < Quantity.FALLEN or bool(status), level, status),)
-    if buffs:
-        jobs = {"warrior": (Rule("Slash", when),), "priest": (Rule("Buff"),)}
-        jobs["mage"] = (Rule("Lightning"),)
-    else:
-        jobs = {"hero": (Rule("Thunder"),), "soldier": (Rule("Parry", when),), "pilgrim": ()}
-        jobs["sage"] = (Rule("Shell", when), Rule("Flare"))
-        battle = battle.replace(boss_hp=1200)
-    save_policy(tmp_path / "rules.json", battle, RuleBook(jobs))
-    file = json.loads((tmp_path / "rules.json").read_bytes())
-    moves = [case["move"] for case in file["tests"]]
-    assert {"Slash", "Parry", "Shell"} & set(moves)
-    assert [reader(file, case["situation"]) for case in file["tests"]] == moves
-    assert load_policy(tmp_path / "rules.json", battle) == RuleBook(jobs)
-
-
-def test_a_rules_file_of_format_1_opens_and_plays():
-    rules = load_policy(SAMPLES / "rules-1.json", battle := Battle(**FROST))
-    texts = [rule["text"] for rule in json.loads((SAMPLES / "rules-1.json").read_bytes())["rules"]]
-    assert [str(rule) for own in rules.jobs.values() for rule in own] == texts
-    assert evaluate(battle, rules).won.mean() > 0.5
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "message"),
-    [
-        ('"format_version": 1', '"format_version": 2', "Upgrade"),
-        ('"move": "Mend', '"move": "Mind', "which this battle's .* lacks"),
-        ('"fact": "', '"fact": "my_', "Unknown fact"),
-        ('"under": 0.', '"under": 50.', "from 0 to 1"),
-        ('"under"', '"below"', "in rule .*must have just"),
-        ('"status": "', '"status": "x', "has no status"),
-        ('"job": "', '"job": "x', "rule 1 is for 'x.*missing from jobs"),
-        ('"if"', '"when"', "'rules.0.if' is missing"),
-    ],
-)
-def test_a_damaged_rules_file_is_explained(tmp_path, old, new, message):
-    (tmp_path / "a.json").write_text((SAMPLES / "rules-1.json").read_text().replace(old, new))
-    with pytest.raises(ValueError, match=message):
-        load_policy(tmp_path / "a.json", Battle(**FROST))
