@@ -39,7 +39,7 @@ class Numbered(types.Type):  # type: ignore[misc]
 
 
 @register_model(Numbered)
-class _Model(models.StructModel):  # type: ignore[misc]
+class _NumberedModel(models.StructModel):  # type: ignore[misc]
     def __init__(self, manager: Any, kind: Numbered) -> None:
         members = [("number", types.int64), ("facts", kind.stored), ("snapshot", types.voidptr)]
         super().__init__(manager, kind, members)

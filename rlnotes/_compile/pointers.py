@@ -85,7 +85,7 @@ def _length(kind: Any) -> int:
 
 
 @register_model(Pointer)
-class _Model(models.PrimitiveModel):  # type: ignore[misc]
+class _PointerModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, kind: Pointer) -> None:
         super().__init__(manager, kind, _WORD)
 

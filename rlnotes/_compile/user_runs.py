@@ -109,7 +109,14 @@ class AsPython(Generic[R]):
         self, spec: Spec, player: object, seed: int, bar: Progress, **options: object
     ) -> R:
         work = functools.partial(self.work, spec, player, seed, bar, **options)
-        return own_code.run_as_python(work, bar.check, seed, self.testing)
+        try:
+            return own_code.run_as_python(work, bar.check, seed, self.testing)
+        except Stopped:
+            raise
+        except Exception:  # the notice gives way to the error, so the next run must say it
+            with _lock, contextlib.suppress(IndexError, TypeError):
+                _explained.pop(_user_functions(spec, player)[0], None)
+            raise
 
 
 @dataclasses.dataclass(frozen=True)

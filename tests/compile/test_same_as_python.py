@@ -16,7 +16,7 @@ import programs
 import pytest
 import tutorials
 
-from rlnotes import OwnLoop, QLearning, customise, evaluate, train, train_many
+from rlnotes import Grid, OwnLoop, QLearning, customise, evaluate, train, train_many
 from rlnotes.learning.own_learners import as_table
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::RuntimeWarning")]
@@ -171,3 +171,18 @@ def test_a_test_draws_other_global_numbers_than_training_and_the_same_both_ways(
     assert learned[0].equals(learned[1]) and tested[0].equals(tested[1]) and len(said()) == 1
     first = train(Dicey(), QLearning(), episodes=1, seed=seed).history.reward[0]
     assert first != evaluate(Dicey(), "random", episodes=1, seed=seed).reward[0]
+
+
+def test_a_notice_that_gave_way_to_an_error_is_given_by_the_next_run(said):
+    sizes = {"step": 0}
+
+    def reward(step):
+        return 1 / sizes["step"]
+
+    game = customise(Grid("S.G"), reward=reward)
+    with pytest.raises(ZeroDivisionError):
+        evaluate(game, "random", episodes=1)
+    assert not said()
+    sizes["step"] = 1
+    evaluate(game, "random", episodes=1)
+    assert ["Running reward as Python" in line for line in said()] == [True]
