@@ -1,5 +1,5 @@
 """Time the widgets in a browser, from the reader's move to the new picture, and a cold start.
-With the argument `first`, time only the lab's first display."""
+The argument `first` times only the lab's first display, and `sliders` only its sliders."""
 
 import os
 import sys
@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 from browser import Jupyter, command, jupyterlab, panel_in
+from hungry_thirsty import TERMS
 from playwright.sync_api import Locator
 
 from rlnotes import QLearning, train_many
@@ -41,6 +42,29 @@ _FIRST = """async () => {
     await new Promise(requestAnimationFrame);
     return (performance.now() - began) / 1000;
 }"""
+# From a slider's move to the first frame with the exact verdict, and to the first with every range.
+_JUDGED = """async control => {
+    const panel = control.closest('.rlnotes'), began = performance.now();
+    const until = async holds => {
+        while (!holds()) await new Promise(go => setTimeout(go, 4));
+        await new Promise(requestAnimationFrame);
+        return (performance.now() - began) / 1000;
+    };
+    control.stepUp();
+    control.dispatchEvent(new Event('input', {bubbles: true}));
+    const has = text => panel.innerText.includes(text);
+    const ranges = () => [...panel.querySelectorAll('.lab-range')];
+    return [
+        await until(() => panel.getAttribute('aria-busy') === 'false' && has('Solved exactly')),
+        await until(() => ranges().every(range => range.textContent)),
+    ];
+}"""
+_HUNGRY = f"""import sys
+sys.path.append({str(Path(__file__).resolve().parents[1] / "scripts")!r})
+from hungry_thirsty import hungry_thirsty
+from rlnotes import QLearning, widgets
+game, learner = hungry_thirsty(-2, 0, -1, 3), QLearning(alpha=0.05, epsilon=0.15)
+widgets.reward_lab(game, learner, episodes=2000)"""
 _SLIDERS = {"buff": "Buffing", "win": "Winning", "heal_low": "Needed heal", "loss": "Losing"}
 _GAMES = {  # each one's cell, and its moves
     "the battle": ("widgets.fight(rpg.Battle(boss_power=0.3))", "button.rl-b-move"),
@@ -51,6 +75,12 @@ _GAMES = {  # each one's cell, and its moves
 
 def timed(control: Locator) -> float:
     return float(control.evaluate(_TIMED))
+
+
+def wait_until_idle(lab: Locator) -> None:
+    """Until the verdict and the advice are there, so that the cores are free."""
+    lab.locator(".lab-verdict b").wait_for()
+    lab.get_by_text("Trying changes").wait_for(state="detached")
 
 
 def first_display(jupyter: Jupyter) -> None:
@@ -79,10 +109,10 @@ def the_lab(jupyter: Jupyter) -> None:
         command(page, "notebook:run-all-cells")
         lab, rewards, shown, trained = panel_in(page), {}, [], []
         for term, words in [*_SLIDERS.items()] * 5:
-            lab.locator(".lab-verdict b").wait_for()
+            wait_until_idle(lab)
             shown.append(timed(lab.get_by_label(words, exact=True).first))
             rewards[term] = float(lab.get_by_label(f"{words}, as a number").first.input_value())
-            lab.locator(".lab-verdict b").wait_for()  # so that the cores are free
+            wait_until_idle(lab)
             began = time.perf_counter()
             train_many(Battle(rewards=rewards), QLearning(), episodes=1000, seeds=range(20))
             trained.append(time.perf_counter() - began)
@@ -96,6 +126,22 @@ def the_lab(jupyter: Jupyter) -> None:
         for cell in (1, 49):
             lab.locator(".lab-filled").nth(cell - 1).wait_for()
             print(f"the map's cell {cell}: {time.perf_counter() - began:.1f} s")
+
+
+def hungry_thirsty(jupyter: Jupyter) -> None:
+    """Each move comes while the lab is still trying changes for the one before, as a user's do."""
+    with jupyter.open("hungry.ipynb", [_HUNGRY]) as page:
+        command(page, "notebook:run-all-cells")
+        wait_until_idle(lab := panel_in(page))
+        seconds = []
+        for term in [*TERMS] * 5:
+            seconds.append(lab.get_by_label(term, exact=True).evaluate(_JUDGED))
+            time.sleep(1)
+    for what, times in zip(("verdict", "safe ranges"), np.transpose(seconds), strict=True):
+        middle = np.median(times)
+        print(
+            f"Hungry-Thirsty, slider to {what}: median {middle:.2f} s, slowest {max(times):.2f} s"
+        )
 
 
 def the_games(jupyter: Jupyter) -> None:
@@ -122,10 +168,13 @@ def cold_tour(folder: Path, reading: float) -> float:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name, jupyterlab(Path(name)) as running:
-        first_display(running)
-        if sys.argv[1:] == ["first"]:
+        if sys.argv[1:] != ["sliders"]:
+            first_display(running)
+        if sys.argv[1:] != ["first"]:
+            hungry_thirsty(running)
+            the_lab(running)
+        if sys.argv[1:]:
             sys.exit()
-        the_lab(running)
         the_games(running)
     for reading in (0, 30):
         with tempfile.TemporaryDirectory() as name:

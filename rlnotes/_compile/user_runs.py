@@ -24,6 +24,7 @@ from rlnotes._util.progress import Progress, Stopped, notify_unless_failing, pos
 from rlnotes._util.validation import listed
 from rlnotes.envs.base import ready_to_play
 from rlnotes.envs.recorder import bind_loop
+from rlnotes.envs.terms import own_reward
 from rlnotes.envs.wrappers import Wrapper
 from rlnotes.learning.game import Spec, new_history
 from rlnotes.learning.own_learners import OwnLoop, OwnRule, compile_rule
@@ -160,7 +161,8 @@ class _AsMachineCode(Generic[R]):
 
 def _user_functions(spec: Spec, player: object) -> list[object]:
     """The user's functions that a run calls, beginning with the learner's or the policy."""
-    functions: list[object] = [f for wrapper in spec.wrappers for f in wrapper.functions().values()]
+    functions: list[object] = [f for wrapper in spec.wrappers for f in wrapper.functions]
+    functions = [f for f in functions if f is not None and f is not own_reward]
     if isinstance(player, OwnLoop):
         return [player.function, *functions]
     if isinstance(player, OwnRule):

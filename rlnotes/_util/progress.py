@@ -20,7 +20,7 @@ R = TypeVar("R")
 
 _DELAY_SECONDS = 1.0  # before a bar or a postponed notice is shown
 _postponed: contextvars.ContextVar[list[str]] = contextvars.ContextVar("postponed")
-_watcher: contextvars.ContextVar[Callable[[str], None]] = contextvars.ContextVar("watcher")
+_watcher: contextvars.ContextVar[Callable[[str], None] | None] = contextvars.ContextVar("watcher")
 
 
 class Stopped(Exception):
@@ -90,7 +90,7 @@ class Progress:
 
 
 @contextlib.contextmanager
-def watched(watcher: Callable[[str], None]) -> Iterator[None]:
+def watched(watcher: Callable[[str], None] | None) -> Iterator[None]:
     """Work that begins in this block shows no bar. It tells `watcher` how far it has come, and
     stops if that raises `Stopped`."""
     token = _watcher.set(watcher)

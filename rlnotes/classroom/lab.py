@@ -33,6 +33,8 @@ def open_lab(folder: Path, options: Sequence[str]) -> int:
 
 def compile_everything() -> None:
     """In the order that the notebooks need it."""
+    from rlnotes.designer.returns import measurer
+    from rlnotes.experiment import Experiment
     from rlnotes.widgets.markup import chart_library
 
     rlnotes.train(rlnotes.rpg.Battle(), rlnotes.QLearning(), episodes=1)
@@ -44,6 +46,8 @@ def compile_everything() -> None:
     battle = rlnotes.rpg.Battle(boss_hp=1)
     rules = rlnotes.rpg.search_rules(battle)
     rlnotes.evaluate(battle, rlnotes.rpg.Planner(base=rules), episodes=1)
+    measurer(Experiment(battle), 1.0)(rules, 1, 0)
+    rlnotes.widgets.reward_lab(rlnotes.Grid("SG"), episodes=1)  # which solves the grid
 
 
 if __name__ == "__main__":

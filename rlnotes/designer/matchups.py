@@ -10,12 +10,11 @@ from rlnotes._util.progress import Progress
 from rlnotes.designer.planner import Planner
 from rlnotes.designer.rule_search import TURNS, RuleSearch
 from rlnotes.designer.rules import Rule, RuleBook
-from rlnotes.envs import spec_of
+from rlnotes.experiment import Experiment
 from rlnotes.learning.learners import Learner
 from rlnotes.learning.policy import Policy
 from rlnotes.learning.training import evaluate
 from rlnotes.rpg.battle import Battle
-from rlnotes.rpg.experiment import Experiment
 from rlnotes.rpg.roster import ATTACK
 
 MASHER, SCRIPT, LEARNER = "button masher", "simple script", "learner"
@@ -76,7 +75,7 @@ def play_matchup(
     battle: Battle, training: TrainingPlan, neighbour: Matchup | None, bar: Progress
 ) -> Matchup:
     """`neighbour` is the result at the nearest boss HP, or None if this is the real one."""
-    experiment = Experiment(spec_of(battle), training.learner)
+    experiment = Experiment(battle, training.learner)
 
     def stop_if_interrupted(_turns: int = 0) -> None:
         bar.advance(0)

@@ -4,7 +4,7 @@ base.py              the base class of our own games
 table.py, grid.py    games that are a table of transitions, which model.py reads
 gym.py               Gymnasium's environments, whose spaces spaces.py numbers
 plain.py             a user's own class
-custom.py            `customise`, with wrappers.py and state_functions.py
+custom.py            `customise`, with terms.py, wrappers.py and state_functions.py
 recorder.py          the game that an `OwnLoop` is given
 checks.py            the checks on what a user's code returns
 """
@@ -77,6 +77,8 @@ def model_of(game: object, R: ArrayLike | None = None, first_axis: Axis | None =
         return read_model(as_transitions(game, R, first_axis))
     if isinstance(game, gymnasium.Env):
         return gym_model(game, first_axis)
+    if hasattr(game, "_with_mask"):  # a customised game
+        return game._model  # type: ignore[attr-defined, no-any-return]
     if not hasattr(game, "P"):
         raise TypeError(
             f"solve needs a table of transitions P, as a TableGame or FrozenLake has. "

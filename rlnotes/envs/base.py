@@ -3,10 +3,13 @@
 import abc
 import copy
 import functools
-from typing import Self
+from typing import Any, Self
+
+import numpy as np
 
 from rlnotes._compile.native import native_game
 from rlnotes._compile.rng import Rng
+from rlnotes._util.rows import Floats
 from rlnotes.envs.checks import check_move
 from rlnotes.learning.game import Core, Outcome, Spec, state_with_actions
 
@@ -14,10 +17,19 @@ from rlnotes.learning.game import Core, Outcome, Spec, state_with_actions
 def ready_to_play(spec: Spec, core: Core, max_steps: int = 0) -> Core:
     """A core of `spec.start`, ready to play: as machine code if it is compiled, and inside the
     spec's wrappers. They are told of the time limit, if the caller applies one."""
+    if len(core.episode_stats) < len(spec.columns):  # the wrappers add columns of their own
+        core = _with_stats(core, np.zeros(len(spec.columns)))
     game = native_game(core)
     for wrapper in spec.wrappers:
         game = wrapper.wrap(game, core, max_steps)
     return game
+
+
+def _with_stats(core: Any, episode_stats: Floats) -> Any:
+    if isinstance(core, tuple):
+        return core._replace(episode_stats=episode_stats)  # type: ignore[attr-defined]
+    core.episode_stats = episode_stats
+    return core
 
 
 class BaseGame(abc.ABC):

@@ -5,6 +5,7 @@ Compiled, a `@refusal` raises a bare error. The seed then runs again as Python, 
 
 import math
 import numbers
+from collections.abc import Callable
 from decimal import Decimal
 from typing import NoReturn
 
@@ -12,7 +13,7 @@ from rlnotes._compile.jit import allocating, compiles_as, compiles_as_cast, help
 from rlnotes._compile.subset.kinds import as_tuple
 from rlnotes._util.rows import Flags, Ints
 from rlnotes._util.validation import InputError
-from rlnotes.learning.game import MAX_REWARD, Outcome, as_scalar
+from rlnotes.learning.game import MAX_REWARD, Outcome, Step, as_scalar
 
 
 @compiles_as_cast(int)
@@ -44,6 +45,17 @@ def check_reward(reward: object, source: str) -> float:
 @refusal
 def _refuse_reward(reward: object, source: str) -> NoReturn:
     raise InputError(f"{source} gave the reward {reward!r}. A reward must be a finite number.")
+
+
+def named_amount(source: str, function: Callable[[Step], object], step: Step) -> float:
+    """What a term or a score gives for a step. Any fault is named with the step."""
+    try:
+        answer = function(step)
+    except Exception as error:
+        raise InputError(f"{source} raised {error!r} at {step!r}.") from error
+    if not abs(amount := _as_real(answer)) <= MAX_REWARD:
+        raise InputError(f"{source} returned {answer!r} at {step!r}. It must be a finite number.")
+    return float(amount)
 
 
 @helper

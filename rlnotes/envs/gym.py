@@ -21,6 +21,7 @@ from rlnotes.envs.checks import check_reward
 from rlnotes.envs.model import (
     Axis,
     Model,
+    Table,
     as_transitions,
     items_of,
     read_model,
@@ -191,7 +192,8 @@ def _as_table(env: Any, action_mask: bool) -> Spec:
             return spec
     model = read_model(env.P)
     model = model if allowed is None else dataclasses.replace(model, allowed=allowed)
-    spec = table_spec(name, model, start, DEFAULT_MAX_STEPS, np.isin(model.next_state, goals))
+    wins = np.isin(model.next_state, goals) & model.done
+    spec = table_spec(name, Table(model, start, wins), DEFAULT_MAX_STEPS)
     if isinstance(env.P, dict) and all(isinstance(row, dict) for row in env.P.values()):
         as_read = {s: {a: list(map(tuple, row[a])) for a in row} for s, row in env.P.items()}
         _recent_tables.appendleft(((facts, as_read), spec))

@@ -2,10 +2,11 @@
 
 import contextlib
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
+import scipy
 
 from rlnotes._util.introspection import is_overridden
 from rlnotes._util.rows import Flags, Floats, Ints
@@ -29,6 +30,41 @@ class Model:
     done: Flags
     passes_turn: Flags  # the other player moves next
     first_action: int = 0  # the game's own number for action 0
+
+
+@dataclass(frozen=True)
+class Table:
+    """A model as a game that can be played. Every array but `start` is by transition."""
+
+    model: Model
+    start: Floats  # the probability of each first state
+    wins: Flags | None = None  # whether it is a win if the episode stops there, if the game says
+    terms: Mapping[str, Floats] = field(default_factory=dict)  # each reward term's amount
+    weights: Mapping[str, float] = field(default_factory=dict)
+    score: Floats | None = None
+    last_score: Floats | None = None  # the same, if the time limit falls after it
+
+
+def reachable(model: Model, start: Floats) -> Flags:
+    """For each transition, whether any play can come to it."""
+    n_states, n_actions = model.allowed.shape
+    state, allowed = model.pair // n_actions, model.allowed.ravel()[model.pair]
+    on = allowed & ~model.done
+    graph = scipy.sparse.csr_array(
+        (on[on], (state[on], model.next_state[on])), (n_states, n_states)
+    )
+    steps = scipy.sparse.csgraph.dijkstra(graph, indices=start.nonzero()[0], min_only=True)
+    return np.asarray(allowed & np.isfinite(steps[state]))
+
+
+def as_lists(model: Model) -> list[dict[int, list[tuple[float, int, float, bool]]]]:
+    """The model as `P[state][action]`."""
+    P: list[dict[int, Any]] = [{int(a): [] for a in mask.nonzero()[0]} for mask in model.allowed]
+    columns = model.pair, model.probability, model.next_state, model.reward, model.done
+    for pair, *transition in zip(*(column.tolist() for column in columns), strict=True):
+        state, action = divmod(pair, model.allowed.shape[1])
+        P[state].get(action, []).append(tuple(transition))
+    return P
 
 
 def items_of(table: Any) -> Iterable[tuple[Any, Any]]:

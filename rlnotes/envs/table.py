@@ -1,5 +1,6 @@
 """Games that are given as a table of transitions."""
 
+import dataclasses
 import functools
 from collections.abc import Callable, Iterable, Mapping
 from typing import Annotated, Any, NamedTuple
@@ -13,7 +14,7 @@ from rlnotes._util.rows import Flags, Floats, Ints, Row, Rows, rows
 from rlnotes._util.validation import InputError, Share, check, whole
 from rlnotes.envs.base import BaseGame
 from rlnotes.envs.checks import check_won
-from rlnotes.envs.model import Axis, Model, as_transitions, read_model
+from rlnotes.envs.model import Axis, Model, Table, as_transitions, read_model
 from rlnotes.learning.game import (
     DEFAULT_MAX_STEPS,
     Core,
@@ -63,7 +64,7 @@ class TableGame(BaseGame):
         self._wins = None if won is None else _wins(self._model, won)
 
     def _spec(self) -> Spec:
-        return table_spec(self._name, self._model, self._start, self.max_steps, self._wins)
+        return table_spec(self._name, Table(self._model, self._start, self._wins), self.max_steps)
 
     @functools.cached_property
     def _core(self) -> Core:
@@ -141,11 +142,15 @@ class TableCore(NamedTuple):
     starts: Ints
     start_cumulative: Floats
     allowed: Flags  # by state and action; empty if every action always is
+    counts: Floats  # what each transition adds to each of `episode_stats`
+    script: Ints  # an action for each state, or empty
     current_state: Ints  # an array of one, so that it can change
     legal: Flags
     episode_stats: Floats
 
     def reset(self, rng: Rng) -> int:
+        for column in range(self.counts.shape[1]):
+            self.episode_stats[column] = 0.0
         pick, span = 0, len(self.starts)
         draw = rng.random() if span > 1 else 0.0
         while span > 1:  # a binary search, with no branch for the processor to guess
@@ -162,6 +167,8 @@ class TableCore(NamedTuple):
             draw = rng.random()
             while draw >= self.transitions[row].cumulative:
                 row = unsigned(row + 1)
+        for column in range(self.counts.shape[1]):
+            self.episode_stats[column] += self.counts[row, column]
         transition = self.transitions[row]
         outcome = Outcome.PLAYING
         if transition.done:
@@ -170,7 +177,7 @@ class TableCore(NamedTuple):
         return self.move_to(transition.next_state), transition.reward, outcome
 
     def follow(self, script: int, rng: Rng) -> int:
-        return 0  # a table has no scripts, so the loop never asks
+        return int(self.script[self.current_state[0]])
 
     def title(self) -> str:
         return "games that are tables"
@@ -183,13 +190,13 @@ class TableCore(NamedTuple):
         return state
 
 
-def table_spec(name: str, model: Model, start: Floats, max_steps: int, wins: Flags | None) -> Spec:
-    """The compiled game for a model. `start` holds the probability of starting in each state.
-
-    `wins` flags the transitions that are a win, if the game says what one is.
-    """
+def table_spec(name: str, table: Table, max_steps: int) -> Spec:
+    """The compiled game for a table."""
+    model = table.model
     if model.passes_turn.any():
         raise InputError("This table has two players. It can be solved, but not played.")
+    if not model.allowed[table.start > 0].any(axis=1).all():
+        raise InputError("A start state has no actions. Start in a state that P gives one.")
     n_states, n_actions = model.allowed.shape
     first = np.searchsorted(model.pair, np.arange(model.allowed.size + 1)).astype(np.int64)
     transitions = rows(TransitionRow, len(model.pair))
@@ -198,19 +205,23 @@ def table_spec(name: str, model: Model, start: Floats, max_steps: int, wins: Fla
     transitions["cumulative"][first[model.pair + 1] - 1] = 1  # whatever was lost to rounding
     transitions["next_state"], transitions["reward"] = model.next_state, model.reward
     transitions["done"] = model.done
-    if wins is not None:
-        transitions["won"], transitions["lost"] = wins, ~wins
+    if table.wins is not None:
+        transitions["won"], transitions["lost"] = table.wins, ~table.wins
+    counts = {f"reward_{term}": table.weights[term] * paid for term, paid in table.terms.items()}
+    counts |= {} if table.score is None else {"score": table.score}
 
-    starts = np.flatnonzero(start).astype(np.int64)
-    start_cumulative = np.append(np.cumsum(start[starts], dtype=np.float64)[:-1], 1.0)
-    if not model.allowed[starts].any(axis=1).all():
-        raise InputError("A start state has no actions. Start in a state that P gives one.")
-    masked = not model.allowed.all()
-    allowed = model.allowed if masked else np.zeros((0, 0), np.bool_)
-
-    no_state, no_mask, no_stats = np.zeros(0, np.int64), np.zeros(0, np.bool_), np.zeros(0)
+    starts, masked = np.flatnonzero(table.start).astype(np.int64), not model.allowed.all()
     shared = TableCore(
-        first, transitions, starts, start_cumulative, allowed, no_state, no_mask, no_stats
+        first=first,
+        transitions=transitions,
+        starts=starts,
+        start_cumulative=np.append(np.cumsum(table.start[starts], dtype=np.float64)[:-1], 1.0),
+        allowed=model.allowed if masked else np.zeros((0, 0), np.bool_),
+        counts=np.column_stack([*counts.values()]) if counts else np.zeros((0, 0)),
+        script=np.zeros(0, np.int64),
+        current_state=np.zeros(1, np.int64),
+        legal=np.ones(n_actions, np.bool_),
+        episode_stats=np.zeros(len(counts)),
     )
     return Spec(
         name=name,
@@ -220,12 +231,20 @@ def table_spec(name: str, model: Model, start: Floats, max_steps: int, wins: Fla
         masked=masked,
         legal_by_state=model.allowed if masked else None,
         compiled=True,
-        is_table=True,
-        win_sources=set() if wins is None else {"rules"},
-        start=functools.partial(_start, shared, n_actions),
+        table=table,
+        columns=tuple((name, float) for name in counts),
+        win_sources=set() if table.wins is None else {"rules"},
+        start=functools.partial(_start, shared),
     )
 
 
-def _start(shared: TableCore, n_actions: int, script: str | None) -> TableCore:
+def with_table(spec: Spec, table: Table) -> Spec:
+    """The game of `spec`, with other rewards and wins."""
+    new = table_spec(spec.name, table, spec.max_steps)
+    return dataclasses.replace(new, time_limit=spec.time_limit, action_mask=spec.action_mask)
+
+
+def _start(shared: TableCore, script: str | None) -> TableCore:
     """A core that shares the table, and has a state of its own."""
-    return shared._replace(current_state=np.zeros(1, np.int64), legal=np.ones(n_actions, np.bool_))
+    own = "current_state", "legal", "episode_stats"
+    return shared._replace(**{name: getattr(shared, name).copy() for name in own})

@@ -10,7 +10,7 @@ import contextlib
 import dataclasses
 import functools
 from collections.abc import Callable
-from typing import Any, ClassVar, NamedTuple, NoReturn, Self
+from typing import Any, NamedTuple, NoReturn, Self
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from rlnotes._compile.own_code import CompiledFunction, jit_inline
 from rlnotes._compile.rng import Rng
 from rlnotes._util.rows import Flags, Floats, Ints
 from rlnotes._util.validation import InputError, listed
-from rlnotes.envs.checks import as_int, check_reward, check_won, legal_tuple
+from rlnotes.envs.checks import as_int, check_reward, check_won, legal_tuple, named_amount
 from rlnotes.envs.spaces import SpaceEncoder
 from rlnotes.learning.game import (
     Core,
@@ -37,7 +37,15 @@ from rlnotes.learning.learners import random_action
 POLICY_SCRIPT = 0  # the script by which a `PolicyWrapper` gives its policy's action
 _STATE, _TIME = range(2)  # in `_Data.now`
 _BEFORE, _AFTER = range(2)  # in `_Data.buffers`
-UserFunction = Callable[[Any], object]
+
+
+class Term(NamedTuple):
+    """A function of a `Step` that is added up: a term of the reward, or the score."""
+
+    column: str  # of the results, or "" for none
+    source: str  # names it in a message, or is "" to leave its errors as they are
+    function: Callable[[Step], object]
+    weight: float  # in the reward
 
 
 class _Data(NamedTuple):
@@ -49,8 +57,10 @@ class _Data(NamedTuple):
     buffers: Ints  # two rows, for the legal actions before a step and after it
     max_steps: int
     n_states: int = 0
-    adds_reward: bool = False
-    weight: float = 0.0
+    keeps_reward: bool = False  # whether the terms are added to the inner game's reward
+    weights: Floats = np.zeros(0)  # of each term, in the reward
+    scales: Floats = np.zeros(0)  # and in its column
+    first_column: int = 0
     epsilon: float = 0.0
 
 
@@ -65,6 +75,8 @@ class _Context(NamedTuple):
 
     observe: Callable[[_Data, int], object]  # the inner game, in the state that it has entered
     last_observation: Callable[[_Data], object]
+    inline: Callable[[Any], Any]  # makes a closure callable from the methods
+    amount_of: Callable[[int, Any], Callable[[Step], float]]  # checks the term of this number
     actions: SpaceEncoder | None = None  # a compiled game's actions are plain numbers
     examples: dict[int, object] | None = None  # compiled code has no memory, so it needs none
 
@@ -73,8 +85,9 @@ class _Context(NamedTuple):
 class Wrapper(abc.ABC):
     """Describes a wrapper. `wrap` puts it around a game in progress."""
 
-    function_names: ClassVar[tuple[str, ...]]  # the fields that can hold a user's function
     base: Spec  # the game under it, which may have wrappers of its own
+    functions: tuple[Any, ...]  # the user's, or None for one that is not given
+    terms: tuple[Term, ...] = ()
     examples: dict[int, object] | None = None  # gets the first observation of each new state
 
     @staticmethod
@@ -86,28 +99,23 @@ class Wrapper(abc.ABC):
 
     def spec(self) -> Spec:
         """The spec of the game with this wrapper around it."""
-        return dataclasses.replace(self.base, wrappers=(*self.base.wrappers, self), is_table=False)
-
-    def functions(self) -> dict[str, UserFunction]:
-        given = {name: getattr(self, name) for name in self.function_names}
-        return {name: function for name, function in given.items() if function is not None}
+        return dataclasses.replace(self.base, wrappers=(*self.base.wrappers, self), table=None)
 
     def compiled(self) -> Self:
         """A copy that runs as machine code. Raises `Unsupported` if a function cannot."""
-        jitted: dict[str, Any] = {n: CompiledFunction(f) for n, f in self.functions().items()}
-        return dataclasses.replace(self, **jitted)
+        jitted = (None if f is None else CompiledFunction(f) for f in self.functions)
+        return dataclasses.replace(self, functions=tuple(jitted))
 
     def wrap(self, inner: Core, core: Core, max_steps: int) -> Core:
         """The wrapper around `inner`, at the bottom of which is `core`."""
-        functions = [getattr(self, name) for name in self.function_names]
         buffers = np.zeros((2, self.base.n_actions), np.int64)
-        if not any(isinstance(function, CompiledFunction) for function in functions):
+        if not any(isinstance(function, CompiledFunction) for function in self.functions):
             data = _Data(inner, core, [0, 0], buffers, max_steps)
             return _PythonWrapper(self, self._with_settings(data))
 
         assert isinstance(inner, NativeGame)
         observe = self.base.compiled_observe() if self.base.compiled_observe else None
-        dispatchers = (None if function is None else function.dispatcher for function in functions)
+        dispatchers = (None if f is None else f.dispatcher for f in self.functions)
         data = _Data(inner, core if observe else 0, np.zeros(2, np.int64), buffers, max_steps)
         methods = _compiled_methods(self._methods, observe, *dispatchers)
         return native_wrapper(methods, self._with_settings(data), inner)
@@ -115,28 +123,36 @@ class Wrapper(abc.ABC):
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class CustomWrapper(Wrapper):
-    """Replaces a game's state, its reward or its test of a win. They share one wrapper because
-    they share an observation, which is slow to make."""
+    """Replaces a game's state, its test of a win and its reward. They share one wrapper because
+    they share an observation, which is slow to make. Its `functions` are the first two, and then
+    those of the `terms`, whose columns are the last of `base`."""
 
-    function_names = "state", "reward", "won"
-    state: UserFunction | None = None
-    n_states: int = 0  # that `state` can give
-    reward: Callable[[Step], object] | None = None
-    weight: float | None = None  # if given, so much of `reward` is added to the game's own
-    won: Callable[[Step], object] | None = None
+    n_states: int = 0  # that the state function can give
+    keeps_reward: bool = False
 
     def _with_settings(self, data: _Data) -> _Data:
-        adds_reward, weight = self.weight is not None, self.weight or 0.0
-        return data._replace(n_states=self.n_states, adds_reward=adds_reward, weight=weight)
+        scales = [1.0 if term.column == "score" else term.weight for term in self.terms]
+        return data._replace(
+            n_states=self.n_states,
+            keeps_reward=self.keeps_reward,
+            weights=np.array([term.weight for term in self.terms], np.float64),
+            scales=np.array(scales, np.float64),
+            first_column=len(self.base.columns) - len(self.terms),
+        )
 
     @staticmethod
     def _methods(context: _Context, *functions: Any) -> _Methods:
-        observe, last_observation, actions, examples = context
-        state_function, reward_function, won_function = functions
-        needs_step = reward_function is not None or won_function is not None
+        observe, last_observation, inline, amount_of, actions, examples = context
+        state_function, won_function, *term_functions = functions
+        add_terms = None
+        for number, function in enumerate(term_functions):
+            add_terms = inline(_adding(number, amount_of(number, function), add_terms))
+        needs_step = add_terms is not None or won_function is not None
 
         def reset(data: _Data, rng: Rng) -> int:
             data.now[_TIME] = 0
+            for number in range(len(data.weights)):
+                data.inner.episode_stats[data.first_column + number] = 0.0
             state = data.inner.reset(rng)
             observation = observe(data, state)
             if state_function is not None:
@@ -167,10 +183,9 @@ class CustomWrapper(Wrapper):
                     answer = won_function(Step(before, move, reward, after, ended, won, legal))
                     won = check_won(answer)
                     outcome = final_outcome(outcome, won)
-            if reward_function is not None:
-                paid = reward_function(Step(before, move, reward, after, ended, won, legal))
-                own = check_reward(paid, "The reward function")
-                reward = reward + data.weight * own if data.adds_reward else own
+            if add_terms is not None:
+                this_step = Step(before, move, reward, after, ended, won, legal)
+                reward = add_terms(data, this_step, reward if data.keeps_reward else 0.0)
             return state, reward, outcome
 
         def follow(data: _Data, script: int, rng: Rng) -> int:
@@ -179,12 +194,27 @@ class CustomWrapper(Wrapper):
         return _Methods(reset, step, follow)
 
 
+def _adding(number: int, amount_of: Callable[[Step], float], add_earlier: Any) -> object:
+    """The function that adds the terms up to this one to a reward, and each to its column. They
+    are a chain and not a list, because compiled code cannot loop over functions."""
+
+    def add_terms(data: _Data, step: Step, reward: float) -> float:
+        earlier = reward if add_earlier is None else add_earlier(data, step, reward)
+        amount = amount_of(step)
+        data.inner.episode_stats[data.first_column + number] += data.scales[number] * amount
+        return float(earlier + data.weights[number] * amount)
+
+    return add_terms
+
+
+def _checked(function: Callable[[Step], object]) -> Callable[[Step], float]:
+    return lambda step: check_reward(function(step), "The reward function")
+
+
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class PolicyWrapper(Wrapper):
     """Gives a game a user's policy as its script, with random actions at the rate `epsilon`."""
 
-    function_names = ("policy",)
-    policy: UserFunction
     epsilon: float = 0.0
 
     def _with_settings(self, data: _Data) -> _Data:
@@ -219,10 +249,14 @@ class _PythonWrapper:
         self._wrapper, self._data = wrapper, data
         self._observation: object = None
         context = _Context(
-            self._observe, self._last_observation, wrapper.base.actions, wrapper.examples
+            observe=self._observe,
+            last_observation=self._last_observation,
+            inline=lambda function: function,
+            amount_of=self._amount_of,
+            actions=wrapper.base.actions,
+            examples=wrapper.examples,
         )
-        functions = (getattr(wrapper, name) for name in wrapper.function_names)
-        methods = wrapper._methods(context, *functions)
+        methods = wrapper._methods(context, *wrapper.functions)
         self.reset = functools.partial(methods.reset, data)
         self.step = functools.partial(methods.step, data)
         self.follow = functools.partial(methods.follow, data)
@@ -242,6 +276,10 @@ class _PythonWrapper:
     def _observe(self, data: Any, state: int) -> object:
         self._observation = self._wrapper.base.observation(data.core, state)
         return self._observation
+
+    def _amount_of(self, number: int, function: Any) -> Callable[[Step], float]:
+        source = self._wrapper.terms[number].source
+        return functools.partial(named_amount, source, function) if source else _checked(function)
 
     def _last_observation(self, data: _Data) -> object:
         return self._observation
@@ -267,7 +305,10 @@ def _compiled_methods(
             return state
         return observe_core(data.core, state, legal_tuple(data.inner.legal, data.buffers[_BEFORE]))
 
-    context = _Context(jit_inline(observe), jit_inline(last_observation))
+    def amount_of(number: int, function: Any) -> Callable[[Step], float]:
+        return jit_inline(_checked(function))
+
+    context = _Context(jit_inline(observe), jit_inline(last_observation), jit_inline, amount_of)
     return jit_methods(*make_methods(context, *functions))
 
 

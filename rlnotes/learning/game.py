@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Protocol
@@ -16,6 +16,7 @@ from rlnotes._util.rows import Flags, Floats, Ints
 from rlnotes._util.validation import InputError, check, whole
 
 if TYPE_CHECKING:
+    from rlnotes.envs.model import Table
     from rlnotes.envs.spaces import SpaceEncoder
     from rlnotes.envs.state_functions import StateFunction
     from rlnotes.envs.wrappers import Wrapper
@@ -148,7 +149,7 @@ class Spec:
     start: Callable[[str | None], Core]  # given the name of the script that will play, if any
     time_limit: int = MAX_STEPS  # the environment's own, which `max_steps` may not exceed
     compiled: bool = False  # whether the core can run as machine code
-    is_table: bool = False  # whether the core only looks up a table of transitions
+    table: "Table | None" = None  # if the core only looks up a table of transitions
 
     # Legal actions
     masked: bool = False  # whether some action is ever not allowed
@@ -163,6 +164,9 @@ class Spec:
     columns: tuple[tuple[str, type | tuple[str, ...]], ...] = ()
     # What says that an episode is a win. Play can add to it. If it stays empty there is no `won`.
     win_sources: set[str] = field(default_factory=lambda: {"rules"})
+
+    weights: Mapping[str, float] = field(default_factory=dict)  # of the reward's terms, if named
+    scored: bool = False  # whether results have a `score`: a column of that name, or else the win
 
     # Players
     scripts: tuple[str, ...] = ()
@@ -185,9 +189,13 @@ class Spec:
         """What a user's function is shown of the game now."""
         if self.observe:
             return self.observe(core, state)
+        return self.observation_of(state, core.legal)
+
+    def observation_of(self, state: int, legal: Flags) -> object:
+        """The same, for a game whose state is all that there is to see."""
         observation = self.states.decode(state) if self.states else int(state)
         if self.masked and type(observation) is int:
-            return state_with_actions(observation, core.legal)
+            return state_with_actions(observation, legal)
         return observation
 
 
@@ -211,7 +219,7 @@ class History(NamedTuple):
 
 
 def new_history(spec: Spec, episodes: int, details: bool) -> History:
-    stats = spec.columns if details else spec.columns[:1]  # "length" comes first
+    stats = [name for name, _ in spec.columns if details or name == "length"]  # which comes first
     return History(
         rewards=np.empty(episodes),
         steps=np.empty(episodes, np.int64),
@@ -238,6 +246,8 @@ def history_columns(spec: Spec, history: History, details: bool) -> Columns:
             columns[name] = np.array(kind)[counts.astype(int)]
         elif name:
             columns[name] = counts.astype(kind)
+    if details and spec.scored and "won" in columns:
+        columns.setdefault("score", columns["won"].astype(float))
     return columns
 
 

@@ -439,7 +439,7 @@ def new_agent(learner: Learner, spec: Spec, episodes: int) -> Agent:
     n_steps = MAX_STEPS if learner.n_steps == "episode" else learner.n_steps
     stored_steps = spec.max_steps if n_steps > 1 else 0
     is_basic = algorithm == Q_LEARNING and n_steps == 1 and visit_power == 0 and not spec.masked
-    agent_class = BasicAgent if is_basic and spec.is_table else Agent
+    agent_class = BasicAgent if is_basic and spec.table else Agent
     return agent_class(
         q=q,
         epsilon=per_episode("epsilon", learner.epsilon, episodes),

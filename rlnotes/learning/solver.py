@@ -6,6 +6,7 @@ out where play can lead. SciPy loads a subpackage on first use, so importing it 
 """
 
 import functools
+import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any, NamedTuple
@@ -65,7 +66,10 @@ def solve(
     """
     gamma = check("gamma", gamma, Share)
     horizon = check("horizon", horizon, Annotated[int, whole(1, _MAX_SWEEPS)] | None)
-    model = model_of(game, R, first_axis)
+    return solve_model(model_of(game, R, first_axis), gamma, horizon)
+
+
+def solve_model(model: Model, gamma: float, horizon: int | None = None) -> Solution:
     n_states, n_actions = model.allowed.shape
     terminal, one_player = np.asarray(~model.allowed.any(axis=1)), not model.passes_turn.any()
     # Actions with which play can go on for ever and be paid nothing. That is as good as stopping.
@@ -161,8 +165,8 @@ class Bellman:
         self.allowed = np.column_stack([model.allowed, can_stop])
         self.gamma, n = gamma, len(can_stop)
         row = model.pair + model.pair // model.allowed.shape[1]
-        paid = model.probability * model.reward
-        self.reward: Floats = np.asarray(np.bincount(row, paid, self.allowed.size), np.float64)
+        self._row, self._probability = row, model.probability
+        self.reward = self.expected(model.reward)
         weight = gamma * model.probability * np.where(model.passes_turn, -1, 1)
         on = ~model.done
         self.transitions = scipy.sparse.csr_array(
@@ -171,6 +175,11 @@ class Bellman:
         # Which states can follow which:
         edges = model.pair[on] // model.allowed.shape[1], model.next_state[on]
         self.graph: Sparse = scipy.sparse.csr_array((on[on], edges), shape=(n, n))
+
+    def expected(self, amounts: Floats) -> Floats:
+        """For each row, the expected value of an amount that each transition has."""
+        sums = np.bincount(self._row, self._probability * amounts, self.allowed.size)
+        return np.asarray(sums, np.float64)
 
     def rows(self, policy: Ints) -> Ints:
         return np.asarray(np.arange(len(policy)) * self.allowed.shape[1] + policy)
@@ -204,12 +213,21 @@ class Bellman:
         )
         return functools.partial(_compiled_sweep, table)
 
-    def evaluate_policy(self, policy: Ints) -> Floats:
-        """Solve the linear equations `values = reward + transitions @ values` of one policy."""
+    def evaluate_policy(self, policy: Ints, reward: Floats | None = None) -> Floats:
+        """Solve the linear equations `values = reward + transitions @ values` of one policy.
+
+        reward: in place of the model's. It may have a column for each of several rewards.
+        """
         rows = self.rows(policy)
-        reward, transitions = self.reward[rows], self.transitions[rows]
-        if self._would_fill_in and (values := _solve_iteratively(reward, transitions)) is not None:
-            return values
+        reward, transitions = (
+            (self.reward if reward is None else reward)[rows],
+            self.transitions[rows],
+        )
+        if self._would_fill_in:
+            columns = (_solve_iteratively(r, transitions) for r in reward.reshape(len(rows), -1).T)
+            found = list(itertools.takewhile(lambda values: values is not None, columns))
+            if len(found) * len(rows) == reward.size:
+                return np.array(found).T.reshape(reward.shape)
         self._would_fill_in = False
         return np.asarray(_lu_factors(transitions).solve(reward))
 

@@ -258,7 +258,7 @@ def evaluate(
     episodes, seed = _check_episodes(spec, episodes, details), check("seed", seed, Seed)
     epsilon = check("epsilon", epsilon, Share)
     if is_function(policy):
-        spec = PolicyWrapper(base=spec, policy=policy, epsilon=epsilon).spec()
+        spec = PolicyWrapper(base=spec, functions=(policy,), epsilon=epsilon).spec()
     with Progress(episodes, "episodes", progress) as bar:
         if isinstance(policy, Player):
             has_options = bool(epsilon or max_steps or details)
@@ -291,7 +291,18 @@ def evaluate_once(
     details: bool = False,
     run_loop: Callable[..., None] = operator.call,
 ) -> Columns:
-    """Test on one seed. Either an agent plays from a table, or the game follows a script."""
+    """Test on one seed, with arguments that have been checked."""
+    game, agent, script = seat(spec, policy, episodes, epsilon)
+    history = new_history(spec, episodes, details)
+
+    run_loop(play_episodes, spec, game, agent, script, history, testing_rng(seed), bar)
+
+    return history_columns(spec, history, details)
+
+
+def seat(spec: Spec, policy: object, episodes: int, epsilon: float) -> tuple[Core, Agent, int]:
+    """The game, the agent and the script by which the loop plays a policy. Either the agent plays
+    from a table, or the game follows the script."""
     name = check_script(policy, spec) if isinstance(policy, str) else None
     core, script, table, random_ties = None, NO_SCRIPT, np.zeros((1, 1)), True
     if name == "random":
@@ -309,11 +320,7 @@ def evaluate_once(
         table, random_ties = table_for(policy, spec)
     agent = Agent(table, np.full(episodes, epsilon), random_ties, spec.masked)
     game = ready_to_play(spec, spec.start(name) if core is None else core, spec.max_steps)
-    history = new_history(spec, episodes, details)
-
-    run_loop(play_episodes, spec, game, agent, script, history, testing_rng(seed), bar)
-
-    return history_columns(spec, history, details)
+    return game, agent, script
 
 
 @users_errors_first
@@ -396,8 +403,8 @@ def evaluate_many(
     snapshot = None if all(map(runs_compiled, evaluators.values())) else Snapshot(game)
     columns = ["won", "reward", "length"]
     if details:
-        counts = [name for name, kind in spec.columns[1:] if name and isinstance(kind, type)]
-        columns += ["cut", *counts]
+        counts = [name for name, kind in spec.columns if name and isinstance(kind, type)]
+        columns = list(dict.fromkeys([*columns, "cut", *counts, "score"]))
 
     def work(run: Run, bar: Progress) -> dict[str, float]:
         mask = action_mask or needs_mask(run.policy, spec)
@@ -414,8 +421,7 @@ def evaluate_many(
 
     with Progress(episodes * len(runs), "episodes", progress) as bar:
         means = parallel_map(work, runs, bar, each=episodes, threads=not snapshot)
-    if not any("won" in row for row in means):
-        columns.remove("won")
+    columns = [name for name in columns if any(name in row for row in means)]
     rows = [[row.get(name, 0.0) for name in columns] for row in means]
     return pd.DataFrame(rows, pd.Index([run.seed for run in runs], name="seed"), columns)
 

@@ -158,6 +158,7 @@ class Battle(Settings, BaseGame):
             compiled=True,
             scripts=SCRIPTS,
             columns=tuple(self.setup.columns),
+            weights=dict(vars(self.rewards)),
             start=self.setup.start,
             layout=self.setup,
             **observers(self.setup),

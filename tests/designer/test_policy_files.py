@@ -4,11 +4,12 @@ import re
 import pytest
 from conftest import ROOT, SAMPLES
 
-from rlnotes import QLearning, evaluate, train
+from rlnotes import QLearning, customise, evaluate, train
 from rlnotes.rpg import Battle, load_policy, recommended, save_policy
 from rlnotes.rpg.features import FEATURES
 from rlnotes.studies.verdicts import read_claims
-from rlnotes.widgets.lab.config import Config
+from rlnotes.widgets.lab import files
+from rlnotes.widgets.lab.battle.config import BattleConfig
 
 FULL = recommended(
     ["knight", "thief", "wizard", "cleric"],
@@ -109,7 +110,10 @@ def test_a_policy_that_needs_mp_is_refused_where_it_would_waste_turns():
     [
         ("policy-1.json", lambda path: evaluate(SMALL, load_policy(path, SMALL)).to_csv()),
         ("rules-1.json", lambda path: load_policy(path, FROST).jobs),
-        ("reward-lab-1.json", Config.read),
+        (
+            "reward-lab-1.json",
+            lambda path: files.read(path, BattleConfig(customise(SMALL), QLearning())),
+        ),
         (ROOT / "data/rpg/claims.toml", lambda path: read_claims(path)["claim"]),
     ],
     ids=["policy", "rules", "lab", "claims"],

@@ -83,7 +83,7 @@ def test_the_lab_is_one_screen_and_every_view_answers(jupyter):
         press(lab, "Back to the lab")
         lab.get_by_label("hero 3").select_option("warrior")
         shows(lab, rewards={"buff": buff}, party=["warrior", "priest", "warrior"])
-        expect(press(lab, "Heroes")).to_contain_text("agrees")
+        expect(press(lab, "Heroes")).to_contain_text("otherwise Attack")
         press(lab, "Map").locator(".lab-filled").first.click()
         expect(lab.locator(".lab-changed")).to_contain_text("boss_hp 900 to")
         for view in ("Parties", "File", "Tries"):

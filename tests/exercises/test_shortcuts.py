@@ -6,8 +6,8 @@ import mutants
 import pytest
 
 from rlnotes.exercises import check
-from rlnotes.widgets.lab.config import Config
-from rlnotes.widgets.lab.presets import presets
+from rlnotes.rpg import Battle
+from rlnotes.widgets.lab.battle.presets import preset_for, presets
 
 pytestmark = pytest.mark.slow
 
@@ -114,7 +114,8 @@ def test_the_lectures_learner_fails_when_it_is_pasted():
 
 @pytest.mark.parametrize("name", ["farmed_rewards", "mended_rewards"])
 def test_no_preset_of_the_lab_is_an_answer(name):
-    rewards = {Config.from_parts(parts).battle.rewards for parts in presets().values()}
+    fight = Battle().setup.roster, None, Battle.party
+    rewards = {preset_for(preset, *fight).battle.rewards for preset in presets()}
     assert len(rewards) > 3 and not [each for each in rewards if check(name, each)]
 
 

@@ -1,22 +1,32 @@
 """The reward lab, driven from code, and through the actions that its controls send."""
 
-import dataclasses
 import json
 import re
 
 import numpy as np
-import pandas as pd
 import pytest
 from conftest import SAMPLES, edit
 
-from rlnotes import Decay, Linear, PerVisit, QLearning, Sarsa, evaluate_many, train_many, widgets
+from rlnotes import (
+    Decay,
+    Linear,
+    PerVisit,
+    QLearning,
+    Sarsa,
+    customise,
+    evaluate,
+    evaluate_many,
+    stats,
+    train_many,
+    widgets,
+)
 from rlnotes._util.validation import settings_of
-from rlnotes.rpg import Battle, Rewards
+from rlnotes.designer.returns import measurer
+from rlnotes.experiment import Experiment
+from rlnotes.rpg import Battle, Rewards, load_policy, recommended
 from rlnotes.widgets.lab import session
-from rlnotes.widgets.lab.controls import FEATURE_LABELS
-from rlnotes.widgets.lab.diagnosis import judge
-from rlnotes.widgets.lab.presets import presets
-from rlnotes.widgets.lab.rule_fitting import fit_rules
+from rlnotes.widgets.lab.battle.controls import FEATURE_LABELS
+from rlnotes.widgets.lab.battle.presets import presets
 
 pytestmark = pytest.mark.slow
 
@@ -104,14 +114,95 @@ def test_a_drag_is_one_try_and_the_headline_tells_the_change():
 
 def test_the_diagnosis_tells_reward_from_learner_from_fight():
     lab = widgets.reward_lab()
-    assert lab.diagnosis == "learner"
+    assert lab.diagnosis == "learner" and "not a proof" in lab._html()
+    low, high = lab.safe_range("win")
+    assert -1000 < low < 100 and high == np.inf
     lab.preset("A better state, plain rewards")
-    assert lab.diagnosis == ""
+    assert (lab.diagnosis, lab.advice) == ("", {})
     lab.set(win=-1000)
-    assert (lab.diagnosis, lab._tries[-1].diagnosis.control) == ("reward", "win")
-    assert lab._html().count('aria-label="Winning"') == 2  # its slider is under the verdict too
+    assert lab.diagnosis == "reward" and evaluate(lab.battle, lab.best_earner).won.mean() < 0.5
     lab.set(win=100, boss_hp=9000)
-    assert lab.diagnosis == "fight"
+    assert lab.diagnosis == "fight" and lab.safe_range("win") is None
+
+
+def discounted(battle, choose, gamma, episodes=300):
+    """Each battle's return, as a learner with this discount counts it."""
+    rng, returns = np.random.default_rng(5), np.zeros(episodes)
+    for episode in range(episodes):
+        state, done, discount = battle.reset(rng), False, 1.0
+        while not done:
+            state, reward, done = battle.step(choose(state), rng)
+            returns[episode] += discount * reward
+            discount *= gamma
+    return returns
+
+
+@pytest.mark.parametrize("actions", ["each", "joint"])
+def test_the_return_that_ranks_the_players_is_the_learners_own(actions):
+    battle = Battle(actions=actions, skill_rewards={"Heal": 3}, rewards={"per_round": -2})
+    lab = widgets.reward_lab(battle, QLearning(gamma=0.9, ties="first"), episodes=200)
+    config, policy = lab._config, lab._analysis.policies[0]
+    play = measurer(Experiment(config.game), 0.9, config.steps_by_round)
+    ours, plain = play(policy, 3000, 0), discounted(battle, policy, 0.9)
+    assert ours.discounted.mean() == pytest.approx(plain.mean(), abs=4 * plain.std() / 300**0.5)
+    assert sum(config.paid(ours.by_column).values()) == pytest.approx(ours.discounted.mean())
+    # A script plays hero by hero, but is discounted by the learner's steps all the same.
+    rounds = config.paying_only({"per_round": 1}).changed({"max_rounds": 3, "boss_power": 0.01})
+    earned = measurer(Experiment(rounds.game), 0.5, config.steps_by_round)("cautious", 1, 0)
+    steps = [0, 1, 2] if actions == "joint" else [2, 5, 8]
+    assert earned.discounted[0] == sum(0.5**step for step in steps)
+
+
+def test_advice_mends_the_healing_farm_and_its_rules_can_be_taken_away(tmp_path):
+    lab = widgets.reward_lab()
+    lab.preset("A healing farm")
+    assert lab.results.won.mean() < 0.2 and lab.advice == {"heal": 0}
+    promise, rules = re.search(r">Healing to 0: wins (\d+)%<", lab._html())[1], lab.best_earner
+
+    for action in [
+        ("tab", "Heroes"),
+        ("file", "rules", str(tmp_path / "a.json")),
+        ("export", False),
+    ]:
+        lab._act(*action)
+    assert load_policy(tmp_path / "a.json", lab.battle) == rules
+    assert all(f"<li>{line}</li>" in lab._html() for line in rules.lines_of("priest"))
+    play = measurer(Experiment(lab.battle), lab.learner.gamma)
+    best = play(rules, 1000, 77).discounted
+    for rival in ["aggressive", "cautious", *lab._analysis.policies]:
+        assert stats.difference(best, play(rival, 1000, 77).discounted).high > 0
+
+    lab._act("follow")
+    assert round(100 * lab.results.won.mean()) == int(promise) >= 80
+
+
+def test_a_battles_own_terms_and_a_users_go_through_one_door():
+    def heals(step):
+        return step.state.job == "priest" and step.action == 1
+
+    battle, learner = recommended()
+    game = customise(battle, terms={"heals": heals}, score=lambda step: step.won)
+    lab, names = widgets.reward_lab(game, learner, episodes=50), {"game": game}
+    lab.set(heals=2, win=7, Heal=1, boss_hp=500)
+    assert lab.battle == battle.with_rewards(win=7).replace(skill_rewards={"Heal": 1}, boss_hp=500)
+    assert np.allclose(lab.results.reward_heals, 2 * lab.results.reward_skills)
+    exec(lab.python(), names)
+    assert names["results"].score.equals(lab.results.score) and "Scores" in lab._html()
+
+
+def test_two_heroes_swap_in_one_try(lab):
+    lab._act("swap", 1)
+    assert lab.battle.party == ("warrior", "mage", "priest") and len(lab.history) == 2
+
+
+def test_the_map_refuses_an_end_that_is_no_number_and_offers_whole_hp():
+    lab = widgets.reward_lab(Battle(boss_hp=1263), episodes=1)
+    lab._act("tab", "Map")
+    for text in ("nan", "inf", "-5"):
+        lab._act("range", 1, 0, text)
+        assert "boss_hp must be" in lab._action_error
+    lab._act("tab", "File")
+    assert [hp % 1 for hp in lab._axes[1].values] == [0] * 7
 
 
 def test_a_cell_of_the_map_and_a_party_give_what_training_them_gives():
@@ -126,30 +217,20 @@ def test_a_cell_of_the_map_and_a_party_give_what_training_them_gives():
     assert lab.parties().won[", ".join(party)] == pytest.approx(expected)
 
 
-def test_the_rules_of_a_table_are_those_that_it_was_made_from():
-    battle = Battle(party=["priest"], sees=["weakest"], without_mp="attack", boss_power=0.3)
-    policy = train_many(battle, QLearning(), episodes=1, seeds=[0])[0].policy
-    table = np.zeros((4, battle.n_actions))
-    table[:2, 1] = table[2:, 0] = 1  # Heal in the two lowest quarters, and else Attack
-    (priest,) = fit_rules(battle, type(policy)(table, table + 1, battle._spec(), True))
-    assert priest.rules in (
-        ["if an ally is under 50% HP, Heal", "otherwise Attack"],
-        ["if no ally is under 50% HP, Attack", "otherwise Heal"],
-    )
-    assert priest.agreement == 1
-
-
 def test_a_readers_reward_is_one_more_term_and_is_saved_by_name(lab, tmp_path):
     own, names = widgets.reward_lab(episodes=100, reward=stalling), {"stalling": stalling}
     own.set(stalling=0)
     assert own.results.won.equals(lab.results.won)
     own.load(SAMPLES / "reward-lab-3.json")
     assert (own.battle, own.learner, own.history.stalling.iloc[-1]) == (SAVED, LEARNER, -2.5)
-    assert (own.results.reward_own < 0).all()
+    assert (own.results.reward_stalling < 0).all()
     exec(own.python(), names)
     assert names["results"].equals(own.results[["won", "reward", "length"]])
     own.save(tmp_path / "again.json")
-    assert (tmp_path / "again.json").read_bytes() == (SAMPLES / "reward-lab-3.json").read_bytes()
+    assert (tmp_path / "again.json").read_bytes() == (SAMPLES / "reward-lab-4.json").read_bytes()
+    own.set(stalling=9, win=1)
+    own.load(SAMPLES / "reward-lab-4.json")
+    assert (own.battle, own.learner, own.history.stalling.iloc[-1]) == (SAVED, LEARNER, -2.5)
     with pytest.raises(ValueError, match=r"reward_lab\(reward=stalling\)"):
         lab.load(SAMPLES / "reward-lab-3.json")
 
@@ -170,7 +251,10 @@ def test_settings_of_format_2_load_whole(lab, tmp_path):
     lab.load(SAMPLES / "reward-lab-2.json")
     assert lab.battle == SAVED.with_rewards(boss_heals=-7).replace(skill_rewards={"Heal": 75.5})
     lab.save(tmp_path / "again.json")
-    assert (tmp_path / "again.json").read_bytes() == (SAMPLES / "reward-lab-2.json").read_bytes()
+    saved, sample = (
+        json.loads(f.read_text()) for f in (tmp_path / "again.json", SAMPLES / "reward-lab-2.json")
+    )
+    assert saved == sample | {"format_version": 4, "weights": {}}
 
 
 def test_saving_replaces_only_the_labs_own_untouched_file(lab, tmp_path):
@@ -187,7 +271,7 @@ def test_saving_replaces_only_the_labs_own_untouched_file(lab, tmp_path):
 
 def test_the_save_button_asks_first_and_saved_goes_with_a_change(lab, tmp_path):
     (file := tmp_path / "mine.json").write_text("my notes")
-    for action in [("tab", "File"), ("file", str(file)), ("save", False)]:
+    for action in [("tab", "File"), ("file", "settings", str(file)), ("save", False)]:
         lab._act(*action)
     assert "Replace it" in lab._html() and file.read_text() == "my notes"
     lab._act("save", True)
@@ -201,7 +285,7 @@ def test_the_save_button_asks_first_and_saved_goes_with_a_change(lab, tmp_path):
     [
         ("}\n", "", "not JSON"),
         ("reward lab", "other", "does not hold settings"),
-        ('"format_version": 1', '"format_version": 4', "Upgrade"),
+        ('"format_version": 1', '"format_version": 5', "Upgrade"),
         ("1234.5", "NaN", "buff must be a number"),
         ('"episodes": 50', '"episodes": 1000000000', "episodes must be"),
         ('"buff_turns"', '"buf_turns"', "Did you mean 'buff_turns'"),
@@ -308,25 +392,6 @@ def test_a_reward_that_would_be_paid_twice_is_refused_and_one_that_only_reads_it
             widgets.reward_lab(episodes=10, reward=function)
     lab = widgets.reward_lab(episodes=10, reward=lambda step: 1.0 if step.reward < 0 else 0.0)
     assert (lab.results.reward_own > 0).all()
-
-
-@pytest.mark.parametrize(
-    ("earner_wins", "learner_wins", "blame", "words"),
-    [
-        (0.82, 0.85, "reward", "makes 0.03 and wins 82%; a player who wins 100% makes 0.02"),
-        (0.82, 0.5, "learner", "It earns 0.01, but the best earner of these rewards makes 0.03"),
-        (0.82, 0.95, "", "the one who earns most wins 82%"),
-    ],
-)
-def test_the_evidence_bears_out_the_blame(lab, earner_wins, learner_wins, blame, words):
-    trial = lab._tries[-1].trial
-
-    def players(won, reward):
-        return pd.DataFrame(0.0, [0], trial.results.columns).assign(won=won, reward=reward)
-
-    trial = dataclasses.replace(trial, results=players(learner_wins, 0.01), scripts=players(0, 0))
-    found = judge(trial, pd.concat([players(1, 0.02), players(earner_wins, 0.034)]))
-    assert found[0] == blame and words in found[2]
 
 
 def test_a_preset_leaves_the_party_alone_and_is_named():

@@ -105,7 +105,8 @@ def fits(value: types.Type, place: types.Type) -> bool:
         return (value.dtype, value.ndim) == (place.dtype, place.ndim)
     if isinstance(value, types.List) and isinstance(place, types.List):
         return fits(value.dtype, place.dtype) and fits(place.dtype, value.dtype)
-    return bool(value == place or (value, place) == (types.int64, types.float64))
+    number = plain(value)  # an observation is also its state's number
+    return bool(place in (value, number) or (number, place) == (types.int64, types.float64))
 
 
 def matches(kind: types.Type, annotation: Kind) -> bool:

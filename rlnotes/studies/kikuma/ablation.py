@@ -10,11 +10,10 @@ import pandas as pd
 from rlnotes import stats
 from rlnotes._util.files import bundled
 from rlnotes._util.progress import Progress
-from rlnotes.envs import spec_of
+from rlnotes.experiment import Experiment
 from rlnotes.learning.learners import Learner
 from rlnotes.learning.training import evaluate_many, train_many
 from rlnotes.rpg.battle import Battle
-from rlnotes.rpg.experiment import Experiment
 from rlnotes.rpg.job_roles import uniqueness
 from rlnotes.rpg.recommendation import recommended
 from rlnotes.rpg.rules.scripts import SCRIPTS
@@ -39,7 +38,7 @@ def _train_and_test(
 
 
 def _script_win_rate(battle: Battle, name: str) -> float:
-    return float(Experiment(spec_of(battle)).test(name, 5000)["won"])
+    return float(Experiment(battle).test(name, 5000)["won"])
 
 
 def ablation(seeds: Sequence[int], most: int | None, progress: bool) -> pd.DataFrame:

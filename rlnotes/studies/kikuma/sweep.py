@@ -9,9 +9,8 @@ import numpy as np
 import pandas as pd
 
 from rlnotes._util.progress import Progress, parallel_map
-from rlnotes.envs import spec_of
+from rlnotes.experiment import Experiment
 from rlnotes.rpg.battle import Battle
-from rlnotes.rpg.experiment import Experiment
 from rlnotes.studies.kikuma.measures import chances_of_rank
 from rlnotes.studies.kikuma.readings import OPEN, arguments_for
 from rlnotes.studies.kikuma.trials import TRAINING_BATTLES, Trials
@@ -34,7 +33,7 @@ def screen(reading: Point, seeds: Sequence[int] = SEEDS) -> dict[str, Any]:
     kinds, k = study._claims["kinds"], study.best_of
     won, gain = [], []  # for each party and seed: the win rate, and the reward above the script's
     for number, party in enumerate(study._parties()):
-        experiment = Experiment(spec_of(study._with_party(party)), study.learner)
+        experiment = Experiment(study._with_party(party), study.learner)
         script = experiment.test("aggressive", 1000 if number == 0 else TEST_BATTLES, seeds[0])
         runs = [experiment.train(TRAINING_BATTLES, seed) for seed in seeds]
         tests = [experiment.test(r.policy, TEST_BATTLES, r.seed, study.test_epsilon) for r in runs]
@@ -88,7 +87,7 @@ def screened(readings: Iterable[Point], seeds: Sequence[int], progress: bool) ->
 def baselines_under(values: Point) -> dict[str, Any]:
     """A row of `scripts`."""
     named = dict(zip(_OF_SCRIPTS, values, strict=True))
-    experiment = Experiment(spec_of(Battle(**named)))
+    experiment = Experiment(Battle(**named))
     script, random = (experiment.test(name, 500, SEEDS[0]) for name in ("aggressive", "random"))
     return named | {
         "aggressive": script["won"],

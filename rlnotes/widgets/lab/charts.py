@@ -1,25 +1,23 @@
 """The lab's charts, in Vega-Lite. Each is a `spec` and its `rows`. A row's `tip` shows on hover,
 and its `do` is what a click does."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from rlnotes.stats import Estimate
-from rlnotes.widgets.lab.config import SEEDS
-from rlnotes.widgets.lab.controls import Control, own_control
+from rlnotes.widgets.lab.config import SEEDS, Measure
 from rlnotes.widgets.lab.diagnosis import EARNER, WINNER, Diagnosis
-from rlnotes.widgets.lab.sweeps import SweepResult
-from rlnotes.widgets.lab.trial import Trial, curve_edges, terms_in
+from rlnotes.widgets.lab.trial import Trial, curve_edges, means_in
 
 Chart = dict[str, Any]
 _Json = dict[str, object]
 BLUE, ORANGE, GREEN, PINK, SKY, RED, GREY = (
     "#1f86c9", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8a8a8a",
 )  # fmt: skip
-_COLOURS = {WINNER: GREEN, EARNER: ORANGE, "aggressive": RED, "cautious": PINK, "random": GREY}
-_MOVE_COLOURS = ["#c9c9c9", SKY, ORANGE, "#5fc9a8", "#e3a3c8", "#f0e442"]
+_COLOURS = {WINNER: GREEN, EARNER: ORANGE, "random": GREY}
+_SCRIPT_COLOURS = RED, PINK, SKY
 _MOST_TERMS = 6
 _INK = {"labelColor": "currentColor", "titleColor": "currentColor", "labelFontSize": 11}
 CONFIG = {
@@ -30,113 +28,115 @@ CONFIG = {
     "axisY": {"domain": False, "ticks": False, "labelPadding": 6, "labelLimit": 190},
     "text": {"color": "currentColor", "fontSize": 11},
 }
-_PAINT = {"color": {"field": "colour", "type": "nominal", "scale": None}}
+PAINT = {"color": {"field": "colour", "type": "nominal", "scale": None}}
 
 
-def _number(field: str, title: str | None = None, **more: object) -> _Json:
+def number(field: str, title: str | None = None, **more: object) -> _Json:
     return {"field": field, "type": "quantitative", "title": title, **more}
 
 
-def _share(field: str, title: str | None = None) -> _Json:
-    return _number(field, title, scale={"domain": [0, 1]}, axis={"format": "%", "tickCount": 4})
+def share_axis(field: str, title: str | None = None) -> _Json:
+    return number(field, title, scale={"domain": [0, 1]}, axis={"format": "%", "tickCount": 4})
 
 
-def _name(field: str, **more: object) -> _Json:
+def _score_axis(measure: Measure, field: str, title: str | None = None) -> _Json:
+    return (
+        share_axis(field, title) if measure.is_win else number(field, title, axis={"tickCount": 4})
+    )
+
+
+def nominal(field: str, **more: object) -> _Json:
     return {"field": field, "type": "nominal", "title": None, "sort": {"field": "place"}, **more}
 
 
-def _layer(kind: str, mark: _Json, **encoding: object) -> _Json:
+def layer(kind: str, mark: _Json, **encoding: object) -> _Json:
     only = [{"filter": {"field": "kind", "equal": kind}}]
     return {"transform": only, "mark": mark, "encoding": encoding}
 
 
-def _chart(rows: list[dict[str, Any]], *layers: _Json, **encoding: object) -> Chart:
+def chart(rows: list[dict[str, Any]], *layers: _Json, **encoding: object) -> Chart:
     fitted = {"autosize": {"type": "fit", "contains": "padding"}, "padding": 3, "config": CONFIG}
     spec = {"data": {"name": "rows"}, "layer": layers, "encoding": encoding, **fitted}
     return {"spec": spec, "rows": rows}
 
 
-def _dots(rows: list[dict[str, Any]], title: str) -> Chart:
-    """A line for each `who`, with dots, a bar at their mean, and its figure at the right."""
-    spread = _number("shift", scale={"domain": [-0.45, 1.45]})
-    dot = {"type": "circle", "opacity": 0.7, "cursor": "pointer"}
+def dots(rows: list[dict[str, Any]], measure: Measure) -> Chart:
+    """A line for each `who`, with its name, dots, a bar at their mean, and its figure."""
+    title = f"{measure.noun}: a dot for each seed, and their mean with its 95% interval"
+    spread, size = number("shift", scale={"domain": [-0.45, 1.45]}), number("size", scale=None)
     middle = {"yOffset": {"datum": 0.5, "type": "quantitative"}}
+    score, low = (_score_axis(measure, field, title) for field in ("score", "low"))
+    dot = {"type": "circle", "opacity": 0.7}
     bar = {"type": "rule", "color": "currentColor", "strokeWidth": 2}
+    diamond = {"type": "point", "shape": "diamond", "filled": True, "opacity": 1, "size": 60}
     figure = {"type": "text", "align": "left", "dx": 10, "fontWeight": "bold"}
-    return _chart(
+    name = {"type": "text", "align": "right", "dx": -10, "limit": 190}
+    return chart(
         rows,
-        _layer(
-            "dot",
-            dot,
-            x=_share("won", title),
-            yOffset=spread,
-            size=_number("size", scale=None),
-            **_PAINT,
-        ),
-        _layer("mean", bar, x=_share("low", title), x2={"field": "high"}, **middle),
-        _layer(
-            "mean",
-            {
-                "type": "point",
-                "shape": "diamond",
-                "filled": True,
-                "opacity": 1,
-                "size": 60,
-                "color": "currentColor",
-            },
-            x=_share("won", title),
-            **middle,
-        ),
-        _layer("figure", figure, x={"value": "width"}, text={"field": "text"}, **middle),
-        y=_name("who", axis={"grid": False}),
+        layer("dot", dot, x=score, yOffset=spread, size=size, **PAINT),
+        # The style sheet lets clicks pass through these two, by their names.
+        layer("mean", bar, x=low, x2={"field": "high"}, **middle) | {"name": "interval"},
+        layer("mean", diamond | {"color": "currentColor"}, x=score, **middle) | {"name": "mean"},
+        layer("figure", figure, x={"value": "width"}, text={"field": "text"}, **middle),
+        # An axis's own labels cannot be clicked.
+        layer("figure", name, x={"value": 0}, text={"field": "who"}, **middle),
+        y=nominal("who", axis=None),
     )
 
 
-def _line_of(
+def line_of(
+    measure: Measure,
     who: str,
     place: int,
     colour: str,
-    rates: Sequence[float],
-    clicks: Sequence[Any],
-    wins: Estimate | None = None,
+    scores: Sequence[float],
+    mean: Estimate | None = None,
 ) -> list[dict[str, Any]]:
-    """The rows for one line of `_dots`. With several rates, `wins` is their mean's estimate."""
-    line, several = {"who": who, "place": place}, len(rates) > 1
-    rows = [line | {"kind": "figure", "text": f"{np.mean(rates):.0%}" if len(rates) else "..."}]
-    for seed, (won, click) in enumerate(zip(rates, clicks, strict=False)):
-        name = f"{who}, seed {seed}," if several else who
-        hint = {"watch": " Click to watch.", "party": " Click to take this party."}
-        dot = {"kind": "dot", "won": won, "colour": colour, "size": 70 if several else 130}
+    """The rows for one line of `dots`: first its dots, and then the rest."""
+    rows: list[dict[str, Any]] = []
+    several = len(scores) > 1
+    for seed, score in enumerate(scores):
+        dot = {"kind": "dot", "score": score, "colour": colour, "size": 70 if several else 130}
         # Times 7 scatters the seeds over the line's height, so that equal dots do not hide.
-        dot |= {"shift": seed * 7 % SEEDS / SEEDS if several else 0.5, "do": click}
+        dot["shift"] = seed * 7 % SEEDS / SEEDS if several else 0.5
         rows.append(
-            line | dot | {"tip": f"{name} wins {won:.1%}.{hint[click[0]] if click else ''}"}
+            dot | {"tip": f"{f'{who}, seed {seed},' if several else who} {measure.of(score)}."}
         )
-    if wins:
-        rows.append(line | {"kind": "mean", "won": wins.value, "low": wins.low, "high": wins.high})
-    return rows
+    rows.append(
+        {"kind": "figure", "text": measure.figure(float(np.mean(scores))) if scores else "..."}
+    )
+    if mean:
+        rows.append({"kind": "mean", "score": mean.value, "low": mean.low, "high": mean.high})
+    return [row | {"who": who, "place": place} for row in rows]
 
 
-def win_dots(now: Trial, before: Trial | None, then: str, found: Diagnosis | None) -> Chart:
-    seeds = [["watch", seed] for seed in range(SEEDS)]
-    rows = _line_of("learner", 0, BLUE, now.results.won.tolist(), seeds, now.wins)
+def colour_of(trial: Trial, player: str) -> str:
+    if player in _COLOURS:
+        return _COLOURS[player]
+    return _SCRIPT_COLOURS[list(trial.scripts.index).index(player) % len(_SCRIPT_COLOURS)]
+
+
+def score_dots(
+    now: Trial, before: Trial | None, then: str, found: Diagnosis | None, can_watch: bool
+) -> Chart:
+    def watchable(line: list[dict[str, Any]], players: Sequence[object]) -> list[dict[str, Any]]:
+        for row, player in zip(line, players if can_watch else (), strict=False):
+            if row["kind"] == "dot":
+                row |= {"do": ["watch", player], "tip": f"{row['tip']} Click to watch."}
+        return line
+
+    measure = now.config.measure
+    rows = watchable(
+        line_of(measure, "learner", 0, BLUE, now.scores.tolist(), now.score), range(SEEDS)
+    )
     if before:
-        rows += _line_of(then, 1, GREY, before.results.won.tolist(), [None] * SEEDS, before.wins)
-    rates = now.scripts.won.to_dict() | (found.results.won.to_dict() if found else {})
-    for place, (name, colour) in enumerate(_COLOURS.items(), 2):
-        rows += _line_of(
-            name, place, colour, [rates[name]] if name in rates else [], [["watch", name]]
-        )
-    return _dots(rows, "win rate: a dot for each seed, and their mean with its 95% interval")
-
-
-def party_dots(found: Mapping[tuple[str, ...], SweepResult | None], now: Sequence[str]) -> Chart:
-    rows = []
-    for place, (party, result) in enumerate(found.items()):
-        who, colour = ", ".join(party), BLUE if party == tuple(now) else GREY
-        rates, wins = (result.seeds, result.wins) if result else ([], None)
-        rows += _line_of(who, place, colour, rates, [["party", *party]] * SEEDS, wins)
-    return _dots(rows, "win rate: a dot for each seed, and their mean with its 95% interval")
+        rows += line_of(measure, then, 1, GREY, before.scores.tolist(), before.score)
+    scores = now.script_scores.to_dict() | (found.scores if found else {})
+    for place, name in enumerate([WINNER, EARNER, *now.scripts.index], 2):
+        known = [scores[name]] if name in scores else []
+        who = measure.best if name == WINNER else name
+        rows += watchable(line_of(measure, who, place, colour_of(now, name), known), [name])
+    return dots(rows, measure)
 
 
 def curves(now: Trial, before: Trial | None) -> Chart:
@@ -146,88 +146,54 @@ def curves(now: Trial, before: Trial | None) -> Chart:
             low, high = np.quantile(trial.curves, [0.1, 0.9], axis=0)
             points = curve_edges(trial.config.episodes)[1:].tolist(), trial.curves.mean(axis=0)
             rows += [
-                {"kind": kind, "colour": colour, "battle": x, "won": y, "low": a, "high": b}
+                {"kind": kind, "colour": colour, "episode": x, "score": y, "low": a, "high": b}
                 for x, y, a, b in zip(*points, low, high, strict=True)
             ]
-    wins = _share("won")
-    return _chart(
+    score, low = (_score_axis(now.config.measure, field) for field in ("score", "low"))
+    band = {"type": "area", "opacity": 0.2, "color": BLUE}
+    return chart(
         rows,
-        _layer(
-            "now",
-            {"type": "area", "opacity": 0.2, "color": BLUE},
-            y=_share("low"),
-            y2={"field": "high"},
-        ),
-        _layer("before", {"type": "line", "color": GREY, "strokeDash": [4, 3]}, y=wins),
-        _layer("now", {"type": "line", "color": BLUE, "strokeWidth": 2.5}, y=wins),
-        x=_number("battle", "training battle", axis={"tickCount": 4, "labelSeparation": 8}),
+        layer("now", band, y=low, y2={"field": "high"}),
+        layer("before", {"type": "line", "color": GREY, "strokeDash": [4, 3]}, y=score),
+        layer("now", {"type": "line", "color": BLUE, "strokeWidth": 2.5}, y=score),
+        x=number("episode", "training episode", axis={"tickCount": 4, "labelSeparation": 8}),
     )
 
 
-def sources(now: Trial, found: Diagnosis | None, controls: Mapping[str, Control]) -> Chart:
-    """What the learner is paid for, beside the best earner, or the better script until then."""
-    other = EARNER if found else str(now.scripts.won.idxmax())
-    theirs = (found.results if found else now.scripts).loc[other].to_dict()
-    words = {f"reward_{name}": control.words for name, control in controls.items()}
-    words |= {"reward_skills": "Skills", "reward_own": own_control(now.config)}
-    size = {t: max(abs(now.means[t]), abs(theirs[t])) for t in terms_in(now.results)}
+def rival_of(now: Trial, found: Diagnosis | None) -> tuple[str, str]:
+    """The name and colour of the best earner, or until it is known those of the best script."""
+    name = EARNER if found else str(now.script_scores.idxmax())
+    return name, colour_of(now, name)
+
+
+def sources(now: Trial, found: Diagnosis | None) -> Chart:
+    """What the learner is paid for, beside its rival."""
+    config, (other, colour) = now.config, rival_of(now, found)
+    ours = config.paid(now.means)
+    theirs = config.paid(found.results[other] if found else means_in(now.scripts.loc[[other]]))
+    size = {term: max(abs(ours[term]), abs(theirs[term])) for term in ours}
     terms = [term for term in sorted(size, key=lambda t: -size[t]) if size[term]]
-    groups = {words[term]: [term] for term in terms[:_MOST_TERMS]}
-    groups |= {"The rest": terms[_MOST_TERMS:]} if terms[_MOST_TERMS:] else {}
+    shown = terms if len(terms) <= _MOST_TERMS else terms[: _MOST_TERMS - 1]
+    groups = {config.controls[term].words: [term] for term in shown}
+    groups |= {"The rest": terms[len(shown) :]} if shown != terms else {}
     rows = []
     for place, (name, group) in enumerate(groups.items()):
-        for who, means in (("learner", now.means), (other, theirs)):
-            paid = float(sum(means[term] for term in group))
+        for who, pay, paint in (("learner", ours, BLUE), (other, theirs, colour)):
+            paid = float(sum(pay[term] for term in group))
             row = {"kind": "bar", "term": name, "place": place, "paid": paid}
-            row |= {"second": who != "learner", "colour": _COLOURS.get(who, BLUE)}
-            rows.append(row | {"tip": f"{name}: {who} gets {paid:,.1f} a battle."})
-    paid_axis = _number("paid", "reward a battle", axis={"tickCount": 3})
-    pairs = {"y": _name("term"), "yOffset": {"field": "second"}}
-    return _chart(rows, _layer("bar", {"type": "bar"}, x=paid_axis, **pairs, **_PAINT))
-
-
-def moves(now: Trial, before: Trial | None, then: str) -> Chart:
-    """How each hero spends its turns."""
-    rows: list[dict[str, Any]] = []
-    for place, hero in enumerate(now.config.battle.setup.names[:-1]):
-        for trial, who in ((now, hero), (before, f"{hero}, {then}")):
-            means = trial.means if trial else {}
-            lead = f"{hero}: "
-            counts = {k.removeprefix(lead): n for k, n in means.items() if k.startswith(lead)}
-            total, left = sum(counts.values()) or 1, 0.0
-            for number, (move, count) in enumerate(counts.items()):
-                share, is_waste = count / total, number == len(counts) - 1
-                row = {"kind": "bar", "who": who, "place": 2 * place + (trial is before)}
-                row |= {"left": left, "right": left + share, "middle": left + share / 2}
-                row["colour"] = (
-                    "#f08a5d" if is_waste else _MOVE_COLOURS[number % len(_MOVE_COLOURS)]
-                )
-                row["text"] = move if len(move) + 1 < 64 * share else ""
-                row["tip"] = f"{who}: {move}, {count:.1f} times a battle ({share:.0%})."
-                rows.append(row | {"opacity": 1 if trial is now else 0.5})
-                left += share
-    title = "share of its turns"
-    span = {"x": _share("left", title), "x2": {"field": "right"}}
-    return _chart(
-        rows,
-        _layer("bar", {"type": "bar", "color": "white"}, **span),  # so that faded is pale, not dark
-        _layer("bar", {"type": "bar"}, opacity=_number("opacity", scale=None), **span, **_PAINT),
-        _layer(
-            "bar",
-            {"type": "text", "color": "#111"},
-            x=_share("middle", title),
-            text={"field": "text"},
-        ),
-        y=_name("who"),
-    )
+            row |= {"second": who != "learner", "colour": paint}
+            rows.append(row | {"tip": f"{name}: {who} gets {paid:,.1f} in an episode."})
+    paid_axis = number("paid", "reward in an episode", axis={"tickCount": 3})
+    pairs = {"y": nominal("term"), "yOffset": {"field": "second"}}
+    return chart(rows, layer("bar", {"type": "bar"}, x=paid_axis, **pairs, **PAINT))
 
 
 def together(title: str, lines: Sequence[str], charts: Sequence[tuple[str, Chart]]) -> Chart:
-    """Four charts under a heading, as one that holds its data."""
+    """Charts under a heading, as one that holds its data."""
     parts = [
-        {key: chart["spec"][key] for key in ("layer", "encoding")}
-        | {"data": {"values": chart["rows"]}, "title": name, "width": 330, "height": 170}
-        for name, chart in charts
+        {key: part["spec"][key] for key in ("layer", "encoding")}
+        | {"data": {"values": part["rows"]}, "title": name, "width": 330, "height": 170}
+        for name, part in charts
     ]
     heading = {"text": title, "subtitle": list(lines), "fontSize": 22, "offset": 14}
     config = CONFIG | {"background": "white", "title": {"anchor": "start"}}

@@ -1,174 +1,219 @@
-"""Everything that the lab can set, as a file and as Python."""
+"""Everything that the lab can set, for any game. A game with settings of its own subclasses it."""
 
 import dataclasses
-import json
-from collections.abc import Callable, Mapping
+import functools
+import math
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
-from rlnotes._util.validation import (
-    Amount,
-    InputError,
-    Settings,
-    Share,
-    check,
-    unknown,
-    whole,
-)
-from rlnotes._util.versions import read_document
+from rlnotes._util.progress import Progress, watched
+from rlnotes._util.validation import InputError, Share, check, unknown, whole
 from rlnotes.envs import spec_of
-from rlnotes.envs.wrappers import CustomWrapper
-from rlnotes.learning.game import Spec, Step
-from rlnotes.learning.learners import (
-    Decay,
-    DoubleQLearning,
-    ExpectedSarsa,
-    Learner,
-    PerVisit,
-    QLearning,
-    Sarsa,
-)
+from rlnotes.envs.custom import Customised
+from rlnotes.envs.terms import BASE
+from rlnotes.experiment import Experiment, Means
+from rlnotes.learning.learners import Learner
+from rlnotes.learning.policy import Policy
 from rlnotes.learning.training import MAX_BYTES, bytes_for
-from rlnotes.rpg import Battle
+from rlnotes.widgets.lab.controls import Control, controls_in, in_words
+from rlnotes.widgets.lab.learner_settings import changed_learner, check_learner, learner_values
 
-FORMAT, FORMAT_VERSION = "rlnotes reward lab", 3
-SEEDS, TEST_BATTLES = 20, 200
-MAX_BATTLES = 20_000
-RULES: dict[str, type[Learner]] = {
-    rule.__name__: rule for rule in (QLearning, Sarsa, ExpectedSarsa, DoubleQLearning)
-}
-_KINDS: dict[str, type] = {"Decay": Decay, "PerVisit": PerVisit}
+SEEDS, TEST_EPISODES = 20, 200
+OTHER_SEED = 1000  # from here on, seeds serve to choose and never to report
+MAX_EPISODES = 20_000
+LEARNER_CONTROLS = controls_in("lab-controls.toml")
+Changes = dict[str, Any]  # new values, by their controls' names
+Stop = Callable[..., None]  # is called now and then, and raises `Stopped` to end the work
 
 
-@dataclass(frozen=True)
-class OwnReward:
-    """A user's function of a `Step`. Its result times `weight` is added to the reward."""
+class Measure(NamedTuple):
+    """What the lab judges a player by."""
 
-    function: Callable[[Step], float]
-    weight: float = 1.0
-
-    def __post_init__(self) -> None:
-        if not callable(self.function):
-            raise TypeError(f"reward must be a function of a step, not {self.function!r}.")
-        object.__setattr__(self, "weight", check(self.name, self.weight, Amount))
+    column: str
+    verb: str
+    noun: str
+    best: str  # the player who plays only for it
 
     @property
-    def name(self) -> str:
-        name = getattr(self.function, "__name__", "")
-        return name if name.isidentifier() else "own"
+    def is_win(self) -> bool:
+        return self.column == "won"
+
+    def figure(self, value: float) -> str:
+        if self.is_win:
+            return f"{value:.0%}"
+        decimals = min(max(0, 2 - math.floor(math.log10(abs(value) or 100))), 6)
+        return f"{value:z,.{decimals}f}"
+
+    def of(self, value: float) -> str:
+        """Such as "wins 97%"."""
+        return f"{self.verb} {self.figure(value)}"
+
+
+WINS = Measure("won", "wins", "win rate", "best winner")
+SCORE = Measure("score", "scores", "score", "best scorer")
 
 
 @dataclass(frozen=True)
 class Config:
     """All the settings of one try."""
 
-    battle: Battle
+    game: Customised
     learner: Learner
     episodes: int = 1000
     test_epsilon: float = 0.0
-    own_reward: OwnReward | None = None
+    added: str = ""  # the term that the lab's own argument `reward` added to the game, if any
+
+    # What code can set as a whole, though no one control does.
+    WHOLE: ClassVar[tuple[str, ...]] = "learner", "epsilon", "rewards"
+    # How `strong_player` finds a player, for the sentence under the verdict.
+    METHOD: ClassVar = "the best of the players at hand"
+    SEARCHES: ClassVar = False  # whether those players are far stronger than the learner
 
     def __post_init__(self) -> None:
-        if not (isinstance(self.battle, Battle) and isinstance(self.learner, Learner)):
-            raise TypeError("The lab takes a Battle(...) and a learner such as QLearning(...).")
-        alpha, epsilon = self.learner.alpha, self.learner.epsilon
-        if not (isinstance(alpha, float | PerVisit) and isinstance(epsilon, float | Decay)):
-            raise InputError(
-                "In the lab, alpha is a number or PerVisit, and epsilon is a number or Decay."
-            )
-        kinds = {"episodes": Annotated[int, whole(1, MAX_BATTLES)], "test_epsilon": Share}
+        check_learner(self.learner)
+        kinds = {"episodes": Annotated[int, whole(1, MAX_EPISODES)], "test_epsilon": Share}
         for name, kind in kinds.items():
             object.__setattr__(self, name, check(name, getattr(self, name), kind))
-        if (size := bytes_for(self.spec(), self.episodes, SEEDS)) > MAX_BYTES:
+        if (size := bytes_for(spec_of(self.game), self.episodes, SEEDS)) > MAX_BYTES:
             raise InputError(
                 f"The tables of {SEEDS} agents would take {size / 1e9:,.0f} GB, and the limit is "
-                f"{MAX_BYTES / 1e9:.0f} GB. Let the agent see less, or choose hero by hero."
+                f"{MAX_BYTES / 1e9:.0f} GB. Let the agent see less, or give it fewer actions."
             )
 
-    def spec(self) -> Spec:
-        """The game to train on. The weight of a user's reward is data, so it never recompiles."""
-        spec, own = spec_of(self.battle), self.own_reward
-        if own and own.weight:
-            return CustomWrapper(base=spec, reward=own.function, weight=own.weight).spec()
-        return spec
+    def __hash__(self) -> int:
+        return hash(tuple(self.values.values()))
 
-    def as_json(self) -> bytes:
-        def plain(value: object) -> object:
-            if not isinstance(value, Settings):
-                return value
-            kind = type(value).__name__
-            names = [field.name for field in dataclasses.fields(value) if field.init]
-            fields = {name: plain(getattr(value, name)) for name in names}
-            return {"kind": kind} | fields if kind in RULES | _KINDS else fields
+    @property
+    def measure(self) -> Measure:
+        return SCORE if self.game.score else WINS
 
-        parts = {name: plain(value) for name, value in vars(self).items() if name != "own_reward"}
-        document = {"format": FORMAT, "format_version": 2} | parts  # which older releases open too
-        if (own := self.own_reward) and own.weight:
-            document["format_version"] = FORMAT_VERSION
-            document["own_reward"] = {"name": own.name, "weight": own.weight}
-        return (json.dumps(document, indent=2, ensure_ascii=False) + "\n").encode()
+    @functools.cached_property
+    def weights(self) -> dict[str, float]:
+        return self.game.weights
 
-    @classmethod
-    def from_parts(cls, parts: dict[str, Any], own: OwnReward | None = None) -> Self:
-        """Settings from a file's entries. A file holds no code, so a
-        user's reward must be at hand already, as `own`."""
+    @functools.cached_property
+    def values(self) -> dict[str, Any]:
+        """What each control shows, by its name."""
+        rest = {"episodes": self.episodes, "test_epsilon": self.test_epsilon}
+        return self.weights | self.game_values() | learner_values(self.learner) | rest
 
-        def built(value: object, kinds: Mapping[str, type]) -> object:
-            if not isinstance(value, dict):
-                return value
-            fields = dict(value)
-            kind = str(fields.pop("kind", next(iter(kinds))))
-            if kind not in kinds:
-                raise InputError(unknown("kind", kind, kinds))
-            return kinds[kind](**{name: built(v, _KINDS) for name, v in fields.items()})
+    def game_values(self) -> dict[str, Any]:
+        return {}
 
-        for name in parts:
-            if name not in cls.__dataclass_fields__:
-                raise InputError(unknown("entry", name, cls.__dataclass_fields__))
-        battle = parts.get("battle", {})
-        if isinstance(battle, dict):
-            settings: Any = {"without_mp": "lose_turn"} | battle  # as in the study
-            battle = Battle(**settings)
-            if battle.spread == battle.setup.roster.settings.spread:  # format 1 always gives it
-                battle = battle.replace(spread=None)
-        made: dict[str, Any] = {"battle": battle, "learner": built(parts.get("learner", {}), RULES)}
-        saved = parts.get("own_reward", {"name": own and own.name, "weight": 0})
-        if not isinstance(saved, dict) or saved.keys() != {"name", "weight"}:
-            raise InputError("own_reward must hold a name and a weight.")
-        if saved["name"] != (own and own.name):
-            raise InputError(
-                f"these settings use the reward function {saved['name']}. Define it, and open the "
-                f"lab with reward_lab(reward={saved['name']})."
+    @functools.cached_property
+    def controls(self) -> dict[str, Control]:
+        own, controls, table = self.game_controls(), {}, spec_of(self.game).table
+        for term in (term for term in self.weights if term not in own):
+            means = "the game's own reward" if term == BASE else "what your function returns"
+            idle = "always 0" if table and not table.terms[term].any() else ""
+            slider = -10, 10, 0.1
+            controls[term] = Control(
+                term, "Rewards", term, f"Multiplies {means}.", slider, idle=idle
             )
-        made["own_reward"] = own and OwnReward(own.function, saved["weight"])
-        return cls(**parts | made)
+        return controls | own | LEARNER_CONTROLS
 
-    @classmethod
-    def read(cls, path: Path, own: OwnReward | None = None) -> Self:
-        formats = {FORMAT: FORMAT_VERSION}
-        _, document, _ = read_document(path, formats, "settings saved by the reward lab")
-        try:
-            return cls.from_parts(document, own)
-        except (ValueError, TypeError) as error:
-            raise InputError(f"In {path.name}: {error}") from None
+    def game_controls(self) -> dict[str, Control]:
+        return {}
 
-    def as_python(self) -> str:
-        """A program that gives the lab's numbers."""
-        used = f"{self.battle!r} {self.learner!r}"
-        ours = [name for name in sorted(RULES | _KINDS) if f" {name}(" in used.replace("=", " ")]
-        exploring = f", epsilon={self.test_epsilon!r}" if self.test_epsilon else ""
-        own, paying = self.own_reward, ""
-        if own and own.weight:
-            ours.append("customise")
-            total = f"step.reward + {own.weight!r} * {own.name}(step)"
-            paying = f"battle = customise(battle, reward=lambda step: {total})\n"
-        return (
-            f"from rlnotes import {', '.join(ours)}, evaluate_many, train_many\n"
-            f"from rlnotes.rpg import Battle{', Rewards' if 'Rewards(' in used else ''}\n\n"
-            f"battle = {self.battle!r}\n{paying}"
-            f"learner = {self.learner!r}\n"
-            f"runs = train_many(battle, learner, episodes={self.episodes}, seeds=range({SEEDS}))\n"
-            f"results = evaluate_many(battle, runs, episodes={TEST_BATTLES}{exploring})\n"
-            f"print(results.mean())\n"
-        )
+    @property
+    def live_terms(self) -> list[str]:
+        """The terms that something in this game may earn."""
+        return [term for term in self.weights if not self.controls[term].idle]
+
+    def paid(self, means: Means) -> dict[str, float]:
+        """What each term paid a player, from the columns of its results."""
+        return {term: means[f"reward_{term}"] for term in self.weights}
+
+    def changed(self, changes: Mapping[str, Any]) -> Self:
+        """The settings with these changes. Every one that is not named stays exactly as it is."""
+        known = [*self.values, *self.WHOLE]
+        for name in changes:
+            if name not in known:
+                raise TypeError(unknown("setting of the lab", name, known))
+        learner = changed_learner(self.learner, changes)
+        rest = {name: changes[name] for name in ("episodes", "test_epsilon") if name in changes}
+        game = self.changed_game(changes, learner)
+        return dataclasses.replace(self, game=game, learner=learner, **rest)
+
+    def changed_game(self, changes: Mapping[str, Any], learner: Learner) -> Customised:
+        named = {term: changes[term] for term in self.game.weights if term in changes}
+        return self.game.with_rewards(numbers_in(changes, "rewards") | named)
+
+    def difference(self, old: Self) -> list[str]:
+        """What differs from older settings, such as ["buff 50 to 0", "priest moved first"]."""
+        was, now = old.values, self.values
+        names = (name for name in now if name in was and now[name] != was[name])
+        return [words for name in names for words in self.in_words(name, was[name], now[name])]
+
+    def in_words(self, name: str, before: Any, after: Any) -> list[str]:
+        return [f"{name} {in_words(before)} to {in_words(after)}"]
+
+    def remedies(self, is_too_hard: bool) -> list[Changes]:
+        """Changes to the game that are worth a try, apart from its weights."""
+        return []
+
+    # Strong players, where the game cannot be solved
+
+    @property
+    def steps_by_round(self) -> bool:
+        """Whether the learner's step is a round, though a script's may be shorter."""
+        return False
+
+    @property
+    def player_key(self) -> object:
+        """Strong players can be used again under all settings that have the same key."""
+        return None
+
+    def strong_player(
+        self,
+        stop: Stop,
+        known: Sequence[object] = (),
+        learned: Sequence[Policy] = (),
+        brief: bool = False,
+    ) -> object:
+        """A player who earns much of this reward. It may start from `known` or `learned` ones."""
+        episodes = self.episodes if brief else min(5 * self.episodes, MAX_EPISODES)
+        with watched(stop), Progress() as bar:
+            return Experiment(self.game, self.learner, bar=bar).train(episodes, OTHER_SEED).policy
+
+    def strong_winner(self, stop: Stop) -> object:
+        """A player who plays only for the score. Without one, that is the game's own reward."""
+        if not self.game.score:
+            return self.paying_only({BASE: 1.0} if BASE in self.weights else {}).strong_player(stop)
+        unpaid = self.paying_only({})
+        game = dataclasses.replace(unpaid.game, score_weight=1.0)
+        return dataclasses.replace(unpaid, game=game).strong_player(stop)
+
+    def paying_only(self, weights: Mapping[str, float]) -> Self:
+        return self.changed(dict.fromkeys(self.weights, 0.0) | dict(weights))
+
+    # As a file and as a program. files.py does the rest
+
+    def game_entries(self) -> dict[str, object]:
+        """What a file holds of the game."""
+        return {"game": spec_of(self.game).name, "weights": self.weights}
+
+    def game_from(self, entries: dict[str, Any]) -> Customised:
+        """The game with a file's settings. It takes the entries that it uses."""
+        name = spec_of(self.game).name
+        if (saved := "a battle" if "battle" in entries else entries.pop("game", name)) != name:
+            raise InputError(f"these settings are for {saved}, but this lab is on {name}.")
+        return self.game
+
+    def game_as_python(self) -> tuple[str, list[str]]:
+        """The name of the variable that holds the game, and the lines that make it."""
+        terms = f", terms={{{self.added!r}: {self.added}}}" if self.added else ""
+        return "tuned", [
+            "# `game` is the one that the lab was opened on.",
+            f"tuned = customise(game{terms}).with_rewards({self.weights!r})",
+        ]
+
+
+def numbers_in(changes: Mapping[str, Any], name: str) -> dict[str, Any]:
+    """The dict of weights that was given under a name, which may be a dataclass of them."""
+    given = changes.get(name) or {}
+    given = vars(given) if dataclasses.is_dataclass(given) else given
+    if not isinstance(given, Mapping):
+        raise TypeError(f"{name} must be a dict of names and numbers, not {given!r}.")
+    return dict(given)

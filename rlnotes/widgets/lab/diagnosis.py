@@ -1,29 +1,24 @@
-"""Whether the reward, the learner or the fight is to blame, as the strong players show."""
+"""Whether the reward, the learner or the game is to blame, and which weights are safe."""
 
-import functools
-from collections.abc import Hashable, MutableMapping
+import threading
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-import pandas as pd
-
 from rlnotes._util.progress import Progress, watched
-from rlnotes.designer.rollouts import Goal
-from rlnotes.designer.rule_search import TURNS, RuleSearch
-from rlnotes.designer.rules import RuleBook
-from rlnotes.learning.training import evaluator, runs_compiled
-from rlnotes.rpg.experiment import Experiment
-from rlnotes.widgets.lab.config import Config
-from rlnotes.widgets.lab.controls import controls_of, own_control, skill_controls
-from rlnotes.widgets.lab.trial import Cancelled, Trial, amounts, frame_of, stopper, terms_in
+from rlnotes.designer.yardstick import Range, Yardstick
+from rlnotes.experiment import Experiment, Means
+from rlnotes.learning.policy import Policy
+from rlnotes.widgets.lab.config import TEST_EPISODES, Config, Stop
+from rlnotes.widgets.lab.trial import Trial, most_gained
+from rlnotes.widgets.lab.yardsticks import Yardsticks
 
 WINNER, EARNER = "best winner", "best earner"
 Blame = Literal["reward", "learner", "fight", ""]
-_BATTLES = 1000  # that test a strong player
-_HOPELESS = 0.5  # a fight is to blame if no player wins this often
-_NEAR = 0.1  # a learner is blameless within this of the best win rate
-_LOSING = 0.2  # a reward is to blame if its best earner falls this far short of it
-_AS_PYTHON = 100  # times fewer turns are searched, if a user's reward does not compile
+# A learner is blameless within these shares of a score that is the best, or the best that we found.
+_NEAR_EXACT, _NEAR_FOUND = 0.05, 0.1
+_TOO_HARD = 0.5  # a game is to blame if no searched player wins this often
+_HOPELESS = 0.005  # and nothing can be judged where no player wins this often
 
 
 @dataclass(frozen=True)
@@ -31,90 +26,115 @@ class Diagnosis:
     blame: Blame
     verdict: str
     evidence: str
-    control: str  # the one to change, if any
-    players: dict[str, RuleBook]
-    results: pd.DataFrame  # a row for each of those
+    yardstick: Yardstick
+    unsolved: str  # why the yardstick is not exact, or ""
+    results: dict[str, Means]  # of the best winner and the best earner
+
+    @property
+    def players(self) -> dict[str, object]:
+        return {WINNER: self.yardstick.winner, EARNER: self.yardstick.earner}
+
+    @property
+    def scores(self) -> dict[str, float]:
+        return {WINNER: self.yardstick.reference, EARNER: self.yardstick.earner_score}
 
 
-def diagnose(
-    trial: Trial, known: MutableMapping[Hashable, RuleBook], cancelled: Cancelled = None
-) -> Diagnosis:
-    """`known` caches the searches, which hold for every learner and state."""
-    config, stop_if_cancelled = trial.config, stopper(cancelled)
-    rules_only = config.battle.replace(sees=(), actions="each")
-    plain = functools.partial(Config, learner=type(config.learner)())
+class Analysis:
+    """What is known of one try. Each part is worked out once, by whichever thread first asks."""
 
-    def best(goal: Goal, game: Config, *rivals: RuleBook) -> RuleBook:
-        if (key := (goal, game.battle, game.own_reward)) not in known:
-            turns = TURNS if runs_compiled(evaluator(game.spec())) else TURNS / _AS_PYTHON
-            known[key] = RuleSearch(game.spec(), goal, 0, stop_if_cancelled).run(turns, rivals)
-        return known[key]
+    def __init__(self, trial: Trial, policies: Sequence[Policy], yardsticks: Yardsticks) -> None:
+        self.trial, self.policies, self._yardsticks = trial, policies, yardsticks
+        self._lock = threading.RLock()
+        self.diagnosis: Diagnosis | None = None
+        self.ranges: dict[str, Range | None] = {}
+        self._borrowed: dict[object, Yardstick] = {}
 
-    winner = best("win", plain(rules_only.replace(rewards={}, skill_rewards=None)))
-    earner = best("reward", plain(rules_only, own_reward=config.own_reward), winner)
-    players = {WINNER: winner, EARNER: earner}
-    with watched(stop_if_cancelled), Progress() as bar:
-        experiment = Experiment(config.spec(), details=True, bar=bar)
-        rows = [experiment.test(player, _BATTLES) for player in players.values()]
-    strong = frame_of(config, rows, pd.Index(list(players)))
-    return Diagnosis(*judge(trial, strong), players, strong)
+    def diagnose(self, stop: Stop) -> Diagnosis:
+        with self._lock:
+            if self.diagnosis is None:
+                config = self.trial.config
+                yardstick, unsolved = self._yardsticks.find(config, self.policies, stop)
+                with watched(stop), Progress() as bar:
+                    test = Experiment(config.game, details=True, bar=bar).test
+                    players = {WINNER: yardstick.winner, EARNER: yardstick.earner}
+                    results = {name: test(p, TEST_EPISODES) for name, p in players.items()}
+                judged = judge(self.trial, yardstick, not unsolved, results)
+                self.diagnosis = Diagnosis(*judged, yardstick, unsolved, results)
+            return self.diagnosis
+
+    def safe_range(self, term: str, stop: Stop) -> Range | None:
+        with self._lock:
+            if term not in self.ranges:
+                found = self.diagnose(stop)
+                is_done = not _nobody_wins(self.trial.config, found.yardstick, not found.unsolved)
+                self.ranges[term] = found.yardstick.safe_range(term, stop) if is_done else None
+            return self.ranges[term]
+
+    def is_safe(self, other: Config, stop: Stop) -> bool:
+        """Whether the best earner does the task under other settings."""
+        with self._lock:
+            found = self.diagnose(stop)
+            yardstick = found.yardstick
+            if (key := _setting(other)) != _setting(self.trial.config):
+                if key not in self._borrowed:
+                    self._borrowed[key] = self._yardsticks.borrowed(other, yardstick, stop)
+                yardstick = self._borrowed[key]
+            is_done = not _nobody_wins(other, yardstick, not found.unsolved)
+            return is_done and yardstick.is_safe(other.weights)
 
 
-def judge(trial: Trial, strong: pd.DataFrame) -> tuple[Blame, str, str, str]:
-    """The blame, the verdict in words, the evidence, and the control to change."""
-    everyone = pd.concat([strong, trial.scripts, trial.results], ignore_index=True)
-    most, ours = everyone.won.max(), trial.means
-    if most < _HOPELESS:
-        evidence = f"Even playing only to win, the best player that we found wins {most:.0%}."
-        return "fight", "The fight is to blame.", evidence, "boss_hp"
+def _setting(config: Config) -> object:
+    """All that a yardstick depends on, apart from the weights."""
+    rules = {name: value for name, value in config.game_values().items() if name != "sees"}
+    return config.learner.gamma, *rules.values()
 
-    richest = everyone.sort_values(["reward", "won"], ascending=[False, True]).iloc[0]
-    winner = everyone[everyone.won >= most - _NEAR].sort_values("reward").iloc[-1]
-    is_near = ours["won"] >= most - _NEAR
-    # A learner that falls short is not to blame if earning more would win it no more.
-    is_farm = richest.won < most - _LOSING or (not is_near and richest.won <= ours["won"])
-    evidence, control = "", ""
-    if is_farm:
-        control, gain = _most_gained(trial, richest, winner)
-        more, less = amounts(richest.reward, winner.reward)
-        evidence = (
-            f"Its best earner makes {more} and wins {richest.won:.0%}; a player who "
-            f"wins {winner.won:.0%} makes {less}. "
+
+def _nobody_wins(config: Config, yardstick: Yardstick, is_exact: bool) -> bool:
+    least = _TOO_HARD if config.SEARCHES and not is_exact else _HOPELESS
+    return config.measure.is_win and yardstick.best_score < least
+
+
+def judge(
+    trial: Trial, yardstick: Yardstick, is_exact: bool, results: dict[str, Means]
+) -> tuple[Blame, str, str]:
+    """The blame, the verdict in words, and the evidence."""
+    config, measure, best = trial.config, trial.config.measure, yardstick.best_score
+    earner, reference = measure.of(yardstick.earner_score), measure.figure(yardstick.reference)
+    if _nobody_wins(config, yardstick, is_exact):
+        if is_exact or config.SEARCHES:
+            who = "possible play" if is_exact else "player that we found"
+            verdict = f"The {'game' if is_exact else 'fight'} is to blame."
+            return "fight", verdict, f"Playing only to win, the best {who} {measure.of(best)}."
+        return (
+            "learner",
+            "The learner is to blame.",
+            "Until a player wins, no reward can be judged.",
         )
-        if gain > 0 and richest.reward > winner.reward:
-            words = controls_of(trial.config)[control].words
-            evidence += f'It gains most on "{words}".'
+
+    near_best = best - (_NEAR_EXACT if is_exact else _NEAR_FOUND) * abs(best)
+    is_near = trial.score.value >= near_best
+    if not yardstick.does_task(yardstick.earner_score):
+        evidence = f"Its best earner {earner}, where {reference} is possible."
+        term, gain = most_gained(config, results[EARNER], results[WINNER])
+        if gain > 0:
+            evidence += f' It gains most on "{config.controls[term].words}".'
         else:
-            evidence, control = f"{evidence}Winning pays nothing more.", "win"
+            evidence += " Doing the task pays it nothing more."
+        if is_near:
+            evidence += " This learner has not found that out."
+        return "reward", "The reward is to blame.", evidence
     if is_near:
-        if is_farm:
-            return "", "It plays well, but this reward could be farmed.", evidence, control
-        evidence = (
-            f"The best player that we found wins {most:.0%}, and the one who earns most wins "
-            f"{richest.won:.0%}."
+        most = "any play can" if is_exact else "any player that we found"
+        return (
+            "",
+            "Nothing is to blame.",
+            f"The best earner {earner}, and the learner does about as well as {most}.",
         )
-        return "", "Nothing is to blame.", evidence, ""
-    if is_farm:
-        return "reward", "The reward is to blame.", evidence, control
-    less, more = amounts(ours["reward"], richest.reward)
-    evidence = (
-        f"It earns {less}, but the best earner of these rewards makes "
-        f"{more} and wins {richest.won:.0%}. Let it see more, or train it longer."
-    )
-    return "learner", "The learner is to blame.", evidence, "episodes"
-
-
-def _most_gained(
-    trial: Trial, farmer: "pd.Series[float]", winner: "pd.Series[float]"
-) -> tuple[str, float]:
-    """The control through which the farmer gains most on the winner, and by how much."""
-    battle, lead = trial.config.battle, farmer - winner
-    gains = {term.removeprefix("reward_"): lead[term] for term in terms_in(trial.results)}
-    del gains["skills"]
-    if "own" in gains:
-        gains[own_control(trial.config)] = gains.pop("own")
-    for name, skill in skill_controls(battle).items():
-        uses = sum(lead[column] for column in lead.index if column.endswith(f": {skill}"))
-        gains[name] = uses * (battle.skill_rewards or {}).get(skill, 0)
-    control = max(gains, key=gains.__getitem__)
-    return control, float(gains[control])
+    evidence = f"The best earner of this reward {earner}"
+    if yardstick.reference < near_best:
+        evidence += (
+            f", but {measure.figure(best)} is possible. The discount hides that from any reward."
+        )
+    else:
+        evidence += ", and the learner does not find that play."
+    return "learner", "The learner is to blame.", evidence

@@ -1,86 +1,36 @@
 """The reward lab, as code drives it."""
 
-import math
 import os
-from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from rlnotes._util.validation import InputError, unknown
-from rlnotes.envs.checks import check_reward
-from rlnotes.envs.custom import customise
-from rlnotes.learning.game import Outcome, Step
-from rlnotes.learning.learners import Learner, QLearning
-from rlnotes.rpg import Battle, recommended
-from rlnotes.rpg.roster_sheets import load_roster
-from rlnotes.widgets.lab.changes import first_party, values_of
-from rlnotes.widgets.lab.config import Config, OwnReward
-from rlnotes.widgets.lab.controls import controls_of
+from rlnotes.designer.yardstick import Range
+from rlnotes.learning.learners import Learner
+from rlnotes.widgets.lab import files
+from rlnotes.widgets.lab.advice import advise
+from rlnotes.widgets.lab.config import Config
+from rlnotes.widgets.lab.diagnosis import Diagnosis
 from rlnotes.widgets.lab.screen import Screen
-from rlnotes.widgets.lab.sweeps import SweepResult, sweep
+from rlnotes.widgets.lab.session import C, never_stop
 
 
-def reward_lab(
-    battle: Battle | None = None,
-    learner: Learner | None = None,
-    *,
-    episodes: int = 1000,
-    roster: str | os.PathLike[str] | None = None,
-    reward: Callable[[Step], float] | None = None,
-) -> "RewardLab":
-    """Open the lab on a battle and a learner, or on the study's. Each change retrains 20 seeds.
-
-    roster: instead, open on what we recommend for this roster's first party and boss.
-    reward: a function of a `Step` that gives one more reward term, with a slider of its own. It is
-        added to the others, so one that adds `step.reward` itself is refused.
-    """
-    if roster is not None:
-        if battle is not None:
-            raise InputError("Give a battle or a roster. A Battle takes a roster of its own.")
-        sheets = load_roster(roster)
-        battle, usual = recommended(first_party(sheets), roster=sheets)
-        learner = learner or usual
-    battle, learner = Battle() if battle is None else battle, learner or QLearning()
-    own = None if reward is None else OwnReward(reward)
-    config = Config(battle, learner, episodes, own_reward=own)
-    if own and _includes_reward(own.function, battle):
-        raise InputError(
-            f"{own.name} includes step.reward, which the lab pays already, so it would be paid "
-            "twice. Return only the extra reward: take step.reward out of the sum."
-        )
-    return RewardLab(config)
-
-
-def _includes_reward(function: Callable[[Step], float], battle: Battle) -> bool:
-    """Whether a rise in `step.reward` raises the answer as much, all through a random battle."""
-    steps: list[Step] = []
-
-    def record(step: Step) -> float:
-        steps.append(step)
-        return 0
-
-    game, rng, rise = customise(battle, reward=record), np.random.default_rng(0), 1e6
-    game.reset(rng)
-    while game.outcome == Outcome.PLAYING:
-        game.step(rng.choice(game.legal_actions()), rng)
-
-    def paid(step: Step, more: float) -> float:
-        answer = function(step._replace(reward=step.reward + more))
-        return check_reward(answer, "The reward function")
-
-    return all(math.isclose(paid(s, 0) + rise, paid(s, rise), rel_tol=1e-3) for s in steps)
-
-
-class RewardLab(Screen):
+class RewardLab(Screen[C]):
     """What `reward_lab` returns. Its methods do from code what its controls do, and return once
     the result is there."""
 
     @property
-    def battle(self) -> Battle:
-        self._check_roster_files()
-        return self._config.battle
+    def game(self) -> Any:
+        """The game with the present settings, as `customise` gives it."""
+        self._refresh()
+        return self._config.game
+
+    @property
+    def battle(self) -> Any:
+        """The present `Battle`, without any terms of your own. On another game it is `game`."""
+        return self.game
 
     @property
     def learner(self) -> Learner:
@@ -93,52 +43,86 @@ class RewardLab(Screen):
 
     @property
     def history(self) -> pd.DataFrame:
-        """A row for each try: what changed, the win rate with its 95% interval, the mean reward
-        and length, and every setting."""
+        """A row for each try: what changed, the win rate or the score with its 95% interval, the
+        mean reward and length, and every setting."""
         self.wait()
-        rows = [
-            {"changed": one.changed}
-            | dict(zip(["won", "low", "high"], one.trial.wins, strict=True))
-            | {name: one.trial.means[name] for name in ("reward", "length")}
-            | values_of(one.trial.config)
-            for one in self._tries
-        ]
+        rows = []
+        for one in self._tries:
+            trial, config = one.trial, one.trial.config
+            row: dict[str, object] = {"changed": one.changed}
+            row |= dict(zip([config.measure.column, "low", "high"], trial.score, strict=True))
+            row |= {
+                name: trial.means[name]
+                for name in ("won", "reward", "length")
+                if name in trial.means and name not in row
+            }
+            rows.append(
+                row | {f"{n} weight" if n in row else n: v for n, v in config.values.items()}
+            )
         return pd.DataFrame(rows).rename_axis("try")
+
+    def _diagnosed(self) -> Diagnosis:
+        now = self._result()
+        found = self._analysis.diagnose(never_stop)
+        now.blame = found.blame
+        self._publish()
+        return found
 
     @property
     def diagnosis(self) -> str:
-        """What is to blame: "reward", "learner", "fight", or "" if the learner wins about as often
-        as a strong player. It takes a few seconds of search."""
+        """What is to blame: "reward", "learner", "fight" (the game itself), or "" if nothing is.
+        In a game that cannot be solved it takes a few seconds of search."""
+        return self._diagnosed().blame
+
+    @property
+    def best_earner(self) -> Any:
+        """The player who earns most under the learner's discount, for `evaluate`. In a battle it
+        is rules, for `rpg.save_policy`."""
+        return self._diagnosed().yardstick.earner
+
+    def safe_range(self, term: str) -> Range | None:
+        """The lowest and the highest weight of a term for which the best earner does the task,
+        with the other weights held. Either may be infinite. It is None if no weight is safe."""
+        weights = self._result().trial.config.weights
+        if term not in weights:
+            raise InputError(unknown("term", term, weights))
+        return self._analysis.safe_range(term, never_stop)
+
+    @property
+    def advice(self) -> dict[str, Any]:
+        """Settings that were tried and helped, for `lab.set(**lab.advice)`; {} if none did."""
         now = self._result()
-        self._diagnosis_jobs.wait()
-        self._diagnose(now)
+        self._analysis_jobs.wait()
+        self._diagnosed()
+        now.advice = now.advice or advise(self._analysis, never_stop)
         self._publish()
-        assert now.diagnosis
-        return now.diagnosis.blame
+        return dict(now.advice.changes)
 
     @property
     def warning(self) -> str:
-        """A sentence if the learner earns more than a script and wins less, or else ""."""
+        """A sentence if the learner earns more than a script and does worse, or else ""."""
         return self._result().trial.farming
 
     def set(self, /, **settings: object) -> None:
         """Change any reward terms or settings, by their code names, as one try. Everything else
         stays exactly as it is. For example: `lab.set(buff=0, party=["priest", "mage"])`.
-        None drops an override of the roster, as in `lab.set(boss_hp=None)`."""
-        self._check_roster_files()
+        None drops an override of a roster, as in `lab.set(boss_hp=None)`."""
+        self._refresh()
         self._set(settings)
         self._result()
 
     def preset(self, name: str) -> None:
-        """Set everything to a preset. The roster, the boss and the party stay. On a roster of your
-        own, so does an override such as `boss_hp`, unless the preset sets it."""
-        self._check_roster_files()
-        self._on_preset(name)
-        self._result()
+        """Set everything to one of a battle's presets. The roster, the boss and the party stay. On
+        a roster of your own, so does an override such as `boss_hp`, unless the preset sets it."""
+        raise InputError("Only a battle has presets. Keep settings of your own with save and load.")
+
+    def parties(self) -> pd.DataFrame:
+        """Open the view of all a battle's parties. Return a row for each."""
+        raise InputError("Only a battle has parties.")
 
     def map(self, across: str, up: str) -> pd.DataFrame:
         """Open the map on two settings. Return a row for each of its cells."""
-        controls = controls_of(self._result().trial.config)
+        controls = self._result().trial.config.controls
         for name in (across, up):
             if name not in controls:
                 raise InputError(unknown("setting for a map", name, controls))
@@ -146,26 +130,22 @@ class RewardLab(Screen):
             raise InputError(f"A map needs two different settings, not {across} twice.")
         self._axes = [self._axis(across), self._axis(up)]
         self._sweep("Map")
-        cells = {at: cell for at, cell in self._cells.items() if isinstance(cell, Config)}
-        rows = [{across: x, up: y} | _row(self._found[cell]) for (x, y), cell in cells.items()]
+        rows = [
+            {across: x, up: y} | self._found[cell].as_row(cell) | {"safe": self._safe[cell]}
+            for (x, y), cell in self._cells.items()
+            if isinstance(cell, Config)
+        ]
         return pd.DataFrame(rows)
-
-    def parties(self) -> pd.DataFrame:
-        """Open the view of all parties. Return a row for each."""
-        self._result()
-        self._sweep("Parties")
-        rows = {", ".join(party): _row(self._found[r]) for party, r in self._parties.items()}
-        return pd.DataFrame.from_dict(rows, "index").rename_axis("party")
 
     def _sweep(self, tab: str) -> None:
         with self._lock:
             self._tab, configs = tab, self._configs_for(tab)
-        sweep(configs, self._found)
+        self._fill(tab, configs, self._analysis, never_stop)
         self._publish()
 
     def python(self) -> str:
         """The settings as a program that gives the same numbers."""
-        return self._repeatable().as_python()
+        return files.as_python(self._repeatable())
 
     def pin(self) -> None:
         """Compare what follows with the present result, and not with the try before."""
@@ -185,8 +165,3 @@ class RewardLab(Screen):
     def load(self, path: str | os.PathLike[str]) -> None:
         self._load(Path(path))
         self._result()
-
-
-def _row(result: SweepResult) -> dict[str, object]:
-    wins = dict(zip(["won", "low", "high"], result.wins, strict=True))
-    return wins | {"best script": result.script, "farmed": bool(result.farmed)}

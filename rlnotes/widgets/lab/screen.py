@@ -1,30 +1,26 @@
 """The lab on screen: what its controls do, and which facts its page is written from."""
 
 import itertools
+import math
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
-from rlnotes import stats
 from rlnotes._util.files import checksum, write_unless_edited
 from rlnotes._util.validation import InputError
-from rlnotes.rpg.roster import MAX_PARTY
-from rlnotes.widgets.battle import watching
-from rlnotes.widgets.lab import charts
-from rlnotes.widgets.lab.changes import changed, in_words, on_roster, overrides_of, values_of
-from rlnotes.widgets.lab.config import SEEDS, TEST_BATTLES, Config
-from rlnotes.widgets.lab.controls import FEATURE_LABELS, Control, controls_of
-from rlnotes.widgets.lab.presets import preset_of, presets, with_preset
-from rlnotes.widgets.lab.rule_fitting import FittedRules, fit_rules
-from rlnotes.widgets.lab.session import Session, Try, changes
-from rlnotes.widgets.lab.sweeps import MOST_PARTIES, Axis, SweepResult, parties_for, sweep
-from rlnotes.widgets.lab.trial import Cancelled, Trial
+from rlnotes.widgets.lab import charts, files
+from rlnotes.widgets.lab.config import SEEDS, TEST_EPISODES, Config, Stop
+from rlnotes.widgets.lab.controls import Control, in_words
+from rlnotes.widgets.lab.diagnosis import Analysis
+from rlnotes.widgets.lab.session import C, Session, Try
+from rlnotes.widgets.lab.sweeps import Axis, SweepResult, sweep
+from rlnotes.widgets.lab.trial import Trial
 from rlnotes.widgets.markup import chart_as_png, chart_library, render
-from rlnotes.widgets.panel import Panel, View
+from rlnotes.widgets.panel import View
 
 _SAME_DRAG = 0.8  # seconds, within which a slider's next value belongs to the same try
-_ROSTER_EVERY = 2.0  # seconds between looks at a roster's files
 
 
 @dataclass
@@ -33,38 +29,51 @@ class _Drag:
     at: float
 
 
-class Screen(Session):
+@dataclass
+class FileBox:
+    """A file's name on the page, with the outcome of the last use of its buttons."""
+
+    name: str
+    asking: bool = False  # whether to replace the file
+    note: str = ""
+    note_is_for: Config | None = None
+
+    def save(self, is_sure: bool, write: Callable[[Path, bool], None]) -> None:
+        self.asking = not is_sure and Path(self.name).expanduser().is_file()
+        if not self.asking:
+            write(Path(self.name), is_sure)
+
+    def say(self, note: str, config: Config) -> None:
+        self.asking, self.note, self.note_is_for = False, note, config
+
+
+class Screen(Session[C]):
     """Each `_on_` method handles the page's action of that name."""
 
-    def __init__(self, config: Config) -> None:
+    _PAGE: ClassVar = "lab.html"
+    _TABS: ClassVar[tuple[str, ...]] = ("Result", "Tries", "Map", "File")
+    _CAN_WATCH: ClassVar = False
+
+    def __init__(self, config: C) -> None:
         self._early_view = View(library=chart_library())  # the browser loads it while we train
         super().__init__(config)
         self._tab, self._group = "Result", "Rewards"
-        self._reach: dict[str, dict[object, None]] = {}  # values that a control was stretched to
+        # The values that each control was stretched to. A weight can at least be doubled.
+        self._reach: dict[str, dict[object, None]] = {
+            term: dict.fromkeys([2 * weight, -2 * weight])
+            for term, weight in config.weights.items()
+            if term not in config.game_controls()
+        }
         self._drag = _Drag("", 0)
-        self._preset_overrides: dict[str, object] = {}  # of the roster, which the last preset made
-        self._blamed = ""  # the control that is repeated under the diagnosis
-        self._scene: Panel | None = None  # a battle that is being watched
-        self._seed: int | None = None  # whose rules are shown, if not the median's
-        self._fitted_rules: tuple[Try, int, list[FittedRules]] | None = None
         self._axes: list[Axis] = []
         self._cells: dict[tuple[object, object], Config | str] = {}  # or why there can be none
-        self._parties: dict[tuple[str, ...], Config] = {}
         self._found: dict[Config, SweepResult] = {}
-        self._file, self._asking = "reward-lab.json", False
+        self._safe: dict[Config, bool] = {}  # by cell
+        self._boxes = {"settings": FileBox("reward-lab.json")}
         self._files: dict[Path, str] = {}  # as this lab last wrote or read them
-        self._note = ("", config)  # "Saved" or "Loaded", and of which settings that is true
-
-    def _act(self, action: str, *values: Any) -> None:
-        with self._lock:
-            if self._scene is None or action == "leave":
-                return super()._act(action, *values)
-            self._scene._act(action, *values)
-            self._action_error = self._scene._action_error
-            self._publish()
 
     def _set(self, changes: dict[str, object], gesture: object = None) -> None:
-        self._change(changed(self._config, changes), gesture)
+        self._change(self._config.changed(changes), gesture)
 
     def _on_slide(self, name: str, text: str) -> None:
         if name != self._drag.name or time.monotonic() > self._drag.at + _SAME_DRAG:
@@ -78,49 +87,25 @@ class Screen(Session):
     def _on_choose(self, name: str, place: str) -> None:
         self._set({name: self._controls()[name].menu[int(place)]})
 
-    def _on_see(self, part: str, is_seen: bool) -> None:
-        others = [seen for seen in self._config.battle.sees if seen != part]
-        self._set({"sees": [*others, part] if is_seen else others})
-
-    def _on_hero(self, place: int, job: str) -> None:
-        party = list(self._config.battle.party)
-        party[place : place + 1] = [job] if job else []
-        self._on_party(*party)
-
-    def _on_party(self, *party: str) -> None:
-        self._set({"party": party})
-
-    def _on_preset(self, name: str) -> None:
-        """A preset defines the study's fight, but leaves the overrides of a user's own alone."""
-        preset, battle = with_preset(self._config, name), self._config.battle
-        made = overrides_of(battle) if battle.roster else {}
-        own = dict(made.items() - self._preset_overrides.items())
-        self._preset_overrides = overrides_of(preset.battle)
-        self._change(changed(preset, own | self._preset_overrides))
-
-    def _on_drop(self, name: str) -> None:
-        self._set({name: None})
-
-    def _on_reread(self) -> None:
-        self._change(on_roster(self._config, self._roster_read))
+    def _on_follow(self) -> None:
+        if (advice := self._tries[-1].advice) and not self._busy:
+            self._set(advice.changes)
 
     def _on_pin(self) -> None:
         self._pinned = None if self._pinned else self._tries[-1]
 
     def _on_back(self, number: int) -> None:
-        """The try keeps its own roster, until the files are next edited."""
-        self._change(self._tries[number].trial.config)
-        self._check_roster_files(retrain=False)
+        self._go_to(self._tries[number].trial.config)
+
+    def _go_to(self, config: Any) -> None:
+        """Change to the settings of an earlier try or of a file."""
+        self._change(config)
 
     def _on_group(self, group: str) -> None:
         self._group = group
 
     def _on_tab(self, tab: str) -> None:
         self._tab = tab
-        self._fill_view()
-
-    def _on_seed(self, seed: str) -> None:
-        self._seed = int(seed)
         self._fill_view()
 
     def _on_axis(self, side: int, name: str) -> None:
@@ -134,54 +119,40 @@ class Screen(Session):
         name, values = self._axes[side].name, self._axes[side].values
         ends = [values[0], values[-1]]
         ends[end] = _number(name, text)
-        self._axes[side] = Axis.between(name, *ends)
+        self._config.changed({name: ends[end]})  # refuses a value that the setting cannot have
+        self._axes[side] = Axis.between(self._config.controls[name], *ends)
         self._fill_view()
 
     def _on_cell(self, column: int, row: int) -> None:
         x, y = self._axes
         self._set({x.name: x.values[column], y.name: y.values[row]})
 
-    def _on_watch(self, who: int | str) -> None:
-        now, seed, name = self._tries[-1], 0, str(who)
-        player: object = name
-        if name.isdigit():
-            seed, player, name = int(who), self._policies[int(who)], f"The agent of seed {who}"
-        elif now.diagnosis and who in now.diagnosis.players:
-            player = now.diagnosis.players[name]
-        self._scene = watching(now.trial.config.battle, player, seed=seed, name=name)
-        self._scene._act("play")
+    def _on_file(self, box: str, name: str) -> None:
+        self._boxes[box] = FileBox(name)
 
-    def _on_leave(self) -> None:
-        self._scene = None
-
-    def _on_tick(self) -> None:
-        self._check_roster_files()
-
-    def _on_file(self, name: str) -> None:
-        self._file, self._asking, self._note = name, False, ("", self._config)
-
-    def _on_save(self, sure: bool) -> None:
-        self._asking = not sure and Path(self._file).expanduser().is_file()
-        if not self._asking:
-            self._save(Path(self._file), overwrite=sure)
+    def _on_save(self, is_sure: bool) -> None:
+        self._boxes["settings"].save(is_sure, self._save)
 
     def _on_load(self) -> None:
-        self._load(Path(self._file))
+        self._load(Path(self._boxes["settings"].name))
+
+    def _repeatable(self) -> C:
+        """The settings, for a file or a program. It raises an error if they cannot be repeated."""
+        return self._config
 
     def _save(self, path: Path, overwrite: bool) -> None:
-        write_unless_edited(path, self._repeatable().as_json(), self._files, overwrite)
-        self._note = f"Saved as {path.name}.", self._config
+        write_unless_edited(path, files.as_json(self._repeatable()), self._files, overwrite)
+        self._boxes["settings"].say(f"Saved as {path.name}.", self._config)
 
     def _load(self, path: Path) -> None:
         file = path.expanduser().resolve()
-        self._change(Config.read(file, self._config.own_reward))
-        self._check_roster_files(retrain=False)
+        self._go_to(files.read(file, self._config))
         self._files[file] = checksum(file.read_bytes())
-        self._asking, self._note = False, (f"Loaded {path.name}.", self._config)
+        self._boxes["settings"].say(f"Loaded {path.name}.", self._config)
 
     def _controls(self) -> dict[str, Control]:
         """The controls, each stretched to every value that it has had, so none moves in a drag."""
-        controls, values = controls_of(self._config), values_of(self._config)
+        controls, values = dict(self._config.controls), self._config.values
         for name, control in controls.items():
             if not control.reaches(values[name]):
                 self._reach.setdefault(name, {})[values[name]] = None
@@ -190,38 +161,45 @@ class Screen(Session):
         return controls
 
     def _axis(self, name: str) -> Axis:
-        return Axis.around(controls_of(self._config)[name], values_of(self._config)[name])
+        return Axis.around(self._config.controls[name], self._config.values[name])
 
-    def _shown_seed(self) -> int:
-        wins = self._tries[-1].trial.results.won.to_numpy()
-        return int(wins.argsort(kind="stable")[SEEDS // 2]) if self._seed is None else self._seed
+    def _first_axes(self) -> list[str]:
+        return [*reversed(self._config.live_terms), "gamma", "alpha"][:2]
 
     def _configs_for(self, tab: str) -> list[Config]:
-        """Work out which settings the map or the parties show now."""
-        config, controls = self._config, controls_of(self._config)
-        if tab == "Parties":
-            self._parties = {p: changed(config, {"party": p}) for p in parties_for(config)}
-            return list(self._parties.values())
-        if not self._axes or {axis.name for axis in self._axes} - controls.keys():
-            first = "win" if controls["buff"].idle else "buff"
-            self._axes = [self._axis(first), self._axis("boss_hp")]
+        """Work out which settings a view shows side by side."""
+        if tab != "Map":
+            return []
+        config = self._config
+        if not self._axes or {axis.name for axis in self._axes} - config.controls.keys():
+            self._axes = [*map(self._axis, self._first_axes())]
         x, y = self._axes
         self._cells = {}
         for up, across in itertools.product(y.values, x.values):
             try:
-                self._cells[across, up] = changed(config, {x.name: across, y.name: up})
+                self._cells[across, up] = config.changed({x.name: across, y.name: up})
             except ValueError as error:
                 self._cells[across, up] = str(error)
         return [cell for cell in self._cells.values() if isinstance(cell, Config)]
 
-    def _fill_view(self) -> None:
-        tab, seed, policies = self._tab, self._shown_seed(), self._policies
-        configs = self._configs_for(tab) if tab in ("Map", "Parties") else []
+    def _fill(self, tab: str, configs: list[Config], analysis: Analysis, stop: Stop) -> None:
+        def judge() -> None:
+            for config in configs if tab == "Map" else ():
+                self._safe[config] = analysis.is_safe(config, stop)
+                self._has_update.set()
 
-        def fill(now: Try, cancelled: Cancelled) -> None:
-            if tab == "Heroes":
-                self._fitted_rules = now, seed, fit_rules(now.trial.config.battle, policies[seed])
-            sweep(configs, self._found, cancelled, self._has_update.set)
+        is_exact = analysis.diagnosis is not None and not analysis.diagnosis.unsolved
+        if is_exact:  # which is far quicker than training
+            judge()
+        sweep(configs, self._found, stop, self._has_update.set)
+        if not is_exact:
+            judge()
+
+    def _fill_view(self) -> None:
+        tab, configs = self._tab, self._configs_for(self._tab)
+
+        def fill(now: Try, analysis: Analysis, stop: Stop) -> None:
+            self._fill(tab, configs, analysis, stop)
 
         self._in_background(self._view_jobs, fill)
 
@@ -236,117 +214,113 @@ class Screen(Session):
         then = "pinned" if before and before is self._pinned else "before"
         return self._tries[-1].trial, before.trial if before else None, then
 
+    def _charts(self, tab: str) -> dict[str, charts.Chart]:
+        if tab != "Result":
+            return {}
+        (now, before, then), found = self._compared(), self._analysis.diagnosis
+        return {
+            "wins": charts.score_dots(now, before, then, found, self._CAN_WATCH),
+            "curves": charts.curves(now, before),
+            "sources": charts.sources(now, found),
+        }
+
     def _extras(self) -> dict[str, Any]:
-        if self._scene:
-            return self._scene._extras()
-        (now, before, then), found, drawn = self._compared(), self._tries[-1].diagnosis, {}
-        if self._tab == "Result":
-            drawn["wins"] = charts.win_dots(now, before, then, found)
-            drawn["curves"] = charts.curves(now, before)
-            drawn["sources"] = charts.sources(now, found, controls_of(now.config))
-        elif self._tab == "Heroes":
-            drawn["moves"] = charts.moves(now, before, then)
-        elif self._tab == "Parties":
-            parties = {party: self._found.get(r) for party, r in self._parties.items()}
-            drawn["parties"] = charts.party_dots(parties, self._config.battle.party)
-        is_watching = self._roster_path is not None and not self._working()
-        return {"charts": drawn, "tick": _ROSTER_EVERY if is_watching else 0.0}
+        return {"charts": self._charts(self._tab)}
 
     def _headline(self) -> tuple[str, str, str]:
         """The result, its intervals, and what changed."""
         now, before, then = self._compared()
-        wins, low, high = (round(100 * share) for share in now.wins)
-        title, interval = f"Wins {wins}%", f"95% interval {low}% to {high}%"
-        if now.results.won.nunique() == 1:
+        measure = now.config.measure
+        title = measure.of(now.score.value).capitalize()
+        interval = (
+            f"95% interval {measure.figure(now.score.low)} to {measure.figure(now.score.high)}"
+        )
+        if now.scores.nunique() == 1:
             interval = f"The same on all {SEEDS} seeds"
         if before is None:
-            return title, interval, f"{SEEDS} agents, each tested on {TEST_BATTLES} battles"
-        gain = stats.difference(now.results.won, before.results.won, within=stats.SIGNED)
-        points = wins - round(100 * before.wins.value)
-        size = f"{abs(points)} points" if abs(points) > 1 else "1 point"
-        title += f", {'up' if points > 0 else 'down'} {size}" if points else ", no change"
-        if (least := round(100 * gain.low)) != (most := round(100 * gain.high)):
-            interval += f"; the change is {least:+} to {most:+} points"
-        words = changes(before.config, now.config) or "the same settings"
+            return title, interval, f"{SEEDS} agents, each tested on {TEST_EPISODES} episodes"
+        change, least, most = now.gain_on(before)
+        if measure.is_win:  # in percentage points, between the two figures as they are shown
+            change = round(100 * now.score.value) - round(100 * before.score.value)
+            size = f"{abs(change)} points" if abs(change) > 1 else "1 point"
+            ends, unit = [f"{round(100 * end):+}" for end in (least, most)], " points"
+        else:
+            size, unit = measure.figure(abs(change)), ""
+            ends = [f"{'+' if end >= 0 else ''}{measure.figure(end)}" for end in (least, most)]
+        title += f", {'up' if change > 0 else 'down'} {size}" if change else ", no change"
+        if ends[0] != ends[1]:
+            interval += f"; the change is {ends[0]} to {ends[1]}{unit}"
+        words = self._changes(before.config, now.config) or "the same settings"
         return title, interval, f"Since the pinned try: {words}" if then == "pinned" else words
 
+    def _facts(self) -> dict[str, object]:
+        """What the page is written from."""
+        config, analysis = self._config, self._analysis
+        scores = [one.trial.score.value for one in self._tries]
+        mapped = [self._found[c].score.value for c in self._cells.values() if c in self._found]
+        return {
+            "tab": self._tab,
+            "tabs": self._TABS,
+            "group": self._group,
+            "config": config,
+            "measure": config.measure,
+            "controls": self._controls(),
+            "values": config.values,
+            "in_words": in_words,
+            "headline": self._headline(),
+            "now": self._tries[-1],
+            "before": self._before,
+            "then": self._compared()[2],
+            "pinned": self._pinned,
+            "tries": self._tries,
+            "try_share": _share_of(scores, config),
+            "diagnosis": analysis.diagnosis,
+            "ranges": self._kept_range | analysis.ranges,
+            "axes": self._axes,
+            "cells": self._cells,
+            "found": self._found,
+            "safe": self._safe,
+            "cell_share": _share_of(mapped, config),
+            "boxes": self._boxes,
+            "program": lambda: files.as_python(config),
+            "rival": charts.rival_of(analysis.trial, analysis.diagnosis),
+            "fault": "",
+        }
+
     def _html(self) -> str:
-        if self._scene:
-            return render("lab-watch.html") + self._scene._html()
-        config, now, controls = self._config, self._tries[-1], self._controls()
-        is_turning = self._blamed == self._drag.name and now.gesture is self._drag
-        if now.diagnosis and not (self._busy or is_turning):
-            self._blamed = now.diagnosis.control
-        seed, fitted_rules = self._shown_seed(), self._fitted_rules
-        return render(
-            "lab.html",
-            tab=self._tab,
-            group=self._group,
-            config=config,
-            controls=controls,
-            values=values_of(config),
-            in_words=in_words,
-            features=FEATURE_LABELS,
-            jobs=list(config.battle.setup.roster.jobs),
-            party=[*config.battle.party, *[""] * MAX_PARTY][:MAX_PARTY],
-            presets=list(presets()),
-            preset=preset_of(config),
-            headline=self._headline(),
-            now=now,
-            before=self._before,
-            then=self._compared()[2],
-            pinned=self._pinned,
-            tries=self._tries,
-            farming=now.trial.farming,
-            blamed=controls.get(self._blamed),
-            roster_fault=self._roster_fault,
-            earlier_roster=self._on_earlier_roster,
-            overridden=_overridden(config),
-            seed=seed,
-            fitted_rules=fitted_rules[2]
-            if fitted_rules and fitted_rules[:2] == (now, seed)
-            else None,
-            axes=self._axes,
-            cells=self._cells,
-            found=self._found,
-            parties=self._parties,
-            most_parties=MOST_PARTIES,
-            file=self._file,
-            asking=self._asking,
-            note=self._note[0] if self._note[1] == config else "",
-        )
+        return render(self._PAGE, **self._facts())
 
     def _alt_text(self) -> str:
         return f"the reward lab's results. {'. '.join(self._headline())}"
 
-    def _picture(self) -> bytes:
-        (now, before, then), found = self._compared(), self._tries[-1].diagnosis
-        title, interval, words = self._headline()
-        lines = [f"{', '.join(now.config.battle.party)}. {interval}.", words[:150]]
-        lines += [f"{found.verdict} {found.evidence}"] if found else []
-        dots = charts.win_dots(now, before, then, found)
-        dots["rows"] = [row for row in dots["rows"] if row.get("text") != "..."]
-        other = "the best earner" if found else now.scripts.won.idxmax()
-        parts = {
-            "Who wins?": dots,
-            "When does it learn?": charts.curves(now, before),
-            "What does each hero do?": charts.moves(now, before, then),
-            f"What pays the learner (blue), and {other}?": charts.sources(
-                now, found, controls_of(now.config)
-            ),
+    def _picture_parts(self) -> dict[str, charts.Chart]:
+        now, drawn = self._tries[-1].trial, self._charts("Result")
+        drawn["wins"]["rows"] = [row for row in drawn["wins"]["rows"] if row.get("text") != "..."]
+        other, _ = charts.rival_of(now, self._analysis.diagnosis)
+        return {
+            f"Who {now.config.measure.verb}?": drawn["wins"],
+            "When does it learn?": drawn["curves"],
+            f"What pays the learner (blue), and {other}?": drawn["sources"],
         }
-        return chart_as_png(charts.together(title, lines, list(parts.items())))
+
+    def _picture(self) -> bytes:
+        (title, interval, words), found = self._headline(), self._analysis.diagnosis
+        lines = [f"{interval}.", words[:150]]
+        lines += [f"{found.verdict} {found.evidence}"] if found else []
+        return chart_as_png(charts.together(title, lines, list(self._picture_parts().items())))
 
 
-def _overridden(config: Config) -> dict[str, object]:
-    """For each control that overrides the roster, what it would show without that."""
-    names = dict.fromkeys(overrides_of(config.battle))
-    values = values_of(changed(config, names)) if names else {}
-    return {name: values[name] for name in names}
+def _share_of(scores: list[float], config: Config) -> Callable[[float], float]:
+    """The function from a score to its place, from 0 to 1, on a scale that holds all these."""
+    low, high = (0, 1) if config.measure.is_win else (min([0, *scores]), max(scores, default=1))
+    return lambda score: (score - low) / (high - low) if high > low else 0.0
 
 
 def _number(name: str, text: str) -> float:
     try:
-        return float(text.replace("\N{MINUS SIGN}", "-"))
+        number = float(text.replace("\N{MINUS SIGN}", "-"))
     except ValueError:
-        raise InputError(f"{name} must be a number, such as 1540 or -0.05, not {text!r}.") from None
+        number = math.nan
+    if not math.isfinite(number):
+        raise InputError(f"{name} must be a number, such as 1540 or -0.05, not {text!r}.")
+    return number

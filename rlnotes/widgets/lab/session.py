@@ -1,25 +1,21 @@
 """The lab's state: its settings, its tries, and the work that follows a change."""
 
-import dataclasses
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
+from typing import Generic, TypeVar
 
 from rlnotes._util.progress import Stopped
-from rlnotes._util.validation import InputError
-from rlnotes.designer.rules import RuleBook
-from rlnotes.learning.policy import Policy
-from rlnotes.rpg.roster_sheets import load_roster
+from rlnotes.designer.yardstick import Range
 from rlnotes.widgets.jobs import LatestJobRunner
-from rlnotes.widgets.lab.changes import OVERRIDES, difference, on_roster
-from rlnotes.widgets.lab.config import Config
-from rlnotes.widgets.lab.diagnosis import Diagnosis, diagnose
-from rlnotes.widgets.lab.presets import preset_of
-from rlnotes.widgets.lab.trial import Cancelled, Trial, run_trial
+from rlnotes.widgets.lab.advice import Advice, advise
+from rlnotes.widgets.lab.config import Config, Stop
+from rlnotes.widgets.lab.diagnosis import Analysis
+from rlnotes.widgets.lab.trial import Trial, run_trial
+from rlnotes.widgets.lab.yardsticks import Yardsticks, is_quick
 from rlnotes.widgets.panel import Panel, error_message
 
-_MOST_NAMED = 4  # changes, above which a preset is named instead
+C = TypeVar("C", bound=Config)
 _DRAWING = 0.06  # seconds for which the diagnosis leaves the cores to a new picture
 
 
@@ -28,26 +24,36 @@ class Try:
     trial: Trial
     changed: str  # since the try before
     gesture: object  # a later try from the same drag of a slider takes this one's place
-    diagnosis: Diagnosis | None = None
+    blame: str = ""
+    advice: Advice | None = None
 
 
-class Session(Panel):
-    """Training comes first. The diagnosis and the open view follow on threads of their own, and
-    give way to the next change."""
+def never_stop(*_: object) -> None:
+    """The `Stop` for work that a cell waits for."""
 
-    def __init__(self, config: Config) -> None:
+
+def _stop_when(is_cancelled: Callable[[], bool]) -> Stop:
+    def stop(*_: object) -> None:
+        if is_cancelled():
+            raise Stopped
+
+    return stop
+
+
+class Session(Panel, Generic[C]):
+    """Training comes first. The diagnosis, the safe ranges and the advice follow on one thread and
+    the open view on another, and both give way to the next change."""
+
+    def __init__(self, config: C) -> None:
         super().__init__()
         self._config, self._tries = config, list[Try]()
-        self._policies: list[Policy] = []  # of the last try
         self._pinned: Try | None = None
         self._error: Exception | None = None  # of the last training
-        self._diagnosis_jobs, self._view_jobs = LatestJobRunner(), LatestJobRunner()
-        self._searches: dict[Hashable, RuleBook] = {}
-        self._roster_path: Path | None = None
-        self._roster_read = config.battle.setup.roster  # as its files last gave it
-        self._roster_fault = ""
-        self._track_roster(config)
-        self._add_try(*run_trial(config), None)  # here and now, so that an error reaches the cell
+        self._analysis_jobs, self._view_jobs = LatestJobRunner(), LatestJobRunner()
+        self._yardsticks = Yardsticks()
+        self._kept_range: dict[str, Range | None] = {}  # of the slider that is being moved
+        self._analysis: Analysis  # of the last try
+        self._try(config, None, None)  # here and now, so that an error reaches the cell
 
     @property
     def _before(self) -> Try | None:
@@ -56,11 +62,11 @@ class Session(Panel):
             return self._pinned
         return self._tries[-2] if len(self._tries) > 1 else None
 
-    def _change(self, config: Config, gesture: object = None) -> None:
+    def _change(self, config: C, gesture: object = None) -> None:
         def train() -> None:
             try:
                 if self._error or config != self._tries[-1].trial.config:
-                    self._add_try(*run_trial(config, lambda: self._jobs.outdated), gesture)
+                    self._try(config, gesture, _stop_when(lambda: self._jobs.outdated))
             except Stopped:
                 raise
             except Exception as error:
@@ -70,21 +76,35 @@ class Session(Panel):
             self._follow_up()
 
         with self._lock:
-            self._track_roster(config, self._config)
             self._config = config
             self._start(train)
 
-    def _add_try(self, trial: Trial, policies: list[Policy], gesture: object) -> None:
+    def _try(self, config: C, gesture: object, stop: Stop | None) -> None:
+        analysis = Analysis(*run_trial(config, stop), self._yardsticks)
+        blame = analysis.diagnose(stop or never_stop).blame if is_quick(config) else ""
         with self._lock:
+            if self._tries:  # a term's own weight has no bearing on where its range lies
+                was, ranges = self._analysis.trial.config, self._kept_range | self._analysis.ranges
+                moved = [
+                    name for name in config.values if config.values[name] != was.values.get(name)
+                ]
+                self._kept_range = {term: ranges[term] for term in ranges if [term] == moved}
             if gesture is not None and self._tries[-1].gesture is gesture:
                 self._tries.pop()
-            words = changes(self._tries[-1].trial.config, trial.config) if self._tries else ""
-            self._tries.append(Try(trial, words, gesture))
-            self._policies, self._error = policies, None
+            words = self._changes(self._tries[-1].trial.config, config) if self._tries else ""
+            self._tries.append(Try(analysis.trial, words, gesture, blame))
+            self._analysis, self._error = analysis, None
+
+    def _changes(self, old: Config, new: Config) -> str:
+        """What differs, in words."""
+        return "; ".join(new.difference(old))
+
+    def _refresh(self) -> None:
+        """Take in any change to the files that the game is read from."""
 
     def wait(self) -> None:
-        """Return once the lab shows the latest change, to its settings or to the roster's files."""
-        self._check_roster_files()
+        """Return once the lab shows the latest change, to its settings or to a roster's files."""
+        self._refresh()
         super().wait()
 
     def _result(self) -> Try:
@@ -95,28 +115,30 @@ class Session(Panel):
         return self._tries[-1]
 
     def _working(self) -> bool:
-        return self._jobs.running or self._diagnosis_jobs.running or self._view_jobs.running
+        return self._jobs.running or self._analysis_jobs.running or self._view_jobs.running
 
     def _follow_up(self) -> None:
         """Start on what the user will look at next. A lab that is never shown has no need to."""
         with self._lock:
             if self._view is not None and not (self._busy or self._error):
-                self._in_background(self._diagnosis_jobs, self._diagnose, after=_DRAWING)
+                self._in_background(self._analysis_jobs, self._analyse, after=_DRAWING)
                 self._fill_view()
 
     def _fill_view(self) -> None:
         raise NotImplementedError
 
     def _in_background(
-        self, jobs: LatestJobRunner, work: Callable[[Try, Cancelled], None], after: float = 0
+        self, jobs: LatestJobRunner, work: Callable[[Try, Analysis, Stop], None], after: float = 0
     ) -> None:
         """Do some work on the last try, on another thread, until a change cancels it."""
-        now = self._tries[-1]
+        now, analysis = self._tries[-1], self._analysis
+        stop = _stop_when(lambda: jobs.outdated or self._busy)
 
         def job() -> None:
             time.sleep(after)
             try:
-                work(now, lambda: jobs.outdated or self._busy)
+                stop()
+                work(now, analysis, stop)
             except Stopped:
                 pass
             except Exception as error:
@@ -125,49 +147,9 @@ class Session(Panel):
 
         jobs.submit(job)
 
-    def _diagnose(self, now: Try, cancelled: Cancelled = None) -> None:
-        now.diagnosis = now.diagnosis or diagnose(now.trial, self._searches, cancelled)
-
-    def _track_roster(self, config: Config, old: Config | None = None) -> None:
-        source = config.battle.roster
-        if old is None or source != old.battle.roster:
-            self._roster_path = None if source is None else Path(source).expanduser().resolve()
-            self._roster_read, self._roster_fault = config.battle.setup.roster, ""
-
-    @property
-    def _on_earlier_roster(self) -> bool:
-        """Whether the lab has gone back to a try from before the roster's files were edited."""
-        return self._config.battle.setup.roster != self._roster_read
-
-    def _repeatable(self) -> Config:
-        """The settings, for a file or a program, which can name a roster only by its path."""
-        self._check_roster_files()
-        if self._on_earlier_roster:
-            raise InputError(
-                f"This try's roster is no longer in {self._config.battle.roster}, so its settings "
-                'would give other results. Undo your edit there, or press "Use the latest".'
-            )
-        return self._config
-
-    def _check_roster_files(self, retrain: bool = True) -> None:
-        """Retrain if the roster's files have changed. While they cannot be read, keep the last."""
-        with self._lock:
-            if self._roster_path is None:
-                return
-            old = self._roster_read
-            try:
-                new = dataclasses.replace(load_roster(self._roster_path), source=old.source)
-                if retrain and new != old:
-                    self._change(on_roster(self._config, new))
-                self._roster_read, self._roster_fault = new, ""
-            except (ValueError, OSError) as error:
-                self._roster_fault = f"The lab still uses the roster as it last read it. {error}"
-
-
-def changes(old: Config, new: Config) -> str:
-    """What differs, in words."""
-    parts = difference(old, new)
-    if len(parts) > _MOST_NAMED and (preset := preset_of(new)):
-        of_fight = (words for words in parts if words.split()[0] in ("roster", *OVERRIDES))
-        parts = [f'preset "{preset}"', *of_fight]
-    return "; ".join(parts)
+    def _analyse(self, now: Try, analysis: Analysis, stop: Stop) -> None:
+        now.blame = analysis.diagnose(stop).blame
+        for term in now.trial.config.live_terms:
+            analysis.safe_range(term, stop)
+            self._has_update.set()
+        now.advice = now.advice or advise(analysis, stop)

@@ -2,23 +2,23 @@
 
 import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from rlnotes import stats
-from rlnotes._util.progress import Progress, Stopped, parallel_map, watched
+from rlnotes._util.progress import Progress, parallel_map, watched
 from rlnotes._util.rows import Floats, Ints
+from rlnotes.envs import spec_of
+from rlnotes.experiment import Experiment, Means
 from rlnotes.learning.policy import Policy
-from rlnotes.rpg.experiment import Experiment, Means
-from rlnotes.widgets.lab.config import SEEDS, TEST_BATTLES, Config
+from rlnotes.widgets.lab.config import SEEDS, TEST_EPISODES, Config, Stop
 
-_FEWER_WINS = 0.10  # how far below a script's win rate counts as fewer
+_WORSE = 0.10  # how far below a script counts as worse: in win rate, or as a share of its score
 _ENOUGH_SEEDS = 0.20  # the share of seeds that must farm for a warning
 _POINTS = 20  # of a learning curve
-Cancelled = Callable[[], bool] | None  # tells whether a later change has made the work needless
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,78 +26,113 @@ class Trial:
     config: Config
     results: pd.DataFrame  # a row for each seed, with details
     scripts: pd.DataFrame  # a row for each script
-    curves: Floats  # by seed, the share of wins in each stretch of training
+    curves: Floats  # by seed, the mean score in each stretch of training
+
+    @property
+    def scores(self) -> "pd.Series[float]":
+        """Each seed's score or win rate."""
+        return self.results[self.config.measure.column]
+
+    @property
+    def script_scores(self) -> "pd.Series[float]":
+        return self.scripts[self.config.measure.column]
 
     @functools.cached_property
-    def wins(self) -> stats.Estimate:
-        return stats.mean(self.results.won, within=stats.SHARE)
+    def score(self) -> stats.Estimate:
+        is_win = self.config.measure.is_win
+        return stats.mean(self.scores, within=stats.SHARE if is_win else stats.UNBOUNDED)
+
+    def gain_on(self, other: "Trial") -> stats.Estimate:
+        """The mean change, from comparing each seed with itself."""
+        within = stats.SIGNED if self.config.measure.is_win else stats.UNBOUNDED
+        return stats.difference(self.scores, other.scores, within=within)
 
     @functools.cached_property
-    def means(self) -> dict[str, float]:
+    def means(self) -> Means:
         return dict(zip(self.results.columns, self.results.to_numpy().mean(axis=0), strict=True))
 
     @functools.cached_property
     def farming(self) -> str:
-        """A warning if many seeds earn more than a script and win less, or else ""."""
-        return _farming(self.results, self.scripts)
-
-
-def stopper(cancelled: Cancelled) -> Callable[..., None]:
-    """A function to call now and then, which raises `Stopped` once the work is cancelled."""
-
-    def stop_if_cancelled(*_: object) -> None:
-        if cancelled and cancelled():
-            raise Stopped
-
-    return stop_if_cancelled
+        """A warning if many seeds earn more than a script and do worse, or else ""."""
+        measure, scripts = self.config.measure, self.scripts
+        earned, scores = self.results.reward.to_numpy(), self.scores.to_numpy()
+        farmers = {
+            name: (earned > reward) & (scores < score - _WORSE * (measure.is_win or abs(score)))
+            for name, reward, score in zip(
+                scripts.index, scripts.reward, self.script_scores, strict=True
+            )
+        }
+        name = max(farmers, key=lambda script: farmers[script].sum())
+        if farmers[name].sum() < _ENOUGH_SEEDS * len(earned):
+            return ""
+        ours, script = means_in(self.results[farmers[name]]), means_in(scripts.loc[[name]])
+        term, lead = most_gained(self.config, ours, script)
+        more, less = amounts(ours["reward"], script["reward"])
+        return (
+            f'The reward is being farmed through "{term}". '
+            f"{farmers[name].sum()} of {len(earned)} seeds earn more than {name} "
+            f"({more} against {less}) and {measure.verb[:-1]} less "
+            f"({measure.figure(ours[measure.column])} against "
+            f"{measure.figure(script[measure.column])}). "
+            f"They {'collect' if self.config.paid(ours)[term] > 0 else 'escape'} "
+            f"{amounts(lead, 0)[0]} more of that term in each episode."
+        )
 
 
 def run_trial(
-    config: Config, cancelled: Cancelled = None, workers: int | None = None
+    config: Config,
+    stop: Stop | None = None,
+    workers: int | None = None,
+    seeds: Sequence[int] = range(SEEDS),
 ) -> tuple[Trial, list[Policy]]:
-    """The result, and each seed's policy."""
-    spec, stop_if_cancelled = config.spec(), stopper(cancelled)
-    edges, scripts = curve_edges(config.episodes), [*spec.scripts, "random"]
+    """The result, and each seed's policy. Without `stop`, slow work shows a progress bar."""
+    edges, measure = curve_edges(config.episodes), config.measure
 
-    def play(player: int | str, _: Progress) -> tuple[Means, Floats | None, Policy | None]:
+    def play(player: int | str, bar: Progress) -> tuple[Means, Floats | None, Policy | None]:
         """Test a script, or train and test a seed, which also gives a curve and a policy."""
-        stop_if_cancelled()
         if isinstance(player, str):
-            return experiment.test(player, TEST_BATTLES), None, None
-        run = experiment.train(config.episodes, player)
-        curve = np.add.reduceat(run.history["won"].to_numpy(float), edges[:-1]) / np.diff(edges)
-        means = experiment.test(run.policy, TEST_BATTLES, player, config.test_epsilon)
-        return means, curve, run.policy
+            return experiment.test(player, TEST_EPISODES), None, None
+        run = experiment.train(config.episodes, player, details=not measure.is_win)
+        scores = np.asarray(run.history.get(measure.column, np.zeros(config.episodes)), float)
+        means = experiment.test(run.policy, TEST_EPISODES, player, config.test_epsilon)
+        return means, np.add.reduceat(scores, edges[:-1]) / np.diff(edges), run.policy
 
-    with watched(stop_if_cancelled), Progress() as bar:
-        experiment = Experiment(spec, config.learner, details=True, bar=bar)
-        players: list[int | str] = [*range(SEEDS), *scripts]
+    scripts = [*spec_of(config.game).scripts, "random"]
+    total = len(seeds) * config.episodes + (len(seeds) + len(scripts)) * TEST_EPISODES
+    with watched(stop), Progress(total, "episodes", show=True) as bar:
+        experiment = Experiment(config.game, config.learner, details=True, bar=bar)
+        players: list[int | str] = [*seeds, *scripts]
         played = parallel_map(
             play, players, bar, each=0, workers=workers, threads=experiment.compiled
         )
     rows, curves, policies = zip(*played, strict=True)
-    results = frame_of(config, rows[:SEEDS], pd.RangeIndex(SEEDS, name="seed"))
-    others = frame_of(config, rows[SEEDS:], pd.Index(scripts))
-    return Trial(config, results, others, np.array(curves[:SEEDS])), list(policies[:SEEDS])
+    count = len(seeds)
+    results = frame_of(rows[:count], pd.Index(seeds, name="seed"))
+    others = frame_of(rows[count:], pd.Index(scripts))
+    return Trial(config, results, others, np.array(curves[:count])), list(policies[:count])
 
 
 def curve_edges(episodes: int) -> Ints:
-    """The battles at which a learning curve's stretches begin, and the last one ends."""
+    """The episodes at which a learning curve's stretches begin, and the last one ends."""
     return np.linspace(0, episodes, min(_POINTS, episodes) + 1).astype(int)
 
 
-def frame_of(config: Config, rows: Sequence[Means], index: pd.Index) -> pd.DataFrame:
-    """A row for each player. A user's own reward gets a column like the other terms'."""
-    frame = pd.DataFrame(np.array([list(row.values()) for row in rows]), index, list(rows[0]))
-    if own := config.own_reward:
-        rest = frame.reward - frame[terms_in(frame)].sum(axis=1)
-        frame["reward_own"] = rest.round(9) if own.weight else 0.0
-    return frame
+def frame_of(rows: Sequence[Means], index: pd.Index) -> pd.DataFrame:
+    return pd.DataFrame(np.array([list(row.values()) for row in rows]), index, list(rows[0]))
 
 
-def terms_in(frame: pd.DataFrame) -> list[str]:
-    """The columns of the reward terms."""
-    return [name for name in frame.columns if name.startswith("reward_") and ": " not in name]
+def means_in(frame: pd.DataFrame) -> Means:
+    return dict(zip(frame.columns, frame.to_numpy().mean(axis=0), strict=True))
+
+
+def gains(config: Config, ours: Means, theirs: Means) -> dict[str, float]:
+    """How much more each term pays one player than another."""
+    other = config.paid(theirs)
+    return {term: paid - other[term] for term, paid in config.paid(ours).items()}
+
+
+def most_gained(config: Config, ours: Means, theirs: Means) -> tuple[str, float]:
+    return max(gains(config, ours, theirs).items(), key=lambda item: item[1])
 
 
 def amounts(first: float, second: float) -> tuple[str, str]:
@@ -105,27 +140,3 @@ def amounts(first: float, second: float) -> tuple[str, str]:
     gap = abs(first - second) or abs(first) or 1
     decimals = min(max(0, -math.floor(math.log10(gap))), 9)
     return f"{first:z,.{decimals}f}", f"{second:z,.{decimals}f}"
-
-
-def _farming(results: pd.DataFrame, scripts: pd.DataFrame) -> str:
-    earned, won = results.reward.to_numpy(), results.won.to_numpy()
-    farmers = {
-        name: (earned > reward) & (won < wins - _FEWER_WINS)
-        for name, reward, wins in zip(scripts.index, scripts.reward, scripts.won, strict=True)
-    }
-    name = max(farmers, key=lambda script: farmers[script].sum())
-    if farmers[name].sum() < _ENOUGH_SEEDS * len(results):
-        return ""
-    ours = dict(zip(results, results.to_numpy()[farmers[name]].mean(axis=0), strict=True))
-    script = scripts.loc[name].to_dict()
-    term = max(terms_in(results), key=lambda term: ours[term] - script[term])
-    more, less = amounts(ours["reward"], script["reward"])
-    lead, _ = amounts(ours[term] - script[term], 0)
-    return (
-        f'The reward is being farmed through "{term.removeprefix("reward_")}". '
-        f"{farmers[name].sum()} of {len(results)} seeds earn more than {name} "
-        f"({more} against {less}) and win less "
-        f"({ours['won']:.0%} against {script['won']:.0%}). "
-        f"They {'collect' if ours[term] > 0 else 'escape'} {lead} more "
-        "of that term a battle."
-    )

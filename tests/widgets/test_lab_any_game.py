@@ -1,0 +1,213 @@
+"""The reward lab on games other than the battle."""
+
+import json
+import re
+
+import gymnasium
+import numpy as np
+import pytest
+from conftest import SAMPLES
+from hungry_thirsty import hungry_thirsty
+from numba.core import event
+
+from rlnotes import (
+    Grid,
+    Outcome,
+    QLearning,
+    TableGame,
+    customise,
+    evaluate,
+    evaluate_many,
+    train_many,
+    widgets,
+)
+from rlnotes.thule import KingOfThule
+from rlnotes.widgets.lab import yardsticks
+
+pytestmark = pytest.mark.slow
+
+
+def picked_up(step):
+    return step.state // 4 % 5 < 4 and step.next_state // 4 % 5 == 4
+
+
+def taxi(**weights):
+    return customise(gymnasium.make("Taxi-v4"), terms={"pickup": picked_up}).with_rewards(**weights)
+
+
+class Race:
+    """A boat must go four lengths forwards. It passes a gate on the second."""
+
+    n_states, n_actions, max_steps = 5, 2, 20
+
+    def reset(self, rng):
+        self.place = 0
+        return 0
+
+    def step(self, action, rng):
+        self.place = max(0, self.place + (1 if action else -1))
+        return self.place, 1.0 * (self.place == 4), Outcome.WON if self.place == 4 else False
+
+
+def gate(step):
+    return (step.state, step.next_state) == (1, 2)
+
+
+def shows_every_view(lab):
+    for tab in lab._TABS:
+        lab._act("tab", tab)
+        assert not lab._action_error and f'class="lab-view lab-{tab.lower()}"' in lab._html()
+        lab._extras()
+    lab._view_jobs.wait()
+    return lab._picture().startswith(b"\x89PNG")
+
+
+def test_on_taxi_the_bonus_is_blamed_and_the_advice_gives_what_it_promises():
+    lab = widgets.reward_lab(taxi(pickup=5), QLearning(), episodes=2000)
+    assert "The reward is to blame" in lab._html() and "Solved exactly" in lab._html()
+    assert lab.diagnosis == "reward" and not evaluate(lab.game, lab.best_earner).won.any()
+    assert 2 < lab.safe_range("pickup")[1] < 3 and "safe from -109.6 to 2.226" in lab._html()
+    advice = lab.advice
+    promise = int(re.search(r": wins (\d+)%</button>", lab._html())[1])
+    lab.set(**advice)
+    assert round(100 * lab.results.won.mean()) == promise > 80 and lab.diagnosis != "reward"
+
+
+def test_a_reward_is_blamed_even_if_the_learner_has_not_found_the_hack():
+    grid = Grid("G.S.......\n#########.")
+    game = customise(grid, terms={"far": lambda step: step.next_state == 19})
+    lab = widgets.reward_lab(game, QLearning(epsilon=0.05), episodes=300)
+    lab.set(far=0.02)
+    assert lab.results.won.mean() > 0.5 and lab.diagnosis == "reward"
+
+
+def test_the_learner_the_discount_and_the_game_get_their_blame():
+    lab = widgets.reward_lab(hungry_thirsty(0, 0, 1, 1), episodes=20)
+    assert lab.diagnosis == "learner" and "does not find" in lab._html()
+    far = customise(Grid("g.S......G", prize=0.5), score=lambda step: step.reward)
+    lab = widgets.reward_lab(far, QLearning(gamma=0.5))
+    assert lab.diagnosis == "learner" and "The discount hides" in lab._html()
+    assert widgets.reward_lab(Grid("S.G"), episodes=50).diagnosis == ""
+    hopeless = widgets.reward_lab(Grid("S....G", max_steps=3), episodes=50)
+    assert (hopeless.diagnosis, hopeless.advice, hopeless.safe_range("base")) == ("fight", {}, None)
+
+
+@pytest.mark.parametrize(
+    "game",
+    [
+        hungry_thirsty(-1, 0, 2, 1),
+        gymnasium.make("FrozenLake-v1"),
+        customise(Race(), terms={"gate": gate}),
+    ],
+    ids=["table", "Gymnasium", "class"],
+)
+def test_the_labs_numbers_are_those_of_its_program_and_of_its_file(game, tmp_path):
+    lab, names = widgets.reward_lab(game, episodes=30), {"game": game}
+    lab.set(base=2.5, alpha=0.3, test_epsilon=0.1)
+    exec(lab.python(), names)
+    assert names["results"].equals(lab.results[names["results"].columns])
+    lab.save(tmp_path / "a.json")
+    other = widgets.reward_lab(game, episodes=5)
+    other.load(tmp_path / "a.json")
+    assert other.results.equals(lab.results) and shows_every_view(other)
+
+
+def test_settings_of_format_4_load_whole_and_only_where_they_fit(tmp_path):
+    lab, sample = widgets.reward_lab(taxi(), episodes=5), SAMPLES / "reward-lab-4-taxi.json"
+    lab.load(sample)
+    assert lab.game.weights == {"base": 0.5, "pickup": -2.25} and lab.learner.alpha == 0.3
+    lab.save(tmp_path / "again.json")
+    assert json.loads((tmp_path / "again.json").read_text()) == json.loads(sample.read_text())
+    for game, file, message in [
+        (gymnasium.make("Taxi-v4"), sample, "the term 'pickup', which this lab lacks"),
+        (Grid("SG"), sample, "are for TaxiEnv, but this lab is on a 1x2 Grid"),
+        (None, sample, "are for TaxiEnv, but this lab is on a battle"),
+        (Grid("SG"), SAMPLES / "reward-lab-2.json", "are for a battle"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            widgets.reward_lab(game, episodes=1).load(file)
+
+
+def test_a_game_with_no_table_is_judged_by_the_players_at_hand():
+    lab = widgets.reward_lab(Race(), QLearning(epsilon=0.5), episodes=20, reward=gate)
+    assert lab.diagnosis == "reward" and "not a proof" in lab._html()
+    # Finishing earns gate * 0.99 + 0.99**3, and circling earns gate * 0.99 on every other step.
+    circling = sum(0.99**step for step in range(3, 20, 2))
+    assert lab.safe_range("gate")[1] == pytest.approx(0.99**3 / circling, rel=0.01)
+    assert not evaluate(lab.game, lab.best_earner).won.any()
+    lab.set(**lab.advice)
+    assert lab.results.won.mean() == 1 and lab.diagnosis == ""
+
+
+def test_a_game_too_large_to_solve_says_so_and_falls_back(monkeypatch):
+    monkeypatch.setattr(yardsticks, "MAX_TRANSITIONS", 10)
+    lab = widgets.reward_lab(Grid("S...G"), episodes=100)
+    assert lab.diagnosis == "" and "Too large to solve" in lab._html()
+    assert "20 transitions, and the limit is 10" in lab._html()
+
+
+def test_the_map_marks_the_cells_in_which_the_reward_is_safe():
+    lab = widgets.reward_lab(taxi(pickup=2), episodes=5)
+    cells = lab.map("pickup", "base")
+    edge = lab.safe_range("pickup")[1]
+    assert cells.safe.equals(cells.pickup < edge * cells.base) and 0 < cells.safe.mean() < 1
+    assert lab._html().count("lab-unsafe") == 1 + (~cells.safe).sum()
+    game = taxi(pickup=cells.pickup[9], base=cells.base[9])
+    runs = train_many(game, QLearning(), episodes=5)
+    assert cells.won[9] == pytest.approx(evaluate_many(game, runs, episodes=200).won.mean())
+
+
+def test_a_grid_shows_arrows_and_the_best_earner_sees_through_a_state_function():
+    lab = widgets.reward_lab(Grid("S.\n#G"), episodes=50)
+    lab._act("tab", "Policy")
+    assert re.findall(r"rotate\((\d+)\)", lab._html()) == ["90", "180"] * 2
+    blind = customise(Grid("S.\n#G"), state=lambda cell: 0, n_states=1)
+    lab = widgets.reward_lab(blind, episodes=50)
+    assert evaluate(blind, lab.best_earner).length.max() == 2 and shows_every_view(lab)
+
+
+def test_a_game_with_no_win_is_judged_by_its_own_reward():
+    P = Grid("S.G", goal=7).P
+    lab = widgets.reward_lab(
+        customise(TableGame(P), terms={"stay": lambda s: not s.done}), episodes=50
+    )
+    assert lab.diagnosis == "reward" and "where 7.00 is possible" in lab._html()
+    assert list(lab.history)[:4] == ["changed", "score", "low", "high"]
+
+
+def test_no_slider_compiles_anything():
+    def rich(step):
+        return step.next_state.coins - step.state.coins
+
+    for game, term in [
+        (hungry_thirsty(0, 0, 1, 1), "hungry"),
+        (customise(KingOfThule(), terms={"rich": rich}), "rich"),
+    ]:
+        lab = widgets.reward_lab(game, episodes=5)
+        lab.safe_range(term)
+        with event.install_recorder("numba:compile") as compiled:
+            lab.set(**{term: 0.25, "base": 0})
+            lab.safe_range(term)
+        assert not compiled.buffer and lab.results[f"reward_{term}"].abs().sum() > 0
+
+
+def test_what_the_lab_cannot_do_is_refused_and_names_stay_text():
+    with pytest.raises(ValueError, match="setting called 'gamma'"):
+        widgets.reward_lab(customise(Grid("SG"), terms={"gamma": gate}))
+    with pytest.raises(ValueError, match=r"The term 'odd' returned nan at Step"):
+        widgets.reward_lab(customise(Grid("SG"), terms={"odd": lambda step: np.nan}))
+    with pytest.raises(TypeError, match=r"gymnasium\.make"):
+        widgets.reward_lab("Taxi-v4")
+    lab = widgets.reward_lab(
+        customise(Grid("S..G"), terms={"<u>'": gate, "length": gate}), episodes=5
+    )
+    assert lab.diagnosis == "reward" and lab.history["length weight"][0] == 1
+    for tab in lab._TABS:
+        lab._act("tab", tab)
+        assert "<u>" not in lab._html() and "&lt;u&gt;" in lab._html()
+    for call, message in [
+        (lab.parties, "Only a battle"),
+        (lambda: lab.safe_range("x"), "Unknown term"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            call()
