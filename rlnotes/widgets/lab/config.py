@@ -66,6 +66,7 @@ class Config:
 
     # What code can set as a whole, though no one control does.
     WHOLE: ClassVar[tuple[str, ...]] = "learner", "epsilon", "rewards"
+    GOALS: ClassVar[tuple[str, ...]] = (BASE,)  # the terms that pay for the task itself
     # How `strong_player` finds a player, for the sentence under the verdict.
     METHOD: ClassVar = "the best of the players at hand"
     SEARCHES: ClassVar = False  # whether those players are far stronger than the learner
@@ -180,7 +181,9 @@ class Config:
     def strong_winner(self, stop: Stop) -> object:
         """A player who plays only for the score. Without one, that is the game's own reward."""
         if not self.game.score:
-            return self.paying_only({BASE: 1.0} if BASE in self.weights else {}).strong_player(stop)
+            return self.paying_only(
+                {t: 1.0 for t in self.GOALS if t in self.weights}
+            ).strong_player(stop)
         unpaid = self.paying_only({})
         game = dataclasses.replace(unpaid.game, score_weight=1.0)
         return dataclasses.replace(unpaid, game=game).strong_player(stop)

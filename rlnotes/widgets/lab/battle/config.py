@@ -12,10 +12,11 @@ from rlnotes.designer.rule_search import TURNS, RuleSearch
 from rlnotes.designer.rules import RuleBook
 from rlnotes.envs import spec_of
 from rlnotes.envs.custom import Customised
+from rlnotes.envs.terms import BASE
 from rlnotes.experiment import Experiment, Means
 from rlnotes.learning.learners import Learner
 from rlnotes.learning.policy import Policy
-from rlnotes.rpg import Battle
+from rlnotes.rpg import Battle, recommended
 from rlnotes.rpg.roster import Roster
 from rlnotes.rpg.roster_sheets import load_roster
 from rlnotes.widgets.lab.battle.controls import FORMULA, battle_controls, fixed_controls
@@ -35,6 +36,7 @@ _IMITATED = 3  # of the learner's seeds
 
 class BattleConfig(Config):
     WHOLE = (*Config.WHOLE, "skill_rewards", "roster", "potential_gamma")
+    GOALS = "win", "damage", BASE
     METHOD = "a search for rules"
     SEARCHES = True
 
@@ -153,7 +155,8 @@ class BattleConfig(Config):
                 {"boss_hp": max(1.0, float(f"{share * hp:.2g}"))} for share in (0.75, 0.5, 0.25)
             ]
         is_blind = not (self.game.state or set(_BETTER_STATE) <= set(self.battle.sees))
-        return [{"sees": _BETTER_STATE}] if is_blind else []
+        better_state: list[Changes] = [{"sees": _BETTER_STATE}] if is_blind else []
+        return [*better_state, {"learner": recommended()[1]}]
 
     @property
     def steps_by_round(self) -> bool:
