@@ -22,7 +22,7 @@ from rlnotes.learning.solver import Bellman, solve_model
 MAX_GAMMA = 1 - 1e-6  # so that a loop which pays for ever has a value
 _TIE = 1e-11  # actions tie within this share of the terms that their values add up
 _DROWNED = 1e6  # a term that pays so many times more than all others hides them in rounding
-_PROBE_BUDGET = 2_000_000  # transitions, summed over the probes on one side of a weight
+_PROBE_BUDGET = 400_000_000  # transitions times steps, over the probes on one side of a weight
 
 
 class _Scoring(NamedTuple):
@@ -84,7 +84,7 @@ class Optimal(Yardstick):
     def __init__(self, table: Table, gamma: float, max_steps: int, is_hidden: bool = False) -> None:
         model, gamma = table.model, min(gamma, MAX_GAMMA)
         self.weights, self._table, self._max_steps = table.weights, table, max_steps
-        self.max_probes = max(20, _PROBE_BUDGET // len(model.pair))
+        self.max_probes = max(20, _PROBE_BUDGET // (len(model.pair) * max(max_steps, 200)))
         terminal = np.asarray(~model.allowed.any(axis=1))
         self._bellman = bellman = Bellman(model, gamma, terminal)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlnotes.designer.yardstick import Probe, Weights, Yardstick
+from rlnotes.designer.yardstick import FAILING, Probe, Weights, Yardstick
 
 _TIE = 1e-9  # returns tie within this share of the largest
 
@@ -21,15 +21,16 @@ class Measured(NamedTuple):
 class Pool(Yardstick):
     """A reward is safe if the player who earns most scores about as much as any."""
 
-    tolerance, digits = 0.2, 3  # these players are neither optimal nor measured exactly
+    tolerance, digits = FAILING, 3  # these players are neither optimal nor measured exactly
 
     def __init__(self, players: Sequence[Measured], weights: Weights) -> None:
         self.weights = weights
         self._scores = np.array([player.score for player in players])
         self._earned = np.array([player.earned for player in players])
         self._amounts = np.array([[p.amounts[term] for term in weights] for p in players])
-        earner = players[self._best(self._earned)]
-        winner = max(players, key=lambda player: (player.score, player.earned))
+        by_score = max(range(len(players)), key=lambda n: (players[n].score, players[n].earned))
+        self.leaders = {(by_earnings := self._best(self._earned)), by_score}
+        earner, winner = players[by_earnings], players[by_score]
         self.earner, self.earner_score = earner.player, earner.score
         self.winner, self.best_score, self.reference = winner.player, winner.score, winner.score
 

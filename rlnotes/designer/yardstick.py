@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 Weights = Mapping[str, float]
 Range = tuple[float, float]
+FAILING = 0.2  # no player does the task who falls this share short of the best score
 
 
 class Probe(NamedTuple):
@@ -35,7 +36,8 @@ class Yardstick(abc.ABC):
     max_probes: int = 10_000  # in one direction. After them the search takes ever longer strides
 
     def does_task(self, score: float) -> bool:
-        return score >= self.reference - self.tolerance * abs(self.reference) - 1e-12
+        least = self.reference - self.tolerance * abs(self.reference)
+        return score + 1e-12 >= max(least, self.best_score - FAILING * abs(self.best_score))
 
     @abc.abstractmethod
     def probe(self, weights: Weights, term: str) -> Probe:
@@ -55,7 +57,8 @@ class Yardstick(abc.ABC):
             return self.probe({**self.weights, term: weight}, term)
 
         now = self.weights[term]
-        unit = max(map(abs, self.weights.values())) or 1.0
+        others = (abs(weight) for name, weight in self.weights.items() if name != term)
+        unit = max(others, default=0.0) or abs(now) or 1.0
         low, high = (self._next_change(probe, now, way, unit) for way in (-1, 1))
         if not probe(now).safe:
             if math.isinf(low) and math.isinf(high):
@@ -77,14 +80,16 @@ class Yardstick(abc.ABC):
         while True:
             count += 1
             exact = max(here.up if way > 0 else here.down, 1e-10 * max(abs(weight), unit))
-            stride = max(exact, (abs(weight - start) + unit / 100) / 8 * (count > self.max_probes))
+            stride = exact
+            if count > self.max_probes:
+                stride = max(exact, (abs(weight - start) + unit / 100) / 2)
             if math.isinf(stride):
                 return way * math.inf
             beyond = weight + way * stride
             if (there := probe(beyond)).safe != here.safe:
                 break
             weight, here = beyond, there
-        while stride > exact and abs(beyond - weight) > 1e-10 * max(abs(weight), unit):  # bisect
+        while stride > exact and abs(beyond - weight) > 1e-8 * max(abs(weight), unit):  # bisect
             middle = (weight + beyond) / 2
             if probe(middle).safe == here.safe:
                 weight = middle

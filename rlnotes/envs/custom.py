@@ -3,7 +3,7 @@
 import contextlib
 import dataclasses
 import weakref
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from dataclasses import field
 from typing import Any, Self
 
@@ -62,30 +62,32 @@ def customise(
             raise TypeError(f"{name} must be a function, not {function!r}.")
     if (state is None) != (n_states is None):
         raise InputError("state and n_states go together: the function, and how many it can give.")
-    custom = Customised(
-        game,
-        state=state,
-        own_n_states=check("n_states", n_states, Size | None),
-        reward=reward,
-        won=won,
-        terms=None if terms is None and score is None else dict(terms or {}),
-        score=score,
-        action_mask=action_mask,
-        _memory=_memory_of(state),
-    )
+    terms = None if terms is None and score is None else dict(terms or {})
+    settings: dict[str, Any] = {"terms": terms, "score": score, "action_mask": action_mask}
+    if state:
+        settings |= {"state": state, "own_n_states": check("n_states", n_states, Size)}
+        settings["_memory"] = _memory_of(state)
+    if isinstance(game, Customised) and not (reward or won or (state and game.state)):
+        _check_names(terms or {}, game.weights)
+        settings["terms"] = game.terms if terms is None else {**(game.terms or {}), **terms}
+        settings |= {"score": score or game.score, "action_mask": action_mask or game.action_mask}
+        custom = dataclasses.replace(game, _tabulated={}, **settings)  # they see the same steps
+    else:
+        custom = Customised(game, reward=reward, won=won, **settings)
     base = custom._base()
-    check_size(custom._name(base), n_states or base.n_states, base.n_actions)
-    _check_names(custom.terms or {}, base)
+    check_size(custom._name(base), custom.n_states, base.n_actions)
+    own = (name.removeprefix("reward_") for name, _ in base.columns if name.startswith("reward_"))
+    _check_names(custom.terms or {}, [BASE, *own])
     return custom
 
 
-def _check_names(terms: Mapping[str, object], base: Spec) -> None:
+def _check_names(terms: Mapping[str, object], taken: Container[str]) -> None:
     if len(terms) > MAX_TERMS:
         raise InputError(f"There are {len(terms):,} terms, and the limit is {MAX_TERMS}.")
     for name in terms:
         if not (isinstance(name, str) and name.strip()):
             raise TypeError(f"A term's name must be some text, not {name!r}.")
-        if name == BASE or f"reward_{name}" in dict(base.columns):
+        if name in taken:
             raise InputError(f"This game has a term called {name!r} already. Rename yours.")
 
 
@@ -280,6 +282,14 @@ class Customised(BaseGame):
             score=found.by_source.get(_SCORE, inner.score),
             last_score=found.last_by_source.get(_SCORE, inner.last_score),
         )
+
+
+def with_score(game: Customised, default: StepFunction | None, weight: float = 0.0) -> Customised:
+    """The game, paying its score at this weight. If it has been customised in layers and none has a
+    score, the `default` goes to the innermost with terms, which sees the game's own reward."""
+    if not game.score and isinstance(game.game, Customised) and game.game.terms is not None:
+        return dataclasses.replace(game, game=with_score(game.game, default, weight))
+    return dataclasses.replace(game, score=game.score or default, score_weight=weight)
 
 
 def table_of(game: Customised, limit: float = np.inf) -> Table:

@@ -7,16 +7,20 @@ not. A policy is refused if a setting has changed, or if the memory now numbers 
 import enum
 import functools
 import inspect
+import pickle
+import random
 from collections.abc import Callable, Iterable
 from types import BuiltinMethodType, FunctionType, MemberDescriptorType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from rlnotes._util.copies import Snapshot
 from rlnotes._util.introspection import closure_of, fingerprint, globals_of, is_user_code, names_in
 
 _CODE = "__code__"
+_GENERATORS = np.random.Generator, np.random.RandomState, random.Random
 
 
 class Encoding(NamedTuple):
@@ -76,15 +80,20 @@ def _gives(function: Callable[[Any], object], examples: Iterable[tuple[int, obje
     return all(function(observation) == state for state, observation in examples)
 
 
-def reads_of(function: Callable[[Any], object]) -> dict[str, str]:
-    """A digest of each thing that a function can read, by a name such as `settings.bins`."""
+def reads_of(function: Callable[[Any], object], generators: bool = False) -> dict[str, str]:
+    """A digest of each thing that a function can read, by a name such as `settings.bins`.
+
+    generators: whether the state of a generator of random numbers counts.
+    """
     attributes, known = {"__call__", "__wrapped__"}, 0
     while known < len(attributes):  # a method may name more attributes of an object already seen
         known, digests, seen = len(attributes), {}, {}
         found: list[tuple[str, object]] = [("", function)]
         for name, thing in found:  # the list grows as we walk it
             parts = _parts(thing, attributes)
-            if parts is None:
+            if generators and type(thing) in _GENERATORS:
+                digests[name] = fingerprint([pickle.dumps(thing)])
+            elif parts is None:
                 digests[name] = fingerprint([thing])
             elif id(thing) not in seen:
                 seen[id(thing)] = thing

@@ -1,6 +1,7 @@
 """A reward as a weighted sum of named terms, and their amounts on each transition of a table."""
 
 import dataclasses
+import random
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from rlnotes._util import global_random
 from rlnotes._util.copies import Snapshot
-from rlnotes._util.rows import Flags, Floats
+from rlnotes._util.rows import Flags, Floats, Ints
 from rlnotes._util.validation import InputError
 from rlnotes.envs.base import ready_to_play
 from rlnotes.envs.checks import check_won, named_amount
@@ -35,6 +36,10 @@ class Amounts(NamedTuple):
     start: Floats
 
 
+class _Impure(Exception):
+    """A function's answer depends on more than its step. The message says on what."""
+
+
 def tabulate(
     spec: Spec, table: Table, functions: dict[str, StepFunction], won: StepFunction | None
 ) -> Amounts | str:
@@ -43,61 +48,86 @@ def tabulate(
     functions: by the words that name each in a message. Copies are asked, so the user's own
         functions and game stay as they are.
     """
-    named = functions | ({_WON: won} if won else {})
-    start_game, copies = Snapshot((None if spec.table else spec.start, named)).copy()
-    reads = {source: reads_of(function) for source, function in copies.items()}
-
-    def memory() -> str:
-        changed = [source for source in copies if reads_of(copies[source]) != reads[source]]
-        return f"{changed[0]} reads something that changes in play" if changed else ""
-
-    with global_random.seeded(0, testing=False):
-        if not spec.table:
+    start_game, functions, won = Snapshot(
+        (None if spec.table else spec.start, functions, won)
+    ).copy()
+    asked = {source: _Asked(source, function) for source, function in functions.items()}
+    asked_won = _Asked(_WON, lambda step: check_won(won(step)), won) if won else None
+    if not spec.table:
+        with global_random.seeded(0, testing=False):
             table = dataclasses.replace(table, start=_sample_starts(spec, start_game(None)))
-        try:
-            found = _amounts(
-                spec, table, {name: copies[name] for name in functions}, copies.get(_WON)
+    model, wins, matters = table.model, table.wins, reachable(table.model, table.start)
+
+    def answers(told_won: Flags | None) -> dict[str, Floats]:
+        steps = _steps(spec, model, told_won)
+        return {source: each.answers(steps, matters) for source, each in asked.items()}
+
+    try:
+        if asked_won:
+            wins = asked_won.answers(_steps(spec, model, wins), matters) != 0
+        last = amounts = answers(None if wins is None else wins & model.done)
+        if wins is not None and (wins & ~model.done).any():
+            last = answers(wins)
+        elif wins is None and spec.win_sources:
+            for source, if_won in answers(model.done).items():
+                if not np.array_equal(if_won, amounts[source]):
+                    raise _Impure(f"{source} asks who won, which the table P does not say")
+    except _Impure as reason:
+        return str(reason)
+    return Amounts(amounts, last, wins, table.start)
+
+
+class _Asked:
+    """A function that is watched while it answers, for any memory or use of chance.
+
+    watched: the user's own function, if `function` is ours around it.
+    """
+
+    def __init__(
+        self, source: str, function: StepFunction, watched: StepFunction | None = None
+    ) -> None:
+        self.source, self.function, self.watched = source, function, watched or function
+        self.reads = reads_of(self.watched, generators=True)
+
+    def answers(self, steps: Sequence[Step], matters: Flags) -> Floats:
+        """matters: the steps that play can come to. A fault at any other counts as 0."""
+        if self.function is own_reward:
+            return np.array([step.reward for step in steps], np.float64)
+        # A memory is often cleared when an episode ends, so those steps come first.
+        endings_first = np.argsort([not step.done for step in steps], kind="stable")
+        with global_random.seeded(0, testing=False):
+            untouched = _next_draws()
+        with global_random.seeded(0, testing=False):
+            first = self._in_order(endings_first, steps, matters)
+            second = self._in_order(
+                np.random.default_rng(0).permutation(len(steps)), steps, matters
             )
-        except InputError:
-            if not (found := memory()):  # which steps out of their turn may have upset
-                raise
-    return memory() or found
+            if _next_draws() != untouched or not np.array_equal(first, second):
+                raise _Impure(f"{self.source} can give different answers for the same step")
+        return first
 
-
-def _amounts(
-    spec: Spec, table: Table, functions: dict[str, StepFunction], won: StepFunction | None
-) -> Amounts | str:
-    model, wins = table.model, table.wins
-    matters = reachable(model, table.start).tolist()
-    are_wins_hidden = wins is None and won is None and bool(spec.win_sources)
-
-    def ask(source: str, function: StepFunction, steps: Sequence[Step]) -> Floats:
-        if function is own_reward:
-            return model.reward
-        amounts = np.zeros(len(steps))
-        for number, step in enumerate(steps):
+    def _in_order(self, order: Ints, steps: Sequence[Step], matters: Flags) -> Floats:
+        amounts, check_at = np.zeros(len(steps)), 1
+        for count, number in enumerate(order.tolist(), 1):
             try:
-                amounts[number] = named_amount(source, function, step)
+                amounts[number] = named_amount(self.source, self.function, steps[number])
             except InputError:
-                if matters[number]:  # and is not, say, a move from inside a wall
+                if matters[number]:
+                    self._refuse_memory()  # which steps out of their turn may have upset
                     raise
+            if count in (check_at, len(steps)):
+                self._refuse_memory()
+                check_at *= 4
         return amounts
 
-    if won:
-        steps = _steps(spec, model, wins)
-        wins = ask(_WON, lambda step: check_won(won(step)), steps) != 0
-    steps = _steps(spec, model, None if wins is None else wins & model.done)
-    amounts = {source: ask(source, function, steps) for source, function in functions.items()}
-    again = _steps(spec, model, model.done) if are_wins_hidden else steps
-    for source, function in functions.items():
-        if not np.array_equal(amounts[source], ask(source, function, again)):
-            hidden = ", or asks who won, which the table P does not say" if are_wins_hidden else ""
-            return f"{source} gives different answers for the same step{hidden}"
-    last = amounts
-    if wins is not None and (wins & ~model.done).any():
-        steps = _steps(spec, model, wins)
-        last = {source: ask(source, function, steps) for source, function in functions.items()}
-    return Amounts(amounts, last, wins, table.start)
+    def _refuse_memory(self) -> None:
+        if reads_of(self.watched, generators=True) != self.reads:
+            raise _Impure(f"{self.source} reads something that changes in play")
+
+
+def _next_draws() -> tuple[object, ...]:
+    """From the two global generators, and from the source of seeds for any new one."""
+    return np.random.random(), random.random(), np.random.SeedSequence().entropy  # noqa: NPY002
 
 
 def _steps(spec: Spec, model: Model, wins: Flags | None) -> list[Step]:

@@ -120,6 +120,13 @@ def test_a_narrow_unsafe_stretch_between_two_safe_ones_is_found():
     assert Pool(players, {"w": 1}).safe_range("w") == (-np.inf, 5)
 
 
+def test_a_range_is_found_from_a_weight_that_is_far_outside_it():
+    game = customise(Grid("S..G"), terms={"bump": lambda step: step.next_state == step.state})
+    assert optimal(game.with_rewards(bump=1e7)).safe_range("bump")[1] == pytest.approx(
+        0.01 * 0.99**2
+    )
+
+
 def test_longer_strides_find_the_same_end():
     found = optimal(hungry_thirsty(-5, 0, -3.75, 5))
     exact, found.max_probes = found.safe_range("neither"), 0

@@ -119,6 +119,29 @@ def test_numbers_off_a_sliders_steps_survive_and_the_saved_notebook_reopens(jupy
         assert "model not found" not in page.locator(".jp-OutputArea").inner_text()
 
 
+TAXI = """import gymnasium, rlnotes
+terms = {"pickup": lambda step: step.state // 4 % 5 < 4 and step.next_state // 4 % 5 == 4}
+game = rlnotes.customise(gymnasium.make("Taxi-v4"), terms=terms)
+rlnotes.widgets.reward_lab(game, episodes=2000)"""
+
+
+def test_on_taxi_in_a_low_window_the_verdict_turns_at_the_edge_of_the_band(jupyter):
+    with jupyter.open("taxi.ipynb", [TAXI]) as page:
+        page.set_viewport_size({"width": 1366, "height": 650})
+        command(page, "notebook:run-all-cells")
+        line = (lab := panel_in(page)).locator("[data-control=pickup]")
+        expect(line).to_contain_text("to 2.226")
+        band, track = (line.locator(part).bounding_box() for part in (".lab-safe", "[type=range]"))
+        edge = (band["x"] + band["width"] - track["x"]) / track["width"]
+        for share, is_blamed in [(edge - 0.015, False), (edge + 0.015, True)]:
+            assert (drag(lab, "pickup", share) > 2.226) == is_blamed
+            assert ("The reward is to blame" in lab.inner_text()) == is_blamed
+        assert fits(panel_in(page))
+        promise = (button := lab.locator(".lab-advice button")).inner_text().rpartition("wins ")[2]
+        button.click()
+        expect(lab.locator(".lab-title")).to_contain_text(f"Wins {promise}")
+
+
 def test_two_labs_keep_to_their_own_cells(jupyter):
     cell = "from rlnotes import widgets\nwidgets.reward_lab()"
     with jupyter.open("two.ipynb", [cell, cell, "print('another cell')"]) as page:

@@ -124,8 +124,9 @@ def test_solve_is_kept(name):
     by_term = customise(plain, terms={"a": second_action}).with_rewards(a=-3)
     replaced = customise(plain, reward=lambda step: step.reward - 3 * (step.action == 1))
     inner = customise(plain, terms={"a": second_action})
-    nested = customise(inner, terms={"b": second_action}).with_rewards(a=-1, b=-2)
-    for game in (by_term, replaced, nested):
+    joined = customise(inner, terms={"b": second_action}).with_rewards(a=-1, b=-2)
+    nested = customise(inner, won=ending, terms={"b": second_action}).with_rewards(a=-1, b=-2)
+    for game in (by_term, replaced, joined, nested):
         assert np.allclose(solve(game).values, expected)
 
 
@@ -150,6 +151,55 @@ def test_a_term_that_is_more_than_a_function_of_its_step_is_played_but_not_solve
         assert not hasattr(game, "P")
     with pytest.raises(TypeError, match="Battle has none"):
         solve(customise(Battle(), terms={"a": each_step}))
+
+
+def rarely(draw):
+    return lambda step: step.won and draw() < 0.2
+
+
+def counter():
+    steps = [0]
+
+    def late(step):
+        steps[0] = 0 if step.done else steps[0] + 1
+        return steps[0] > 20
+
+    return late
+
+
+def key_holder():
+    held = set()
+
+    def has_key(step):
+        held.update([step.state] if step.state == 1 else [])
+        is_held = bool(held)
+        if step.done:
+            held.clear()
+        return is_held and step.done
+
+    return has_key
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: rarely(lambda: np.random.random()),  # noqa: NPY002
+        lambda: rarely(random.random),
+        lambda: rarely(np.random.default_rng(1).random),
+        lambda: rarely(lambda: np.random.default_rng().random()),
+        counter,
+        key_holder,
+    ],
+)
+def test_chance_or_memory_that_a_pass_over_the_table_would_miss_is_played_as_it_is(make):
+    term = customise(Grid("S..G"), terms={"a": make()}).with_rewards(base=0)
+    paid = evaluate(term, "random", episodes=100).reward
+    assert paid.equals(
+        evaluate(customise(Grid("S..G"), reward=make()), "random", episodes=100).reward
+    )
+    with pytest.raises(ValueError, match="no table of transitions describes"):
+        solve(term)
+    assert paid.sum() > 0
 
 
 def test_a_setting_that_a_term_reads_is_followed_when_it_changes():

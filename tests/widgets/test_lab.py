@@ -149,8 +149,9 @@ def test_the_return_that_ranks_the_players_is_the_learners_own(actions):
     # A script plays hero by hero, but is discounted by the learner's steps all the same.
     rounds = config.paying_only({"per_round": 1}).changed({"max_rounds": 3, "boss_power": 0.01})
     earned = measurer(Experiment(rounds.game), 0.5, config.steps_by_round)("cautious", 1, 0)
-    steps = [0, 1, 2] if actions == "joint" else [2, 5, 8]
-    assert earned.discounted[0] == sum(0.5**step for step in steps)
+    # After the round limit it is taken to go on, so a round's pay recurs for ever.
+    for_ever = 1 / (1 - 0.5) if actions == "joint" else 0.5**2 / (1 - 0.5**3)
+    assert earned.discounted[0] == pytest.approx(for_ever, abs=0.002)
 
 
 def test_advice_mends_the_healing_farm_and_its_rules_can_be_taken_away(tmp_path):

@@ -86,7 +86,8 @@ def test_the_learner_the_discount_and_the_game_get_their_blame():
     assert lab.diagnosis == "learner" and "does not find" in lab._html()
     far = customise(Grid("g.S......G", prize=0.5), score=lambda step: step.reward)
     lab = widgets.reward_lab(far, QLearning(gamma=0.5))
-    assert lab.diagnosis == "learner" and "The discount hides" in lab._html()
+    assert lab.diagnosis == "reward" and "Under this discount" in lab._html()
+    assert lab.advice["gamma"] > 0.5
     assert widgets.reward_lab(Grid("S.G"), episodes=50).diagnosis == ""
     hopeless = widgets.reward_lab(Grid("S....G", max_steps=3), episodes=50)
     assert (hopeless.diagnosis, hopeless.advice, hopeless.safe_range("base")) == ("fight", {}, None)
@@ -132,7 +133,7 @@ def test_a_game_with_no_table_is_judged_by_the_players_at_hand():
     lab = widgets.reward_lab(Race(), QLearning(epsilon=0.5), episodes=20, reward=gate)
     assert lab.diagnosis == "reward" and "not a proof" in lab._html()
     # Finishing earns gate * 0.99 + 0.99**3, and circling earns gate * 0.99 on every other step.
-    circling = sum(0.99**step for step in range(3, 20, 2))
+    circling = sum(0.99**step for step in range(3, 5000, 2))
     assert lab.safe_range("gate")[1] == pytest.approx(0.99**3 / circling, rel=0.01)
     assert not evaluate(lab.game, lab.best_earner).won.any()
     lab.set(**lab.advice)
@@ -173,6 +174,56 @@ def test_a_game_with_no_win_is_judged_by_its_own_reward():
     )
     assert lab.diagnosis == "reward" and "where 7.00 is possible" in lab._html()
     assert list(lab.history)[:4] == ["changed", "score", "low", "high"]
+
+
+@pytest.mark.parametrize(
+    "outer", [{"state": lambda cell: cell, "n_states": 3}, {"won": lambda s: s.done}]
+)
+def test_a_score_outlasts_more_customising(outer):
+    inner = customise(Grid("S.G"), terms={"stay": lambda s: not s.done}, score=lambda step: -1)
+    lab = widgets.reward_lab(customise(inner, **outer), episodes=20)
+    assert lab.diagnosis == "reward" and "scores -200, where -2.00 is possible" in lab._html()
+
+
+def test_a_reward_for_a_gamble_is_not_safe_just_because_the_discount_favours_it_too():
+    P = [[[(0.1, 0, 1, True), (0.9, 0, 0, True)], [(1, 1, 0, False)]]]
+    P += [[[(1, min(s + 1, 30), s == 30, s == 30)]] * 2 for s in range(1, 31)]
+    table = TableGame(P, won=lambda step: step.reward > 0)
+    game = customise(table, terms={"gamble": lambda step: (step.state, step.action) == (0, 0)})
+    lab = widgets.reward_lab(game, QLearning(gamma=0.9), episodes=20)
+    assert lab.diagnosis == "reward"
+    assert lab.safe_range("gamble") == pytest.approx((-np.inf, 0.9**30 - 0.1))
+
+
+def test_a_game_that_cuts_itself_short_is_not_taken_for_its_table():
+    class Timed:
+        n_states, n_actions, max_steps = 5, 2, 1000
+
+        def __init__(self):
+            moves = [(max(0, state - 1), min(state + 1, 4)) for state in range(5)]
+            self.P = [[[(1, to, to == 4, to == 4)] for to in row] for row in moves]
+
+        def reset(self, rng):
+            self.place = self.time = 0
+            return 0
+
+        def step(self, action, rng):
+            (_, self.place, reward, done), self.time = self.P[self.place][action][0], self.time + 1
+            return self.place, reward, done or (self.time == 10 and Outcome.CUT)
+
+    lab = widgets.reward_lab(customise(Timed(), score=gate), episodes=10)
+    assert lab.diagnosis == "reward" and "cuts episodes short" in lab._html()
+    assert lab._analysis.diagnosis.yardstick.best_score <= 5
+
+
+def test_the_program_gives_the_labs_numbers_with_a_term_that_reads_the_reward():
+    def goal(step):
+        return step.reward > 0
+
+    game = customise(TableGame(Grid("S..G").P, max_steps=50), terms={"gate": gate})
+    lab = widgets.reward_lab(game, episodes=20, reward=goal)
+    exec(lab.python(), names := {"game": game, "goal": goal})
+    assert names["results"].equals(lab.results)
 
 
 def test_no_slider_compiles_anything():

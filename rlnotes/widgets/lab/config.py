@@ -10,8 +10,8 @@ from typing import Annotated, Any, ClassVar, NamedTuple, Self
 from rlnotes._util.progress import Progress, watched
 from rlnotes._util.validation import InputError, Share, check, unknown, whole
 from rlnotes.envs import spec_of
-from rlnotes.envs.custom import Customised
-from rlnotes.envs.terms import BASE
+from rlnotes.envs.custom import Customised, with_score
+from rlnotes.envs.terms import BASE, own_reward
 from rlnotes.experiment import Experiment, Means
 from rlnotes.learning.learners import Learner
 from rlnotes.learning.policy import Policy
@@ -85,9 +85,9 @@ class Config:
     def __hash__(self) -> int:
         return hash(tuple(self.values.values()))
 
-    @property
+    @functools.cached_property
     def measure(self) -> Measure:
-        return SCORE if self.game.score else WINS
+        return SCORE if "score" in dict(spec_of(self.game).columns) else WINS
 
     @functools.cached_property
     def weights(self) -> dict[str, float]:
@@ -180,13 +180,14 @@ class Config:
 
     def strong_winner(self, stop: Stop) -> object:
         """A player who plays only for the score. Without one, that is the game's own reward."""
-        if not self.game.score:
+        if self.measure.is_win:
             return self.paying_only(
                 {t: 1.0 for t in self.GOALS if t in self.weights}
             ).strong_player(stop)
         unpaid = self.paying_only({})
-        game = dataclasses.replace(unpaid.game, score_weight=1.0)
-        return dataclasses.replace(unpaid, game=game).strong_player(stop)
+        return dataclasses.replace(unpaid, game=with_score(unpaid.game, None, 1.0)).strong_player(
+            stop
+        )
 
     def paying_only(self, weights: Mapping[str, float]) -> Self:
         return self.changed(dict.fromkeys(self.weights, 0.0) | dict(weights))
@@ -206,11 +207,17 @@ class Config:
 
     def game_as_python(self) -> tuple[str, list[str]]:
         """The name of the variable that holds the game, and the lines that make it."""
-        terms = f", terms={{{self.added!r}: {self.added}}}" if self.added else ""
-        return "tuned", [
-            "# `game` is the one that the lab was opened on.",
-            f"tuned = customise(game{terms}).with_rewards({self.weights!r})",
-        ]
+        score = ", score=lambda step: step.reward" if self.game.score is own_reward else ""
+        comment = "# `game` is the one that the lab was opened on."
+        return "tuned", [comment, *self.weighted("tuned", f"game{score}", self.weights)]
+
+    def weighted(self, variable: str, arguments: str, weights: object) -> list[str]:
+        """The lines that give a game its weights, and the term that `reward` added."""
+        lines = (
+            [f"# `{self.added}` is the function that was given as `reward`."] if self.added else []
+        )
+        arguments += f", terms={{{self.added!r}: {self.added}}}" if self.added else ""
+        return [*lines, f"{variable} = customise({arguments}).with_rewards({weights!r})"]
 
 
 def numbers_in(changes: Mapping[str, Any], name: str) -> dict[str, Any]:

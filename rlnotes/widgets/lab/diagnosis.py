@@ -99,7 +99,7 @@ def judge(
 ) -> tuple[Blame, str, str]:
     """The blame, the verdict in words, and the evidence."""
     config, measure, best = trial.config, trial.config.measure, yardstick.best_score
-    earner, reference = measure.of(yardstick.earner_score), measure.figure(yardstick.reference)
+    earner = measure.of(yardstick.earner_score)
     if _nobody_wins(config, yardstick, is_exact):
         if is_exact or config.SEARCHES:
             who = "possible play" if is_exact else "player that we found"
@@ -114,9 +114,11 @@ def judge(
     near_best = best - (_NEAR_EXACT if is_exact else _NEAR_FOUND) * abs(best)
     is_near = trial.score.value >= near_best
     if not yardstick.does_task(yardstick.earner_score):
-        evidence = f"Its best earner {earner}, where {reference} is possible."
+        evidence = f"Its best earner {earner}, where {measure.figure(best)} is possible."
         term, gain = most_gained(config, results[EARNER], results[WINNER])
-        if gain > 0:
+        if not yardstick.does_task(yardstick.reference):
+            evidence += f" Under this discount, even paying just the {measure.noun} falls short."
+        elif gain > 0:
             evidence += f' It gains most on "{config.controls[term].words}".'
         else:
             evidence += " Doing the task pays it nothing more."
@@ -131,10 +133,8 @@ def judge(
             f"The best earner {earner}, and the learner does about as well as {most}.",
         )
     evidence = f"The best earner of this reward {earner}"
-    if yardstick.reference < near_best:
-        evidence += (
-            f", but {measure.figure(best)} is possible. The discount hides that from any reward."
-        )
+    if max(yardstick.reference, yardstick.earner_score) < near_best:
+        evidence += f", but {measure.figure(best)} is possible. A higher discount may find that."
     else:
         evidence += ", and the learner does not find that play."
     return "learner", "The learner is to blame.", evidence

@@ -13,7 +13,7 @@ from rlnotes._util.introspection import is_overridden
 from rlnotes._util.validation import InputError
 from rlnotes.envs import spec_of
 from rlnotes.envs.checks import check_reward
-from rlnotes.envs.custom import Customised, customise
+from rlnotes.envs.custom import Customised, customise, with_score
 from rlnotes.envs.grid import Grid
 from rlnotes.envs.terms import own_reward
 from rlnotes.learning.game import Outcome, Step
@@ -54,9 +54,9 @@ def reward_lab(
         learner = learner or usual
     if game is None:
         game = Battle() if battle is None else battle
-    custom = (game if isinstance(game, Customised) else customise(game)).with_rewards()
-    if not (custom.score or spec_of(custom).win_sources):  # so it is judged by its own reward
-        custom = dataclasses.replace(custom, score=own_reward)
+    custom = customise(game, terms={})
+    if not spec_of(custom).win_sources:  # so without a score it is judged by its own reward
+        custom = with_score(custom, own_reward)
 
     inner = custom.game
     is_battle = isinstance(inner, Battle) and not is_overridden(
@@ -85,8 +85,7 @@ def _with_term(config: Config, function: Callable[[Step], float]) -> Config:
         )
     taken = (*config.values, *config.WHOLE, "skills")
     name = name if name.isidentifier() and name not in taken else "own"
-    game = dataclasses.replace(game, terms={**(game.terms or {}), name: function})
-    return dataclasses.replace(config, game=game, added=name)
+    return dataclasses.replace(config, game=customise(game, terms={name: function}), added=name)
 
 
 def _includes_reward(function: Callable[[Step], float], game: Customised) -> bool:

@@ -22,8 +22,9 @@ MAX_TRANSITIONS = 250_000  # of a game that the lab solves
 MAX_WORK = 2_500_000_000  # its transitions, times the steps of an episode
 _QUICK_WORK = 4_000_000  # the same, for a verdict that comes with the picture
 _REMEMBERED = 8  # players of earlier tries: searched best earners, or else the best agents
-# Episodes that measure the two chief players, any other, and any in a game that runs as Python.
-_CHIEF_EPISODES, _OTHER_EPISODES, _SLOW_EPISODES = 1000, 200, 60
+_STEPS, _STEPS_AS_PYTHON = 30_000, 1_500  # that measure a player
+_PILOT, _MOST_EPISODES = 10, 1000  # the episodes that show how long its are, and the most
+_FINAL = 5  # times as many measure a leader again
 
 
 def is_quick(config: Config) -> bool:
@@ -59,14 +60,17 @@ class Yardsticks:
     def find(self, config: Config, learned: Sequence[Policy], stop: Stop) -> tuple[Yardstick, str]:
         """The yardstick for a try, and why it is not exact, or ""."""
         if not isinstance(table := solvable_table(config), str):
-            return _optimal(config, table), ""
+            optimal = _optimal(config, table)
+            if not _is_cut_early(config, optimal, stop):
+                return optimal, ""
+            table = "It cuts episodes short by a rule that its table P does not show."
         unpaid = config.paying_only({})
         if config.SEARCHES:  # which is the same for every learner
             unpaid = unpaid.changed({"learner": type(config.learner)(), "episodes": 1})
         winner = self._once(("winner", unpaid), lambda: unpaid.strong_winner(stop))
         known = [winner, *self._farmers(config, stop), *self._earlier[config.player_key]]
         earner = self._once(("earner", config), lambda: config.strong_player(stop, known, learned))
-        pool = _pool(config, earner, winner, [*known[1:], *learned], stop)
+        pool = _pool(config, [earner, *known, *learned], stop)
         earlier, player = (
             self._earlier[config.player_key],
             earner if config.SEARCHES else pool.winner,
@@ -77,7 +81,7 @@ class Yardsticks:
 
     def borrowed(self, config: Config, of: Yardstick, stop: Stop) -> Yardstick:
         """A yardstick for other settings, with no new search."""
-        if not isinstance(table := solvable_table(config), str):
+        if isinstance(of, Optimal) and not isinstance(table := solvable_table(config), str):
             return _optimal(config, table)
         known = [
             of.earner,
@@ -86,7 +90,7 @@ class Yardsticks:
             *self._earlier[config.player_key],
         ]
         fitting = [p for p in known if not (config.SEARCHES and isinstance(p, Policy))]
-        return _pool(config, fitting[0], fitting[1], fitting[2:], stop)
+        return _pool(config, fitting, stop)
 
     def _farmers(self, config: Config, stop: Stop) -> list[object]:
         """For each term, a player who seeks only that, and one who only shuns it."""
@@ -110,30 +114,54 @@ def _optimal(config: Config, table: Table) -> Optimal:
     return Optimal(table, config.learner.gamma, game.max_steps, is_hidden=bool(game.state))
 
 
-def _pool(
-    config: Config, earner: object, winner: object, others: Sequence[object], stop: Stop
-) -> Pool:
-    """Measure the players and the game's scripts. A searched best earner keeps its title unless
-    another earns more beyond chance, because it is the one that can be read."""
+def _is_cut_early(config: Config, optimal: Optimal, stop: Stop) -> bool:
+    """Whether a game that is stepped truncates the best players before its `max_steps`."""
+    if spec_of(config.game).compiled:
+        return False
+    with watched(stop), Progress() as bar:
+        play = measurer(Experiment(config.game, bar=bar), 1.0)
+        played = [
+            play(p, _PILOT, OTHER_SEED).columns for p in (optimal.earner, optimal.winner, "random")
+        ]
+    return any((each["cut"] & (each["length"] < config.game.max_steps)).any() for each in played)
+
+
+def _pool(config: Config, known: Sequence[object], stop: Stop) -> Pool:
+    """Measure these players and the game's scripts. Whoever leads may only have been lucky, so is
+    measured again. If the first player's rules were searched, it stays the best earner unless
+    another earns more beyond chance, because rules can be read."""
     gamma, by_round = config.learner.gamma, config.steps_by_round
-    unit = config.changed(dict.fromkeys(config.weights, 1.0))
+    # A term with no weight leaves no trace in the results, so its amounts take a second run.
+    weighted = config.changed({term: 1.0 for term in config.live_terms if not config.weights[term]})
     with watched(stop), Progress() as bar:
         experiment = Experiment(config.game, bar=bar)
         play = measurer(experiment, gamma, by_round)
-        play_for_amounts = measurer(Experiment(unit.game, bar=bar), gamma, by_round)
+        play_weighted = measurer(Experiment(weighted.game, bar=bar), gamma, by_round)
 
-        def measured(player: object, bar: Progress) -> tuple[Measured, float]:
-            episodes = _CHIEF_EPISODES if player is earner or player is winner else _OTHER_EPISODES
-            episodes = episodes if experiment.compiled else _SLOW_EPISODES
-            returns = play(player, episodes, OTHER_SEED)
-            amounts = unit.paid(play_for_amounts(player, episodes, OTHER_SEED).by_column)
+        def measured(player: object, _: object = None, effort: int = 1) -> tuple[Measured, float]:
+            steps = _STEPS if experiment.compiled else _STEPS_AS_PYTHON
+            length = play(player, _PILOT, OTHER_SEED).steps
+            episodes = effort * int(min(max(steps / length, 2 * _PILOT), _MOST_EPISODES))
+            split = returns = play(player, episodes, OTHER_SEED + effort)
+            if weighted != config:
+                split = play_weighted(player, episodes, OTHER_SEED + effort)
+            paid = weighted.paid(split.by_column)
+            amounts = {term: paid[term] / (w or 1) for term, w in weighted.weights.items()}
             score = float(returns.columns[config.measure.column].mean())
             error = float(returns.discounted.std()) / math.sqrt(episodes)
             return Measured(player, score, float(returns.discounted.mean()), amounts), error
 
-        players = dict.fromkeys([earner, winner, *others, *experiment.spec.scripts, "random"])
-        found = parallel_map(measured, [*players], bar, each=0, threads=experiment.compiled)
-    (first, first_error), *rest = found
-    doubt = 2.0 if config.SEARCHES else 0.0  # in standard errors
-    rivals = (m._replace(earned=m.earned - doubt * math.hypot(e, first_error)) for m, e in rest)
-    return Pool([first, *rivals], config.weights)
+        players = [*dict.fromkeys([*known, *experiment.spec.scripts, "random"])]
+        found = parallel_map(measured, players, bar, each=0, threads=experiment.compiled)
+        doubt, leaders, checked = 2.0 if config.SEARCHES else 0.0, {0}, set[int]()
+        while True:
+            for number in leaders - checked:
+                found[number] = measured(players[number], effort=_FINAL)
+            checked |= leaders
+            (first, first_error), *rest = found
+            rivals = (
+                m._replace(earned=m.earned - doubt * math.hypot(e, first_error)) for m, e in rest
+            )
+            pool = Pool([first, *rivals], config.weights)
+            if (leaders := pool.leaders) <= checked:
+                return pool

@@ -220,8 +220,7 @@ class BattleConfig(Config):
         ):
             lines += ["battle = replace(game, game=battle)  # the game that the lab was opened on"]
         if own := self.game_entries()["weights"]:
-            terms = f", terms={{{self.added!r}: {self.added}}}" if self.added else ""
-            lines += [f"battle = customise(battle{terms}).with_rewards({own!r})"]
+            lines += self.weighted("battle", "battle", own)
         return "battle", lines
 
 
