@@ -64,7 +64,10 @@ def shows_every_view(lab):
 
 def test_on_taxi_the_bonus_is_blamed_and_the_advice_gives_what_it_promises():
     lab = widgets.reward_lab(taxi(pickup=5), QLearning(), episodes=2000)
-    assert "The reward is to blame" in lab._html() and "Solved exactly" in lab._html()
+    assert (
+        "With &#34;pickup&#34; at 0 it would not fail" in lab._html()
+        and "Solved exactly" in lab._html()
+    )
     assert lab.diagnosis == "reward" and not evaluate(lab.game, lab.best_earner).won.any()
     assert 2 < lab.safe_range("pickup")[1] < 3 and "safe from -109.6 to 2.226" in lab._html()
     advice = lab.advice
@@ -224,6 +227,14 @@ def test_the_program_gives_the_labs_numbers_with_a_term_that_reads_the_reward():
     lab = widgets.reward_lab(game, episodes=20, reward=goal)
     exec(lab.python(), names := {"game": game, "goal": goal})
     assert names["results"].equals(lab.results)
+
+
+def test_a_slider_takes_the_scale_of_a_typed_weight_and_holds_still_in_a_drag():
+    lab = widgets.reward_lab(taxi(pickup=300), episodes=1)
+    for action, value, span in [("slide", "1", 1000), ("type", "0.03", 0.1), ("type", "0", 0.1)]:
+        lab._act(action, "pickup", value)
+        assert lab._controls()["pickup"].slider == (-span, span, span / 100)
+    lab.wait()
 
 
 def test_no_slider_compiles_anything():

@@ -10,7 +10,7 @@ from rlnotes.designer.yardstick import Range, Yardstick
 from rlnotes.experiment import Experiment, Means
 from rlnotes.learning.policy import Policy
 from rlnotes.widgets.lab.config import TEST_EPISODES, Config, Stop
-from rlnotes.widgets.lab.trial import Trial, most_gained
+from rlnotes.widgets.lab.trial import Trial, gains
 from rlnotes.widgets.lab.yardsticks import Yardsticks
 
 WINNER, EARNER = "best winner", "best earner"
@@ -94,6 +94,20 @@ def _nobody_wins(config: Config, yardstick: Yardstick, is_exact: bool) -> bool:
     return config.measure.is_win and yardstick.best_score < least
 
 
+def _cause(config: Config, yardstick: Yardstick, results: dict[str, Means]) -> str:
+    """Why the best earner fails the task, in a sentence."""
+    gained, weights = gains(config, results[EARNER], results[WINNER]), config.weights
+    terms = sorted((term for term in weights if weights[term]), key=lambda term: -gained[term])
+    for term in terms:
+        if yardstick.is_safe(weights | {term: 0.0}):
+            return f'With "{config.controls[term].words}" at 0 it would not fail.'
+    if not yardstick.does_task(yardstick.reference):
+        return f"Under this discount, even paying just the {config.measure.noun} falls short."
+    if terms and gained[terms[0]] > 0:
+        return f'It gains most on "{config.controls[terms[0]].words}".'
+    return "Doing the task pays it nothing more."
+
+
 def judge(
     trial: Trial, yardstick: Yardstick, is_exact: bool, results: dict[str, Means]
 ) -> tuple[Blame, str, str]:
@@ -115,13 +129,7 @@ def judge(
     is_near = trial.score.value >= near_best
     if not yardstick.does_task(yardstick.earner_score):
         evidence = f"Its best earner {earner}, where {measure.figure(best)} is possible."
-        term, gain = most_gained(config, results[EARNER], results[WINNER])
-        if not yardstick.does_task(yardstick.reference):
-            evidence += f" Under this discount, even paying just the {measure.noun} falls short."
-        elif gain > 0:
-            evidence += f' It gains most on "{config.controls[term].words}".'
-        else:
-            evidence += " Doing the task pays it nothing more."
+        evidence += f" {_cause(config, yardstick, results)}"
         if is_near:
             evidence += " This learner has not found that out."
         return "reward", "The reward is to blame.", evidence

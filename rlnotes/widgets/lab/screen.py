@@ -1,9 +1,10 @@
 """The lab on screen: what its controls do, and which facts its page is written from."""
 
+import dataclasses
 import itertools
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
@@ -58,12 +59,9 @@ class Screen(Session[C]):
         self._early_view = View(library=chart_library())  # the browser loads it while we train
         super().__init__(config)
         self._tab, self._group = "Result", "Rewards"
-        # The values that each control was stretched to. A weight can at least be doubled.
-        self._reach: dict[str, dict[object, None]] = {
-            term: dict.fromkeys([2 * weight, -2 * weight])
-            for term, weight in config.weights.items()
-            if term not in config.game_controls()
-        }
+        self._reach: dict[str, dict[object, None]] = {}  # values that a control was stretched to
+        self._spans: dict[str, float] = {}  # of the sliders of a user's own terms
+        self._rescale(config.weights)
         self._drag = _Drag("", 0)
         self._axes: list[Axis] = []
         self._cells: dict[tuple[object, object], Config | str] = {}  # or why there can be none
@@ -74,6 +72,16 @@ class Screen(Session[C]):
 
     def _set(self, changes: dict[str, object], gesture: object = None) -> None:
         self._change(self._config.changed(changes), gesture)
+        if gesture is None:
+            self._rescale(changes)
+
+    def _rescale(self, names: Iterable[str]) -> None:
+        """Nothing says how large a user's term is, so its slider takes the scale of its weight."""
+        config = self._config
+        for term in (config.weights.keys() & names) - config.game_controls().keys():
+            if weight := abs(config.weights[term]):
+                self._spans[term] = 10.0 ** math.ceil(math.log10(2 * weight))
+                self._reach.pop(term, None)
 
     def _on_slide(self, name: str, text: str) -> None:
         if name != self._drag.name or time.monotonic() > self._drag.at + _SAME_DRAG:
@@ -153,6 +161,8 @@ class Screen(Session[C]):
     def _controls(self) -> dict[str, Control]:
         """The controls, each stretched to every value that it has had, so none moves in a drag."""
         controls, values = dict(self._config.controls), self._config.values
+        for term, span in self._spans.items():
+            controls[term] = dataclasses.replace(controls[term], slider=(-span, span, span / 100))
         for name, control in controls.items():
             if not control.reaches(values[name]):
                 self._reach.setdefault(name, {})[values[name]] = None

@@ -66,7 +66,7 @@ class Trial:
         if farmers[name].sum() < _ENOUGH_SEEDS * len(earned):
             return ""
         ours, script = means_in(self.results[farmers[name]]), means_in(scripts.loc[[name]])
-        term, lead = most_gained(self.config, ours, script)
+        term, lead = max(gains(self.config, ours, script).items(), key=lambda item: item[1])
         more, less = amounts(ours["reward"], script["reward"])
         return (
             f'The reward is being farmed through "{term}". '
@@ -129,10 +129,6 @@ def gains(config: Config, ours: Means, theirs: Means) -> dict[str, float]:
     """How much more each term pays one player than another."""
     other = config.paid(theirs)
     return {term: paid - other[term] for term, paid in config.paid(ours).items()}
-
-
-def most_gained(config: Config, ours: Means, theirs: Means) -> tuple[str, float]:
-    return max(gains(config, ours, theirs).items(), key=lambda item: item[1])
 
 
 def amounts(first: float, second: float) -> tuple[str, str]:
