@@ -96,9 +96,9 @@ notebooks: .venv/deep-installed
 reference: figures
 	cd .fresh && for name in *.csv; do [ ! -f ../data/reference/$$name ] || cp $$name ../data/reference/; done
 
-# The same for the parts that take minutes. The notebooks and the fitted presets read these.
+# The same for the parts that take minutes. The notebooks and King of Thule's fitted reading use these.
 long-reference: .venv/installed
-	rm -rf .fresh && $(BIN)/rlnotes reproduce --out .fresh --part ablation --part readings \
+	rm -rf .fresh && $(BIN)/rlnotes reproduce --out .fresh --part ablation \
 		--part repair --part thule-search --part thule-recommended
 	cp .fresh/*.csv data/reference/
 

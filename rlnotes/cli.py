@@ -197,7 +197,7 @@ def _parser() -> argparse.ArgumentParser:
         default=[],
         help="run only this: claims, fighters, experiment-1, experiment-2, experiment-3, "
         "many-seeds, frozen-test, thule-claims, thule-drawings, thule-tables, thule-signs, "
-        "thule-games, or one that takes minutes and runs only when named: ablation, readings, "
+        "thule-games, or one that takes minutes and runs only when named: ablation, "
         "repair, thule-search, thule-recommended; may be repeated",
     )
     add(
@@ -214,13 +214,14 @@ def _parser() -> argparse.ArgumentParser:
         default=[],
         metavar="NAME=VALUE",
         help="change a rule, reward or learner setting, as in boss_target=random, rewards.buff=0, "
-        "ties=first or thule.leaders=1; may be repeated",
+        "episodes=5000 or thule.episodes=1280; may be repeated",
     )
     add(
         "--preset",
-        choices=["fitted", "frozen-test"],
-        help="start from an RPG reading that was fitted to the study: the closest with a "
-        "correct test, or one whose test never updates its state",
+        choices=["text", "fitted"],
+        default="text",
+        help="the reading under which the RPG study's figures and tables are made: the one from "
+        "its text (the default), or the one that was fitted to its results",
     )
     add("--check", action="store_true", help="exit with 1 unless the reference results match")
 

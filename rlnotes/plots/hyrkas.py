@@ -30,6 +30,12 @@ _SIGNED = LinearSegmentedColormap.from_list("signed", [ORANGE, "#F4F4F4", BLUE])
 _FADING = LinearSegmentedColormap.from_list("fading", [RED, "white", BLUE])
 _FAINTEST = 0.01  # the size below which a value's colour runs out
 _LAYER = "layer: decisions before the end of the game"
+_WINS = {
+    "beats random untrained": "untrained, against random play",
+    "beats random unpaid": "no rewards, against random play",
+    "beats random": "trained, against random play",
+    "beats balanced": "trained, against our balanced script",
+}
 _MOST_DRAWN = 4000  # action-states of a sweep
 
 
@@ -128,8 +134,8 @@ def thesis_figure(name: str, frame: pd.DataFrame) -> Figure:
         return _growth(frame) if name == "growth" else _signs(frame)
     if name == "table 6":
         caption = (
-            "Table 6 as a chart. Each command's share of the winners' moves, as reported and on "
-            "our three accounts, with 95% intervals."
+            "Table 6 as a chart. Each command's share of the winners' moves, as reported and under "
+            "our two readings, with 95% intervals."
         )
         (fig, axes), height = figure(columns=2, share=True), 3.3
         for ax, (mode, rows) in zip(axes, frame.groupby("mode", sort=False), strict=True):
@@ -140,7 +146,7 @@ def thesis_figure(name: str, frame: pd.DataFrame) -> Figure:
     elif name == "table 5":
         caption = (
             "Table 5 as a chart. How five final sub-states correlate with the result, as reported "
-            "and on our three accounts, with 95% intervals."
+            "and under our two readings, with 95% intervals."
         )
         (fig, ax), height = figure(), 2.6
         _beside(ax, frame, "correlation with the result")
@@ -150,8 +156,8 @@ def thesis_figure(name: str, frame: pd.DataFrame) -> Figure:
             "The AI's win rate, which the thesis does not give, with 95% intervals. Against random "
             "play, the dashed line is an even chance."
         )
-        (fig, ax), height = figure(), 1.8
-        _beside(ax, frame[frame.row.str.startswith("beats")], "win rate")
+        (fig, ax), height = figure(), 2.4
+        _beside(ax, frame[frame.row.isin(_WINS)].replace({"row": _WINS}), "win rate")
         ax.axvline(0.5, color=GREY, lw=1, ls="--")
         ax.set_xlim(0, 1)
         percent(ax.xaxis)
@@ -161,12 +167,12 @@ def thesis_figure(name: str, frame: pd.DataFrame) -> Figure:
 
 
 def _beside(ax: Axes, rows: pd.DataFrame, xlabel: str) -> None:
-    """Each account's estimates and intervals, beside the reported values."""
+    """Each reading's estimates and intervals, beside the reported values."""
     names = list(rows.row.unique())
-    for place, (account, part) in enumerate(rows.groupby("account", sort=False)):
-        heights = np.arange(len(part)) + 0.2 * (place - 1)
+    for place, (reading, part) in enumerate(rows.groupby("reading", sort=False)):
+        heights = np.arange(len(part)) + 0.25 * (place - 0.5)
         ax.hlines(heights, part.low, part.high, color=PALETTE[place])
-        ax.plot(part.measured, heights, "osD"[place], ms=3.5, color=PALETTE[place], label=account)
+        ax.plot(part.measured, heights, "osD"[place], ms=3.5, color=PALETTE[place], label=reading)
     if part.reported.notna().any():
         ax.plot(part.reported, range(len(part)), "x", ms=6, mew=1.4, color=INK, label="reported")
     ax.set_yticks(range(len(names)), map(plain, names))
@@ -175,14 +181,14 @@ def _beside(ax: Axes, rows: pd.DataFrame, xlabel: str) -> None:
 
 def _growth(frame: pd.DataFrame) -> Figure:
     caption = (
-        "One repeat of each account; the line turns black in the play period. Dotted and dashed "
+        "One repeat of each reading; the line turns black in the play period. Dotted and dashed "
         "lines are the thesis's figures after training and after play."
     )
     fig, (states, tried) = figure(columns=2, xlabel="games")
     for ax, column in ((states, "states"), (tried, "tried")):
-        for place, (account, rows) in enumerate(frame.groupby("account", sort=False)):
-            style = {"color": PALETTE[place], "lw": 3.5 if place == 0 else 1.4}
-            ax.plot(rows.game + 1, rows[column], label=account, **style)
+        for place, (reading, rows) in enumerate(frame.groupby("reading", sort=False)):
+            style = {"color": PALETTE[place], "lw": 1.4}
+            ax.plot(rows.game + 1, rows[column], label=reading, **style)
             play = rows[rows["mode"] == "play"]
             ax.plot(play.game + 1, play[column], color=INK, lw=1.4, zorder=3)
         for mode, dashes in (("training", ":"), ("play", "--")):
@@ -205,7 +211,7 @@ def _growth(frame: pd.DataFrame) -> Figure:
 
 def _signs(frame: pd.DataFrame) -> Figure:
     by_players = frame.variant.str.endswith("players").all()
-    about = "on the fitted account, with more players" if by_players else "under other rules"
+    about = "under the fitted reading, with more players" if by_players else "under other rules"
     caption = (
         f"Table 5's correlations {about}. A tick means that the whole 95% interval has the "
         "reported sign."

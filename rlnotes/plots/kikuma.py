@@ -14,9 +14,18 @@ from rlnotes._util.validation import check
 from rlnotes.plots.style import BLUE, INK, PAGE, colour_of, figure, for_paper, percent, plain
 
 _REBUILT = " Rebuilt from the study's description, with our own battles."
+# The script's line is dashed and on top, so that neither hides the other where they earn the same.
+_LINES: dict[str, dict[str, Any]] = {
+    "learner": {"label": "Q-learning Agent", "color": BLUE, "lw": 0.6},
+    "aggressive": {
+        "label": "Aggressive Agent",
+        "color": colour_of("aggressive"),
+        "lw": 0.6,
+        "dashes": (5, 5),
+    },
+}
 CAPTIONS = {
-    1: "Total reward in each training battle of three trials, (a) to (c), with a 50-battle average "
-    "in black.",
+    1: "Total reward in each training battle of three trials, (a) to (c).",
     2: "Total reward in each test battle, for the learner and for the aggressive script, after "
     "trials (a) to (c). Each panel gives the two win rates.",
     3: "The tables of trials (a) to (c), a row each, tested three more times beside the aggressive "
@@ -43,12 +52,10 @@ def study_figure(number: int, battles: pd.DataFrame) -> Figure:
         y, x = rows.index(row), columns.index(column)
         ax, rates = axes[y, x], []
         for player, played in panel.groupby("player", sort=False):
-            colour = colour_of(str(player), 0)
-            size = 3.5 if player == "learner" and number > 1 else 2.2  # to show from underneath
-            ax.plot(played.battle, played.reward, ".", ms=size, mew=0, color=colour)
+            (line,) = ax.plot(played.battle, played.reward, **_LINES[str(player)])
+            if played.reward.std() < 1:  # a flat hairline would hardly show
+                line.set_linewidth(2)
             rates.append(f"{player} {played.won.mean():.1%}")
-        if number == 1:
-            ax.plot(panel.battle, panel.reward.rolling(50, center=True).mean(), color=INK, lw=0.9)
         is_alone = battles[across][battles[down] == row].nunique() == 1
         letter = ascii_lowercase[x if number < 3 else y]
         if number > 2 and not is_alone:
@@ -59,10 +66,9 @@ def study_figure(number: int, battles: pd.DataFrame) -> Figure:
     for ax in axes.flat:
         ax.set_visible(bool(ax.lines))
     if number > 1:
-        players = list(battles.player.unique())
-        dots = [Line2D([], [], marker="o", ms=4, ls="", color=colour_of(p, 0)) for p in players]
+        lines = [Line2D([], [], **_LINES[player]) for player in battles.player.unique()]
         place: Any = "upper right" if number == 4 else "outside upper right"  # Figure 4 has room
-        fig.legend(dots, players, loc=place, ncols=2, frameon=False, fontsize=9)
+        fig.legend(handles=lines, loc=place, ncols=2, frameon=False, fontsize=9)
     caption = f"Figure {number}. {CAPTIONS[number]}{_REBUILT}"
     return for_paper(fig, PAGE, 0.7 + 1.55 * len(rows), caption)
 

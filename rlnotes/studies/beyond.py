@@ -8,7 +8,7 @@ from rlnotes import evaluate, stats, thule
 from rlnotes._util.pages import Section, Table
 from rlnotes.studies.hyrkas import study as hyrkas
 from rlnotes.studies.hyrkas.search import search
-from rlnotes.studies.kikuma import ablation, sweep
+from rlnotes.studies.kikuma import ablation
 from rlnotes.studies.kikuma import study as kikuma
 from rlnotes.thule.settings import SCRIPTS
 
@@ -18,14 +18,6 @@ _THULE_SEEDS, _THULE_GAMES = 5, 20_000
 def _causes(of_rpg: kikuma.Study, of_thule: hyrkas.Study) -> Section:
     data = of_rpg.ablation()
     return Section("ablation", [Table("rpg-ablation", "Remedies", data, ablation.summary(data))])
-
-
-def _readings(of_rpg: kikuma.Study, of_thule: hyrkas.Study) -> Section:
-    baselines = sweep.scripts(progress=False)
-    data = sweep.sweep(baselines, progress=False)
-    shown = data.head(10).loc[:, ~data.columns.str.startswith("claim")].round(2)
-    tables = [Table("rpg-readings", f"The closest of {len(data):,} readings", data, shown)]
-    return Section("readings", [*tables, Table("rpg-baselines", "", baselines, None)])
 
 
 def _repair(of_rpg: kikuma.Study, of_thule: hyrkas.Study) -> Section:
@@ -55,7 +47,6 @@ def _recommended(of_rpg: kikuma.Study, of_thule: hyrkas.Study) -> Section:
 
 PARTS: dict[str, Callable[[kikuma.Study, hyrkas.Study], Section]] = {
     "ablation": _causes,
-    "readings": _readings,
     "repair": _repair,
     "thule-search": _search,
     "thule-recommended": _recommended,

@@ -21,23 +21,18 @@ from rlnotes.studies import beyond, paper
 from rlnotes.studies.hyrkas import parts as hyrkas
 from rlnotes.studies.hyrkas.records import arithmetic
 from rlnotes.studies.kikuma import parts as kikuma
-from rlnotes.studies.kikuma.readings import FROZEN, arguments_for, preset_readings
+from rlnotes.studies.kikuma.readings import arguments_for, preset_readings
 from rlnotes.studies.kikuma.study import Study
+from rlnotes.studies.verdicts import FITTED, READINGS, TEXT
 
 _LIBRARIES = ("numba", "numpy", "pandas", "scipy", "matplotlib", "seaborn")
+_FROZEN = "frozen-test"
 
 
-def _study(readings: dict[str, Any], seeds: Sequence[int]) -> Study:
-    return Study(**arguments_for(readings), seeds=seeds, progress=False)
-
-
-def _note(readings: dict[str, Any], preset: str | None) -> str:
-    start = preset_readings(preset) if preset else {}
-    words = [f"the preset {preset}, which was fitted after the fact"] if preset else []
-    words += [
-        f"{name}={value}" for name, value in readings.items() if (name, value) not in start.items()
-    ]
-    return f"Under {', and '.join(words)}."
+def _note(readings: dict[str, Any], preset: str) -> str:
+    words = ["the reading that was fitted after the fact"] if preset == FITTED else []
+    words += [f"{name}={value}" for name, value in readings.items()]
+    return f"Under {', and '.join(words)}." if words else ""
 
 
 def reproduce(
@@ -46,29 +41,32 @@ def reproduce(
     seeds: Sequence[int],
     readings: dict[str, Any],
     check: bool,
-    preset: str | None = None,
+    preset: str = TEXT,
 ) -> bool:
     """Run the parts and write their files. Return False if a check was asked for and failed."""
-    readings = (preset_readings(preset) if preset else {}) | readings
     of_thule = {name: value for name, value in readings.items() if name.startswith(hyrkas.PREFIX)}
     of_rpg = {name: value for name, value in readings.items() if name not in of_thule}
-    rpg = _study(of_rpg, seeds)
-    thule = hyrkas.study_under(of_thule, seeds)
+    studies = {
+        name: Study(**arguments_for(preset_readings(name) | of_rpg), seeds=seeds, progress=False)
+        for name in (READINGS if _FROZEN in parts or of_rpg.keys() <= {"episodes"} else [preset])
+    }
+    rpg, thule = studies[preset], hyrkas.study_under(of_thule, seeds)
     jobs = {part: functools.partial(run, rpg) for part, run in kikuma.PARTS.items()}
-    pair = [{}, preset_readings(FROZEN)]
-    studies = [rpg if r == of_rpg else _study(r, seeds) for r in pair]
-    jobs[FROZEN] = functools.partial(kikuma.frozen_test, *studies)
+    if len(studies) > 1:  # other rules could undo the fit, so then it runs only when named
+        jobs[_FROZEN] = functools.partial(kikuma.frozen_test, *studies.values())
     jobs |= {part: functools.partial(run, thule) for part, run in hyrkas.PARTS.items()}
-    usual = [part for part in jobs if part != FROZEN or of_rpg in pair]
+    usual = list(jobs)
     jobs |= {part: functools.partial(run, rpg, thule) for part, run in beyond.PARTS.items()}
     for part in parts:
         if part not in jobs:
             raise InputError(unknown("part", part, jobs))
     parts = [part for part in jobs if part in (parts or usual)]
-    if readings and (fixed := set(parts) - set(usual)):
+    is_changed = bool(readings) or preset != TEXT
+    if is_changed and (fixed := set(parts) - set(usual)):
         raise InputError(f"The part {min(fixed)} sets its own readings. Run it without any.")
-    notes = dict.fromkeys(kikuma.PARTS if of_rpg else (), _note(of_rpg, preset))
-    notes |= dict.fromkeys(hyrkas.MEASURED if of_thule else (), _note(of_thule, None))
+    notes = dict.fromkeys(kikuma.PARTS, _note(of_rpg, preset)) | {_FROZEN: _note(of_rpg, TEXT)}
+    notes |= dict.fromkeys(hyrkas.MEASURED, _note(of_thule, TEXT))
+    is_default = not is_changed and rpg.seeds == list(range(100))
     folder = Folder(out, "record.json")
 
     sections, drawn = [], []
@@ -80,7 +78,7 @@ def reproduce(
         for part in bar:
             bar.set_description(part)
             section = jobs[part]()
-            sections.append(paper.noted(section, notes[part]) if part in notes else section)
+            sections.append(paper.noted(section, notes[part]) if notes.get(part) else section)
             drawn.append(drawing.submit(paper.files_for_paper, sections[-1]))
     files = {name: content for job in drawn for name, content in job.result().items()}
     record = {
@@ -94,26 +92,23 @@ def reproduce(
     }
     files["index.md"] = paper.index(sections, folder.path, folder.places(files))
     facts = {
-        "found": {table.name: table.data for section in sections for table in section.tables},
         "numbered": paper.numbered(sections),
         "places": folder.places(files),
         "arithmetic": arithmetic(),
-        "frozen_readings": {n: v for n, v in pair[1].items() if n != "test_state"},
+        "tables": {table.name: table for section in sections for table in section.tables},
+        "plots": {plot.name: plot for section in sections for plot in section.plots},
+        "fitted_rules": {n: v for n, v in preset_readings(FITTED).items() if n != "test_state"},
+        "is_default": is_default,
     }
     files["report.html"] = page("report.html", sections, files, record | facts)
     folder.write(files, record)
 
     folder.print_diverted()
-    for section in sections:
-        for table in section.tables:
-            if "verdict" in table.data:
-                rows = (
-                    table.data.query("account == 'split'")
-                    if "account" in table.data
-                    else table.data
-                )
-                counts = rows.verdict.value_counts().items()
-                print(f"{table.name}: {', '.join(f'{n} {verdict}' for verdict, n in counts)}.")
+    for table in (table for section in sections for table in section.tables):
+        if table.name in ("rpg-claims", "thule-claims"):
+            rows = table.data.query("reading == @TEXT") if "reading" in table.data else table.data
+            counts = rows.verdict.value_counts().items()
+            print(f"{table.name}: {', '.join(f'{n} {verdict}' for verdict, n in counts)}.")
     report = folder.path / folder.diverted.get("report.html", "report.html")
     print(f"Wrote {len(files) + 1} files. Open {report}")
     if not check:
@@ -121,7 +116,7 @@ def reproduce(
 
     names = [f"{t.name}.csv" for section in sections for t in section.tables if t.measured]
     lines = [line for name in names for line in _differences(name, files[name])]
-    if lines and (readings or rpg.seeds != list(range(100))):
+    if lines and not is_default:
         lines.append("The reference results are for seeds 0-99 and the default readings.")
     print("\n".join(lines) or f"Check passed: {', '.join(names)} match the reference results.")
     return not lines

@@ -114,7 +114,7 @@ def test_a_policy_that_needs_mp_is_refused_where_it_would_waste_turns():
             "reward-lab-1.json",
             lambda path: files.read(path, BattleConfig(customise(SMALL), QLearning())),
         ),
-        (ROOT / "data/rpg/claims.toml", lambda path: read_claims(path)["claim"]),
+        ("claims-1/rpg.toml", lambda path: read_claims(path)["claim"]),
     ],
     ids=["policy", "rules", "lab", "claims"],
 )

@@ -52,7 +52,7 @@ def drawings():
     rates = {"a": pd.Series([0.2, 0.6]), "b": pd.Series([0.5, 0.9])}
     trial = {"party": "a", "trial": 1, "player": "learner", "won": True}
     curve = {"boss": "ogre", "party": "a", "player": "best found", "low": 0.1, "high": 0.9}
-    wins = {"row": "beats random", "account": "fitted", "low": 0.4, "high": 0.6, "reported": 0.5}
+    wins = {"row": "beats random", "reading": "fitted", "low": 0.4, "high": 0.6, "reported": 0.5}
     return {
         "own": a_notebooks_own,
         "win_rates": lambda: plots.win_rates(rates),

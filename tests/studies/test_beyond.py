@@ -1,4 +1,4 @@
-"""The repairs, the sweep of readings, and the thesis's future work."""
+"""The repairs, and the thesis's future work."""
 
 import numpy as np
 import pandas as pd
@@ -7,11 +7,8 @@ from ports import sticks
 from small_games import Walk, solo, stride
 
 from rlnotes import evaluate, evaluate_many, reference, thule, train, train_many
-from rlnotes.cli import main
 from rlnotes.rpg import Battle, Fight, Study, recommended, uniqueness
 from rlnotes.studies.kikuma.ablation import PARTIES
-from rlnotes.studies.kikuma.readings import OPEN, preset_readings
-from rlnotes.studies.kikuma.sweep import screen
 from rlnotes.template import AI, SubState
 from rlnotes.thule import KingOfThule
 
@@ -66,20 +63,6 @@ def test_the_kept_ablation_is_what_the_code_gives():
     kept = reference("rpg-ablation").set_index(["remedies", "seed"])
     assert len(kept) == 2**7 * 100
     pd.testing.assert_frame_equal(fresh, kept.loc[fresh.index])
-
-
-def test_the_fitted_preset_is_the_kept_sweeps_closest_and_the_code_still_gives_it():
-    kept = reference("rpg-readings")
-    fresh = screen(
-        tuple(preset_readings("fitted").get(name, values[0]) for name, values in OPEN.items())
-    )
-    assert fresh["distance"] == pytest.approx(kept.distance.min())
-
-
-def test_the_figures_can_be_drawn_under_the_fitted_preset(tmp_path):
-    options = ["--preset", "fitted", "--part", "experiment-3", "--seeds", "0-2"]
-    assert main(["reproduce", "--out", str(tmp_path), *options]) == 0
-    assert "Fitted:" in (tmp_path / "report.html").read_text("utf-8")
 
 
 def test_the_priest_can_stand_elsewhere():

@@ -17,6 +17,7 @@ from rlnotes._util.folders import Folder
 from rlnotes._util.pages import Table
 from rlnotes._util.results import as_csv, from_csv
 from rlnotes.cli import main
+from rlnotes.rpg import Study
 from rlnotes.studies.paper import latex
 
 pytestmark = pytest.mark.slow
@@ -82,10 +83,11 @@ def test_the_wheel_reproduces_the_reference_results_from_any_folder(tmp_path):
 
 
 def test_a_preset_is_marked_on_each_figure_and_table(tmp_path):
-    options = ["--preset", "frozen-test", "--part", "experiment-3", "--seeds", "0-2"]
+    options = ["--preset", "fitted", "--part", "experiment-3", "--seeds", "0-2"]
     assert reproduce(tmp_path, *options) == 0
     for name in ("rpg-figure-4.txt", "rpg-table-6.tex", "index.md"):
         assert "fitted after the fact" in (tmp_path / name).read_text("utf-8")
+    assert "is no evidence" in (tmp_path / "report.html").read_text("utf-8")
     assert pd.read_csv(tmp_path / "rpg-table-6.csv").measured[:4].max() < 0.05  # the warriors
 
 
@@ -108,6 +110,18 @@ def test_one_part_with_other_seeds_and_readings(tmp_path, capsys):
     assert "boss_target=random" in (tmp_path / "report.html").read_text("utf-8")
 
 
+def test_the_amount_of_training_reaches_all_four_cells(tmp_path):
+    assert reproduce(tmp_path, "--part=frozen-test", "--seeds=0-2", "--reading=episodes=30") == 0
+    seeds = pd.read_csv(tmp_path / "rpg-frozen-seeds.csv").query("party == 'mage, mage, priest'")
+    for (rules, test), rows in seeds.groupby(["rules", "test"]):
+        state = {"correct": "updated", "frozen": "frozen"}[test]
+        alone = Study.preset(rules, seeds=range(3), episodes=30, test_state=state)
+        assert rows.reward.tolist() == pytest.approx(
+            alone.by_seed(["mage", "mage", "priest"]).reward.tolist()
+        )
+    assert "episodes=30" in (tmp_path / "rpg-summary.tex").read_text("utf-8")
+
+
 def test_three_seeds_are_enough_for_a_report(tmp_path):
     assert reproduce(tmp_path, "--part", "claims", "--part", "many-seeds", "--seeds", "0-2") == 0
     assert (
@@ -123,6 +137,7 @@ def test_three_seeds_are_enough_for_a_report(tmp_path):
         (["--reading", "spread=nan"], "spread must be a number from 0 to 1"),
         (["--reading", "party="], "is empty"),
         (["--reading", "roster=3"], "There is no 3"),
+        (["--reading", "thule.episodes=0"], "episodes must be a whole number"),
         (["--seeds", "3"], "at least 3 seeds"),
     ],
 )

@@ -2,12 +2,12 @@ import math
 
 import numpy as np
 import pytest
-from conftest import SAMPLES
+from conftest import ROOT, SAMPLES
 from pytest import approx
 
 from rlnotes import Outcome, QLearning, evaluate, stats, train
 from rlnotes.rpg import Battle, Study
-from rlnotes.studies.verdicts import verdict
+from rlnotes.studies.verdicts import read_claims, verdict
 
 pytestmark = pytest.mark.slow
 
@@ -34,7 +34,40 @@ def test_intervals_match_published_examples():
     ],
 )
 def test_verdict(low, high, claim, expected):
-    assert verdict(stats.Estimate((low + high) / 2, low, high), claim) == expected
+    assert verdict(stats.Estimate((low + high) / 2, low, high), claim)[0] == expected
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "expected"),
+    [
+        (-2, -1, ("reproduced", "")),
+        (-1, 0.5, ("reproduced", "")),
+        (0.1, 0.5, ("cannot be told", "the control holds too")),
+        (-1, 1.5, ("cannot be told", "it is not clearly apart from the control")),
+        (math.nan, math.nan, ("cannot be told", "it is not clearly apart from the control")),
+    ],
+)
+def test_a_control_can_take_a_verdict_away_but_never_gives_one(low, high, expected):
+    control = stats.Estimate(low, low, high)
+    assert verdict(stats.Estimate(1.5, 1, 2), {"at_least": 0}, control) == expected
+    assert verdict(stats.Estimate(-5, -6, -4), {"at_least": 0}, control)[0] == "not reproduced"
+
+
+@pytest.mark.parametrize("thesis", ["rpg", "thule"])
+def test_every_claim_has_a_control_and_format_1_reads_as_the_same_claims_without(thesis):
+    ours = read_claims(ROOT / "data" / thesis / "claims.toml")["claim"]
+    frozen = read_claims(SAMPLES / "claims-2" / f"{thesis}.toml")["claim"]
+    old = read_claims(SAMPLES / "claims-1" / f"{thesis}.toml")["claim"]
+    assert all(claim["control"]["words"] for claim in ours + frozen)
+    for claim, was in zip(frozen, old, strict=True):
+        assert claim | {"measured_as": ""} == was | {"measured_as": "", "control": claim["control"]}
+
+
+def test_a_study_trains_for_as_long_as_it_is_told():
+    study = Study.preset("text", seeds=[7, 8, 9], episodes=40, best_of=1)
+    run = train(Battle(), QLearning(), episodes=40, seed=8)
+    assert study.figure(1).query("trial == 2").reward.tolist() == run.history.reward.tolist()
+    assert study.claims().measured[["5a", "5b", "5c"]].tolist() == ["unknown"] * 3
 
 
 def test_a_trial_is_a_plain_training_and_test():
@@ -55,6 +88,7 @@ def test_verdicts_follow_the_rules_in_play():
     usual = Study(seeds=range(12), progress=False).claims().verdict
     battle = Battle(script_checks_mp=False, boss_power=1.3)
     other = Study(seeds=range(12), battle=battle, progress=False).claims().verdict
+    assert usual["8a"] == "cannot be told"  # since random play stops failing too
     assert (usual["6a"], other["6a"]) == ("not reproduced", "reproduced")
     assert (usual["T4b"], other["T4b"]) == ("reproduced", "not reproduced")
 
@@ -67,7 +101,7 @@ def test_an_interval_stops_where_its_quantity_does():
 
 
 def test_a_frozen_test_is_the_loop_that_never_updates_its_state():
-    study = Study.preset("frozen-test", seeds=[0, 1, 2], progress=False)
+    study = Study.preset("fitted", seeds=[0, 1, 2], progress=False)
     game, rng = study.battle, np.random.default_rng(0)
     for seed, won in study.by_seed().won.items():
         q, wins = train(game, study.learner, episodes=1000, seed=seed).q, []
@@ -80,7 +114,7 @@ def test_a_frozen_test_is_the_loop_that_never_updates_its_state():
 
 
 def test_the_frozen_test_gives_the_clusters_and_experiment_3_on_fresh_seeds():
-    study = Study.preset("frozen-test", seeds=range(300, 400), progress=False)
+    study = Study.preset("fitted", seeds=range(300, 400), progress=False)
     won = study.by_seed().won
     assert won.between(0.08, 0.18).mean() > 0.8 and won.max() > 0.95
     assert not won.between(0.2, 0.95).any()

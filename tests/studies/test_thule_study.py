@@ -1,11 +1,9 @@
 """Matches, recorded games and the thesis's analysis."""
 
 import numpy as np
-import pandas as pd
 import pytest
 
 from rlnotes import reference
-from rlnotes.stats import Estimate
 from rlnotes.studies.hyrkas.records import arithmetic
 from rlnotes.studies.hyrkas.search import FINAL_SEEDS, SEEDS
 from rlnotes.template import AI
@@ -55,28 +53,23 @@ def test_the_tables_can_be_worked_out_from_the_kept_games():
     assert first["play:forage"] == pytest.approx(commands.str.endswith("forage").mean())
 
 
-@pytest.mark.parametrize(
-    ("measured", "softer"), [("reproduced", "holds here"), ("not reproduced", "fails here")]
-)
-def test_only_a_claim_about_the_learner_is_called_reproduced(measured, softer, monkeypatch):
-    monkeypatch.setattr(Study, "by_seed", lambda *_: pd.DataFrame())
-    monkeypatch.setattr(Study, "_without_reflexes", lambda *_: [])
-    monkeypatch.setattr("rlnotes.studies.hyrkas.study.with_measures", lambda frame: frame)
-    monkeypatch.setattr("rlnotes.studies.hyrkas.study.measure", lambda *_: Estimate(1, 0, 2))
-    monkeypatch.setattr("rlnotes.studies.verdicts.verdict", lambda *_: measured)
-    verdicts = Study().claims().groupby("tag").verdict.agg(set).to_dict()
-    assert verdicts == {
-        "the learner": {measured},
-        "calibrated": {softer},
-        "rests on our rules": {softer},
-    }
+def test_the_control_is_the_same_experiment_with_an_unpaid_ai_and_training_is_a_setting():
+    settings = {"seeds": range(3), "episodes": 10, "progress": False}
+    claims = Study(**settings).claims().set_index(["reading", "id"])
+    unpaid = Study(options={"win": 0, "loss": 0}, **settings)
+    assert claims.control_measured.tolist() == unpaid.claims().measured.tolist()
+    assert (claims.control_measured != claims.measured).any()
+    games = unpaid.by_seed("fitted")[["games finished", "games aborted"]].sum(axis=1)
+    assert (games == 10 + 96).all()
+    with pytest.raises(ValueError, match="Choose from 'text' or 'fitted'"):
+        unpaid.by_seed("split")
 
 
-def test_the_fitted_account_was_not_chosen_on_the_reported_seeds():
+def test_the_fitted_reading_was_not_chosen_on_the_reported_seeds():
     assert not {*SEEDS, *FINAL_SEEDS} & set(Study().seeds)
 
 
-def test_the_fitted_account_stays_near_tables_4_and_6_on_fresh_seeds():
+def test_the_fitted_reading_stays_near_tables_4_and_6_on_fresh_seeds():
     fitted = Study(seeds=range(50, 70), progress=False).by_seed("fitted").mean()
     theirs = {"turns a game": 11, "states after training": 3586, "states after play": 7257}
     assert fitted[list(theirs)].to_dict() == pytest.approx(theirs, rel=0.15)

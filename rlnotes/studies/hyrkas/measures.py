@@ -1,13 +1,12 @@
 """The measures that data/thule/claims.toml names."""
 
-from typing import Any
-
 import pandas as pd
 
 from rlnotes import stats
 from rlnotes._util.validation import InputError, unknown
 from rlnotes.studies.hyrkas.records import reported
 from rlnotes.studies.hyrkas.repeats import COMMANDS, GAMES
+from rlnotes.studies.verdicts import Claim
 
 
 def mean_of(values: "pd.Series[float]") -> stats.Estimate:
@@ -17,7 +16,7 @@ def mean_of(values: "pd.Series[float]") -> stats.Estimate:
     if name.startswith("5:") or name in ("recruits_more", "idles_less", "reflex_cost"):
         within = stats.SIGNED
     elif name.startswith("games"):
-        within = 0, GAMES
+        within = 0, max(GAMES, values.max())
     elif name.startswith(("turns", "states", "XML", "coverage_ratio")):
         within = 0, float("inf")
     return stats.mean(values.dropna(), within=within)
@@ -44,13 +43,13 @@ def with_measures(repeats: pd.DataFrame) -> pd.DataFrame:
         recruits_more=play["get more units"] - training["get more units"],
         idles_less=training["no action"] - play["no action"],
         rare_actions=play["heal"] + play["run away"],
-        reflex_cost=repeats["without reflexes"] - repeats["beats random"],
+        reflex_cost=repeats["beats random without reflexes"] - repeats["beats random"],
     )
 
 
-def measure(columns: pd.DataFrame, claim: dict[str, Any]) -> stats.Estimate:
+def measure(columns: pd.DataFrame, claim: Claim) -> stats.Estimate:
     """A claim's measure over the repeats: a share if it is a flag, and otherwise a mean."""
     if claim["measure"] not in columns:
         raise InputError(f"In claims.toml: {unknown('measure', claim['measure'], columns.columns)}")
-    values = columns[claim["measure"]]
+    values = columns[str(claim["measure"])]
     return stats.share(values) if values.dtype == bool else mean_of(values)

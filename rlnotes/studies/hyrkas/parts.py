@@ -11,7 +11,7 @@ from rlnotes._util.validation import InputError, settings_of, unknown
 from rlnotes.studies.hyrkas.drawings import DRAWINGS
 from rlnotes.studies.hyrkas.search import fitted_setting
 from rlnotes.studies.hyrkas.study import Study
-from rlnotes.studies.verdicts import explained
+from rlnotes.studies.verdicts import FITTED, READINGS, TEXT, side_by_side
 from rlnotes.template.ai import Options
 from rlnotes.thule import KingOfThule
 from rlnotes.thule.settings import standard_rules
@@ -19,7 +19,16 @@ from rlnotes.thule.settings import standard_rules
 PREFIX = "thule."
 REPEATS = 20
 _GAME_SETTINGS = [name for name in settings_of(KingOfThule) if name not in ("rules", "opponent")]
-_OURS = ": reported, and on our three accounts with 95% intervals"
+_OF_STUDY = "episodes", "turn"
+_OURS = ": reported, and under our two readings with 95% intervals"
+_HEADLINES = {
+    "turns a game": ("Turns in a game", ".0f"),
+    "states after play": ("States seen in the end", ",.0f"),
+    "share tried after training": ("Share of possible actions tried in training", ".0%"),
+    "share of play in unseen states": ("Commands given in unseen states", ".0%"),
+    "beats random": ("Wins against random play", ".0%"),
+    "beats random unpaid": ("The same, if the AI has no rewards", ".0%"),
+}
 _TABLES = {
     1: ("Kinds of environment", "01", ", in our words"),
     2: ("The actions", "04", ", in our words"),
@@ -38,7 +47,7 @@ def study_under(readings: dict[str, Any], seeds: Sequence[int]) -> Study:
 
     known = [
         PREFIX + name
-        for name in (*_GAME_SETTINGS, *settings_of(Options), *standard_rules(), "turn")
+        for name in (*_GAME_SETTINGS, *settings_of(Options), *standard_rules(), *_OF_STUDY)
     ]
     for name in readings:
         if name not in known:
@@ -46,7 +55,7 @@ def study_under(readings: dict[str, Any], seeds: Sequence[int]) -> Study:
     game = KingOfThule(rules=given(standard_rules()), **given(_GAME_SETTINGS))
     options = given(settings_of(Options))
     return Study(
-        game=game, options=options, seeds=seeds[:REPEATS], progress=False, **given(["turn"])
+        game=game, options=options, seeds=seeds[:REPEATS], progress=False, **given(_OF_STUDY)
     )
 
 
@@ -58,7 +67,7 @@ def options_of(study: Study) -> dict[str, object]:
     return {
         "game": game,
         "learner": study.options,
-        "turn": study.turn,
+        **{name: getattr(study, name) for name in _OF_STUDY},
         "seeds": study.seeds,
         "fitted": fitted_setting(),
     }
@@ -82,11 +91,8 @@ def _plot(name: str, data: pd.DataFrame, own_data: bool = False) -> Plot:
 
 def _claims(study: Study) -> Section:
     data = study.claims()
-    shown = explained(data[data.account == "split"])
-    shown.insert(2, "tag", data.tag)
-    for account, rows in data.groupby("account", sort=False):
-        shown[account] = (rows.verdict + ": " + rows.measured).to_numpy()
-    title = "The King of Thule thesis's claims, on three accounts"
+    shown = side_by_side({name: data[data.reading == name].set_index("id") for name in READINGS})
+    shown, title = shown.drop(columns="control"), "The King of Thule thesis's claims"
     return Section("thule-claims", [Table("thule-claims", title, data, shown)])
 
 
@@ -104,7 +110,21 @@ def _tables(study: Study) -> Section:
     tables = [_table(study, number) for number in (4, 5, 6)]
     drawn = [_plot("growth", study.growth(), own_data=True), _plot("wins", tables[0].data)]
     drawn += [_plot("table 5", tables[1].data), _plot("table 6", tables[2].data)]
-    return Section("thule-tables", tables, drawn)
+    return Section("thule-tables", [_summary(tables[0].data), *tables], drawn)
+
+
+def _summary(table_4: pd.DataFrame) -> Table:
+    data = table_4.pivot(index="row", columns="reading", values="measured").loc[list(_HEADLINES)]
+    data = data.assign(reported=table_4.groupby("row").reported.first())[["reported", TEXT, FITTED]]
+    shown = pd.DataFrame(
+        {"": words}
+        | {
+            name: "not given" if pd.isna(n) else format(n, style)
+            for name, n in data.loc[row].items()
+        }
+        for row, (words, style) in _HEADLINES.items()
+    )
+    return Table("thule-summary", "Means over the repeats", data.reset_index(), shown)
 
 
 def _signs(study: Study) -> Section:

@@ -17,8 +17,8 @@ GAMES, TEST_GAMES = 192, 200
 COMMANDS = sorted([*ORDER_NAMES[:N_ORDERS], "no action"])
 
 
-class Account(NamedTuple):
-    """One reading of how the thesis's games divide between training and play."""
+class Reading(NamedTuple):
+    """A game, and how many of the thesis's games are training and how many are play."""
 
     game: KingOfThule
     training: int
@@ -40,14 +40,14 @@ class Repeat(NamedTuple):
 
     @property
     def counted(self) -> list[Period]:
-        """The periods that make up the 192 games."""
+        """The periods that stand for the thesis's 192 games."""
         return [self.play] if len(self.play.games) == GAMES else [self.training, self.play]
 
 
-def repeat(account: Account, options: dict[str, object], seed: int) -> Repeat:
-    ai = account.new_ai(options)
-    training = ai.train(account.training, seed=seed, progress=False)
-    return Repeat(ai, training, ai.play(account.play, seed=seed, progress=False))
+def repeat(reading: Reading, options: dict[str, object], seed: int) -> Repeat:
+    ai = reading.new_ai(options)
+    training = ai.train(reading.training, seed=seed, progress=False)
+    return Repeat(ai, training, ai.play(reading.play, seed=seed, progress=False))
 
 
 def sizes(result: Repeat, turns_a_round: int = 1) -> dict[str, float]:

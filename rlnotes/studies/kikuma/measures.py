@@ -1,27 +1,40 @@
 """The measures that data/rpg/claims.toml names. Each takes the study and the claim."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.stats import spearmanr
+from scipy.stats import rankdata
 
 from rlnotes import stats
+from rlnotes._util.progress import Progress, parallel_map
 from rlnotes._util.rows import Floats
 from rlnotes._util.validation import InputError, unknown
+from rlnotes.learning.policy import Run
 from rlnotes.rpg.battle import Battle
 from rlnotes.stats import Estimate, resampled
 from rlnotes.studies.kikuma.trials import TEST_BATTLES, Trials, late_reward, reported
+from rlnotes.studies.verdicts import Claim
 
-Claim = dict[str, Any]
 Measure = Callable[[Trials, Claim], Estimate]
 _MEASURES: dict[str, Measure] = {}
+_FEWEST_EPISODES = {
+    "reward_near_battle_200": 250,
+    "drift_after_battle_400": 600,
+    "wobble_without_roll": 500,
+}
 
 
 def measure(study: Trials, claim: Claim) -> Estimate:
     if claim["measure"] not in _MEASURES:
         raise InputError(unknown("measure", claim["measure"], _MEASURES))
+    if changes := claim.get("learner"):
+        learner = study.learner.replace(**changes)
+        # A table that never changes has the same row for every state, so a frozen test is the same.
+        state = "updated" if learner.alpha == 0 else study.test_state
+        study = study._with(learner=learner, test_state=state)
+    if study.episodes < _FEWEST_EPISODES.get(claim["measure"], 0):
+        return stats.mean([])
     return _MEASURES[claim["measure"]](study, claim)
 
 
@@ -118,12 +131,12 @@ def _kept_is(study: Trials, claim: Claim, kind: str) -> Estimate:
         return Estimate(every.value, every.low, some.high)
 
     def chance(flags: Floats, late_rewards: Floats) -> float:
-        return min(1.0, float(flags[np.argsort(late_rewards)] @ chances_of_rank(len(flags), k)))
+        return min(1.0, float(flags[np.argsort(late_rewards)] @ _chances_of_rank(len(flags), k)))
 
     return resampled(chance, flags, [late_reward(run) for run in study._runs(battle)])
 
 
-def chances_of_rank(count: int, k: int) -> Floats:
+def _chances_of_rank(count: int, k: int) -> Floats:
     """For so many results, worst first, the chance that each is the best of `k` drawn from them."""
     return np.diff(np.linspace(0, 1, count + 1) ** k)
 
@@ -157,9 +170,18 @@ def failed_minus_aggressive(study: Trials, claim: Claim) -> Estimate:
 
 
 @_register
+def random_minus_aggressive(study: Trials, claim: Claim) -> Estimate:
+    seeds = study.by_seed()
+    return stats.difference(seeds.random_reward, seeds.aggressive_reward)
+
+
+@_register
 def wins_against_reward(study: Trials, claim: Claim) -> Estimate:
+    def spearman(*columns: Floats) -> float:  # SciPy's own takes five times as long
+        return float(np.asarray(np.corrcoef(rankdata(columns, axis=1)))[0, 1])
+
     scores = study._scores(study.battle)
-    return resampled(lambda a, b: spearmanr(a, b).statistic, scores.won, scores.reward)
+    return resampled(spearman, scores.won, scores.reward)
 
 
 @_register
@@ -173,11 +195,10 @@ def variance_from_training(study: Trials, claim: Claim) -> Estimate:
         within = np.var(tests, axis=0, ddof=1).mean()
         return float(np.maximum(0, 1 - within / np.var(tests, axis=1, ddof=1).mean()))
 
-    runs = study._runs(study.battle)
-    retests = [
-        [study._test(study.battle, run.policy, run.seed, test).won.mean() for run in runs]
-        for test in (2, 3, 4)
-    ]
+    def retested(run: Run, _: Progress) -> list[float]:
+        return [study._test(study.battle, run.policy, run.seed, n).won.mean() for n in (2, 3, 4)]
+
+    retests = np.transpose(parallel_map(retested, study._runs(study.battle), Progress(), each=0))
     return resampled(between, study._scores(study.battle).won, *retests)
 
 
@@ -189,7 +210,7 @@ def reward_near_battle_200(study: Trials, claim: Claim) -> Estimate:
 @_register
 def drift_after_battle_400(study: Trials, claim: Claim) -> Estimate:
     rewards = _training_rewards(study, study.battle)
-    return stats.difference(rewards[:, 900:].mean(axis=1), rewards[:, 400:500].mean(axis=1))
+    return stats.difference(rewards[:, -100:].mean(axis=1), rewards[:, 400:500].mean(axis=1))
 
 
 @_register
@@ -224,14 +245,14 @@ def win_rate_gain(study: Trials, claim: Claim) -> Estimate:
 
 @_register
 def random_with_other_stats(study: Trials, claim: Claim) -> Estimate:
-    battle = study.battle
+    battle, player = study.battle, claim.get("player", "random")
     usual = {
         "hero_power": battle.hero_power,
         "boss_power": battle.boss_power,
         "boss_hp": float(battle.setup.fighters[-1].max_hp),
     }
     return max(
-        _pooled(study, battle.replace(**{name: value * (1 + sign * claim["change"])}), "random")
+        _pooled(study, battle.replace(**{name: value * (1 + sign * claim["change"])}), player)
         for name, value in usual.items()
         for sign in (-1, 1)
     )

@@ -8,10 +8,11 @@ import pandas as pd
 from rlnotes import plots, stats
 from rlnotes._util.pages import Origin, Plot, Section, Table
 from rlnotes._util.validation import settings_of
-from rlnotes.studies.kikuma.readings import FROZEN, OF_STUDY
+from rlnotes.plots.style import PAGE, for_paper
+from rlnotes.studies.kikuma.readings import OF_STUDY
 from rlnotes.studies.kikuma.study import Study
-from rlnotes.studies.kikuma.trials import TEST_BATTLES, TRAINING_BATTLES, reported
-from rlnotes.studies.verdicts import explained
+from rlnotes.studies.kikuma.trials import TEST_BATTLES, reported
+from rlnotes.studies.verdicts import FITTED, TEXT, in_brief, side_by_side
 
 _TITLES = {
     "Figure 1": "Reward in training",
@@ -38,7 +39,6 @@ def options_of(study: Study) -> dict[str, object]:
     return {
         "battle": values(study.battle) | {"rewards": values(study.battle.rewards)},
         "learner": learner,
-        "training_battles": TRAINING_BATTLES,
         "test_battles": TEST_BATTLES,
         **{name: getattr(study, name) for name in OF_STUDY},
     }
@@ -81,62 +81,120 @@ def _experiment(part: str, table: int, *figures: int) -> Callable[[Study], Secti
     return run
 
 
-def _on_every_seed(study: Study, name: str, lead: str = "") -> tuple[Table, Plot]:
-    parties, marks = dict[str, pd.DataFrame](), dict[str, list[float]]()
-    for entry in reported(4) + reported(6):
-        if entry.player == "learner":
-            party = study._battle_of(entry).party
-            parties[", ".join(party)] = study.by_seed(party)
-            marks.setdefault(", ".join(party), []).append(entry.reported)
-    figure = plots.seed_histograms(
-        {name: seeds.won for name, seeds in parties.items()}, marks, lead=lead
-    )
-    shown = pd.DataFrame(
-        {
-            "party": name,
-            "learner wins": _percent(stats.mean(seeds.won, within=stats.SHARE)),
-            "failed tables": _percent(stats.share(seeds.kind == "failed")),
-            "perfect tables": _percent(stats.share(seeds.kind == "perfect")),
-            "aggressive wins": f"{seeds.aggressive_won.mean():.1%}",
-            "random wins": f"{seeds.random_won.mean():.1%}",
-        }
-        for name, seeds in parties.items()
-    )
-    data = pd.concat(parties, names=["party"]).reset_index()
-    title = f"{lead}The learner on {len(study.seeds)} seeds"
-    return Table(name, title, data, shown), Plot(name, figure, None)
+def _by_party(study: Study) -> dict[str, pd.DataFrame]:
+    """Every seed's results with each of the four parties, the standard one first."""
+    parties = (study._battle_of(entry).party for entry in reported(4) + reported(6))
+    return {", ".join(party): study.by_seed(party) for party in dict.fromkeys(parties)}
+
+
+def _reported_rates() -> list[list[float]]:
+    """The learner's trials with each of those parties."""
+    rates: dict[str, list[float]] = {}
+    for entry in (entry for entry in reported(4) + reported(6) if entry.player == "learner"):
+        rates.setdefault(f"{entry.table} {entry.party}", []).append(entry.reported)
+    return list(rates.values())
+
+
+def _over_seeds(seeds: pd.DataFrame) -> dict[str, str]:
+    return {
+        "learner wins": in_brief(stats.mean(seeds.won, within=stats.SHARE)),
+        "failed tables": in_brief(stats.share(seeds.kind == "failed")),
+        "perfect tables": in_brief(stats.share(seeds.kind == "perfect")),
+        "aggressive wins": f"{seeds.aggressive_won.mean():.1%}",
+        "random wins": f"{seeds.random_won.mean():.1%}",
+    }
 
 
 def _many_seeds(study: Study) -> Section:
-    seeds, plot = _on_every_seed(study, "rpg-seeds")
+    parties = _by_party(study)
+    marks = dict(zip(parties, _reported_rates(), strict=False))
+    figure = plots.seed_histograms({name: seeds.won for name, seeds in parties.items()}, marks)
+    shown = pd.DataFrame({"party": name} | _over_seeds(seeds) for name, seeds in parties.items())
+    data = pd.concat(parties, names=["party"]).reset_index()
+    seeds = Table("rpg-seeds", f"The learner on {len(study.seeds)} seeds", data, shown)
     chances = study.chance_of_trials().reset_index()
     readable = chances[["party", "outcome"]].assign(
-        chance=[_percent(stats.Estimate(*row)) for row in chances[["value", "low", "high"]].values]
+        chance=[in_brief(stats.Estimate(*row)) for row in chances[["value", "low", "high"]].values]
     )
     likely = Table("rpg-chances", "How likely the reported trials are", chances, readable)
-    return Section("many-seeds", [seeds, likely], [plot])
-
-
-def _percent(estimate: stats.Estimate) -> str:
-    return format(estimate, ".1%").replace("95% interval ", "")
+    return Section("many-seeds", [seeds, likely], [Plot("rpg-seeds", figure, None)])
 
 
 def _claims(study: Study) -> Section:
-    data = study.claims().reset_index()
-    shown = explained(data).assign(verdict=data.verdict + ": " + data.measured)
-    return Section("claims", [Table("rpg-claims", "The RPG study's claims", data, shown)])
+    judged = study.claims()
+    table = Table(
+        "rpg-claims",
+        "The RPG study's claims",
+        judged.reset_index(),
+        side_by_side({"verdict": judged}),
+    )
+    return Section("claims", [table])
 
 
-def frozen_test(default: Study, frozen: Study) -> Section:
-    """The verdicts under the preset, beside those of the default reading."""
-    usual, theirs = default.claims().reset_index(), frozen.claims().reset_index()
-    data = theirs.assign(default_verdict=usual.verdict, default_measured=usual.measured)
-    shown = explained(theirs.assign(note=""))
-    for name, claims in (("default", usual), ("frozen test (fitted)", theirs)):
-        shown[name] = claims.verdict + ": " + claims.measured
-    title = "The claims under our default reading, and under one that was fitted after the fact"
-    seeds, plot = _on_every_seed(frozen, "rpg-frozen-seeds", "With a frozen test, as fitted. ")
-    return Section(FROZEN, [Table("rpg-frozen-claims", title, data, shown), seeds], [plot])
+def frozen_test(text: Study, fitted: Study) -> Section:
+    """Each reading's rules with a correct test and with a frozen one, on the same trainings."""
+    cells = {
+        (rules, test): study if study.test_state == state else study._with(test_state=state)
+        for rules, study in ((TEXT, text), (FITTED, fitted))
+        for test, state in (("correct", "updated"), ("frozen", "frozen"))
+    }
+    names = {cell: "{} rules, {} test".format(*cell) for cell in cells}
+    judged = {cell: study.claims() for cell, study in cells.items()}
+    claims = Table(
+        "rpg-frozen-claims",
+        "The claims under the rules from the text and the fitted ones, with and without the guess",
+        pd.concat(judged, names=["rules", "test"]).reset_index(),
+        side_by_side({names[cell]: rows for cell, rows in judged.items()}).drop(
+            columns=["what was measured", "control"]
+        ),
+    )
+    played = {cell: _by_party(study) for cell, study in cells.items()}
+    by_seed = {(*cell, party): rows for cell in cells for party, rows in played[cell].items()}
+    labels = ["rules", "test", "party"]
+    seeds = Table(
+        "rpg-frozen-seeds",
+        f"The same four ways, on {len(text.seeds)} seeds",
+        pd.concat(by_seed, names=labels).reset_index(),
+        pd.DataFrame(
+            dict(zip(labels, key, strict=True)) | _over_seeds(rows) for key, rows in by_seed.items()
+        ),
+    )
+    standard = {names[cell]: next(iter(played[cell].values())).won for cell in cells}
+    rates = {"reported trials": pd.Series(_reported_rates()[0]), **standard}
+    figure = plots.win_rates(rates)
+    figure.axes[0].set(ylabel="", yticklabels=list(rates))
+    caption = (
+        "The learner with the standard party: the three reported trials, and each of our seeds."
+    )
+    for_paper(figure, PAGE, 2.2, caption)
+    columns = {
+        "text": played[TEXT, "correct"],
+        "fitted rules": played[FITTED, "correct"],
+        "and frozen": played[FITTED, "frozen"],
+    }
+    return Section(
+        "frozen-test", [_summary(columns), claims, seeds], [Plot(seeds.name, figure, None)]
+    )
+
+
+def _summary(columns: dict[str, dict[str, pd.DataFrame]]) -> Table:
+    """The headline win rates. A party's is that of its median seed, since they fall in clumps."""
+    parties = "standard party", "3 warriors", "2 warriors, priest", "2 mages, priest"
+    players = [*(f"Learner: {party}" for party in parties), "Aggressive script", "Random play"]
+    scripts = [
+        [e.reported for e in reported(4) if e.player == name] for name in ("aggressive", "random")
+    ]
+    theirs = [
+        ", ".join(f"{rate:.0%}" for rate in dict.fromkeys(rates))
+        for rates in _reported_rates() + scripts
+    ]
+    data = pd.DataFrame({"player": players, "reported": theirs})
+    for name, by_party in columns.items():
+        standard = next(iter(by_party.values()))
+        baselines = [standard.aggressive_won.mean(), standard.random_won.mean()]
+        data[name] = [seeds.won.median() for seeds in by_party.values()] + baselines
+    shown = data.assign(**{name: data[name].map("{:.1%}".format) for name in columns})
+    return Table("rpg-summary", "Win rates; for our learner, that of the median seed", data, shown)
 
 
 PARTS: dict[str, Callable[[Study], Section]] = {

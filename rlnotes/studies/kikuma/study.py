@@ -1,7 +1,6 @@
 """The study's three experiments, as it ran them and on many seeds."""
 
-from collections.abc import Iterable
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import pandas as pd
 
@@ -11,10 +10,8 @@ from rlnotes.rpg.battle import Battle
 from rlnotes.rpg.roster import ATTACK
 from rlnotes.studies.kikuma.ablation import ablation
 from rlnotes.studies.kikuma.measures import chances_of_trials, measure
-from rlnotes.studies.kikuma.readings import OPEN, arguments_for, preset_readings
-from rlnotes.studies.kikuma.sweep import OURS, screened
+from rlnotes.studies.kikuma.readings import arguments_for, preset_readings
 from rlnotes.studies.kikuma.trials import Trials, reported
-from rlnotes.studies.sweeps import neighbours
 from rlnotes.studies.verdicts import judge
 
 
@@ -23,6 +20,7 @@ class Study(Trials):
 
     battle, learner: the study's, unless given.
     seeds: the first three are the study's three trials; all serve `by_seed` and `claims`.
+    episodes: the training battles of a trial.
     best_of: in experiment 3 the author kept runs that looked good. Each of its trials is the
         best of this many trainings.
     kept_by: what makes one the best: a "test" on other battles than those reported, or the
@@ -33,13 +31,13 @@ class Study(Trials):
     """
 
     @classmethod
-    def preset(cls, name: str, *, seeds: Iterable[int] = range(100), progress: bool = True) -> Self:
-        """The study under a reading that was fitted to its results after the fact.
+    def preset(cls, name: str, **settings: Any) -> Self:
+        """The study under one of its two readings, with any other `settings` of a `Study`.
 
-        name: "frozen-test", a guess that its test loop never updated the state; or "fitted", the
-            closest reading that our sweep found with a correct test.
+        name: "text", the default, which follows the study's text; or "fitted", a guess that its
+            test loop never updated the state, with rules fitted to its results after the fact.
         """
-        return cls(**arguments_for(preset_readings(name)), seeds=seeds, progress=progress)
+        return cls(**arguments_for(preset_readings(name)) | settings)
 
     def table(self, number: int) -> pd.DataFrame:
         """Table 4, 5 or 6: each reported win rate beside ours, with its 95% interval.
@@ -82,7 +80,7 @@ class Study(Trials):
         return chances_of_trials(self)
 
     def claims(self) -> pd.DataFrame:
-        """Each claim in data/rpg/claims.toml, with what we measured and its verdict."""
+        """Each claim in data/rpg/claims.toml, with its measure, its control and its verdict."""
         judged = self._cached(
             "claims", lambda: judge(self._claims["claim"], lambda c: measure(self, c))
         )
@@ -93,16 +91,6 @@ class Study(Trials):
         data/rpg/remedies.toml. A row for each combination and seed."""
         most = check("most", most, Annotated[int, whole(0, 100)] | None)
         return ablation(self.seeds, most, self._progress)
-
-    def readings(self) -> pd.DataFrame:
-        """The quick tier of the sweep: our default reading, and each that differs in one point."""
-        frame = screened([OURS, *neighbours(OURS, OPEN)], self.seeds, self._progress)
-        points = frame.iloc[:, : len(OURS)]
-        changes = [
-            ", ".join(f"{n}={v}" for n, v in row[row != points.iloc[0]].items()) or "ours"
-            for _, row in points.iterrows()
-        ]
-        return frame.drop(columns=points.columns).set_axis(pd.Index(changes, name="reading"))
 
 
 def _fighter_table(battle: Battle, number: int) -> pd.DataFrame:

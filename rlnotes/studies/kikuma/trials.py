@@ -1,25 +1,29 @@
 """The trainings and tests that the tables, figures and claims are made from."""
 
+import copy
 import dataclasses
-from collections.abc import Iterable, Sequence
-from typing import Annotated, Literal, NamedTuple
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Annotated, Any, Literal, NamedTuple, Self, TypeVar, cast
 
 import numpy as np
 import pandas as pd
 
 from rlnotes._util.cache import CachedResults
 from rlnotes._util.files import bundled
+from rlnotes._util.progress import Progress, parallel_map
 from rlnotes._util.spreadsheet import read_rows
 from rlnotes._util.validation import InputError, Share, check, whole
 from rlnotes.envs import spec_of
+from rlnotes.experiment import Experiment
 from rlnotes.learning.learners import Learner, QLearning
 from rlnotes.learning.policy import Policy, Run
 from rlnotes.learning.training import check_seeds, evaluate, evaluate_many, train_many
 from rlnotes.rpg.battle import Battle
 from rlnotes.studies.verdicts import read_claims
 
-TRAINING_BATTLES, TEST_BATTLES, TRIALS = 1000, 500, 3
-MAX_SEEDS = 5000
+R = TypeVar("R")
+TEST_BATTLES, TRIALS = 500, 3
+MAX_SEEDS, MAX_EPISODES = 5000, 1_000_000
 _TEST, _ATTEMPT = 0, 1  # what a derived seed is for
 
 
@@ -43,6 +47,7 @@ class Trials(CachedResults):
         battle: Battle | None = None,
         learner: Learner | None = None,
         seeds: Iterable[int] = range(100),
+        episodes: int = 1000,
         best_of: int = 5,
         test_epsilon: float = 0.0,
         priest: Literal["last", "middle", "first"] = "last",
@@ -57,6 +62,7 @@ class Trials(CachedResults):
         self.seeds = check_seeds(seeds, MAX_SEEDS)
         if not TRIALS <= len(set(self.seeds)) == len(self.seeds):
             raise InputError(f"seeds must hold at least {TRIALS} seeds, all different.")
+        self.episodes = check("episodes", episodes, Annotated[int, whole(1, MAX_EPISODES)])
         self.best_of = check("best_of", best_of, Annotated[int, whole(1, 100)])
         self.test_epsilon = check("test_epsilon", test_epsilon, Share)
         self.priest = check("priest", priest, Literal["last", "middle", "first"])
@@ -64,6 +70,22 @@ class Trials(CachedResults):
         self.kept_by = check("kept_by", kept_by, Literal["test", "training"])
         self._progress = progress
         self._claims = read_claims(bundled("data") / "rpg" / "claims.toml")
+        # Trainings and scripts' tests, under keys that hold all that they depend on.
+        self._shared: dict[Hashable, Any] = {}
+
+    def _with(self, **changes: object) -> Self:
+        """A study with other settings, which shares the runs that it has in common with this."""
+        other = copy.copy(self)
+        vars(other).update(changes)
+        settings = [value for name, value in vars(other).items() if not name.startswith("_")]
+        return self._once(
+            tuple(tuple(v) if isinstance(v, list) else v for v in settings), lambda: other
+        )
+
+    def _once(self, key: Hashable, make: Callable[[], R]) -> R:
+        if key not in self._shared:
+            self._shared[key] = make()
+        return cast(R, self._shared[key])
 
     def by_seed(self, party: Sequence[str] | None = None) -> pd.DataFrame:
         """A row for each seed: the learner's test results, its `kind`, and the baselines'."""
@@ -88,16 +110,14 @@ class Trials(CachedResults):
         seeds = tuple(self.seeds if seeds is None else seeds)
 
         def make() -> list[Run]:
-            runs = train_many(
-                battle,
-                self.learner,
-                episodes=TRAINING_BATTLES,
-                seeds=seeds,
-                progress=self._progress,
+            return train_many(
+                battle, self.learner, episodes=self.episodes, seeds=seeds, progress=self._progress
             )
-            return runs if self.test_state == "updated" else _frozen(battle, runs)
 
-        return self._cached((battle, seeds), make)
+        runs = self._once((battle, self.learner, self.episodes, seeds), make)
+        if self.test_state == "updated":
+            return runs
+        return self._cached((battle, seeds), lambda: _frozen(battle, runs))
 
     def _scores(self, battle: Battle) -> pd.DataFrame:
         """Each seed's mean test results, and whether it is failed, perfect or in between."""
@@ -120,10 +140,13 @@ class Trials(CachedResults):
         """A script's mean results on each seed's test."""
 
         def make() -> pd.DataFrame:
-            means = [self._test(battle, script, seed).mean() for seed in self.seeds]
+            test = Experiment(battle).test
+            means = parallel_map(
+                lambda s, _: test(script, TEST_BATTLES, s), self.seeds, Progress(), each=0
+            )
             return pd.DataFrame(means, pd.Index(self.seeds, name="seed"))
 
-        return self._cached((battle, script), make)
+        return self._once((battle, script, tuple(self.seeds)), make)
 
     def _test(self, battle: Battle, policy: Policy | str, seed: int, test: int = 1) -> pd.DataFrame:
         """A table's first test uses its own seed. Test 0 is for picking among attempts."""
@@ -161,10 +184,6 @@ class Trials(CachedResults):
 
     def _trials_of(self, party: Sequence[str]) -> int:
         return sum(entry.party == ", ".join(party) for entry in reported(6))
-
-    def _parties(self) -> list[Sequence[str]]:
-        others = (tuple(entry.party.split(", ")) for entry in reported(6))
-        return list(dict.fromkeys([self.battle.party, *others]))
 
 
 def _frozen(battle: Battle, runs: list[Run]) -> list[Run]:

@@ -11,25 +11,19 @@ from rlnotes.envs.custom import customise
 from rlnotes.learning.learners import Learner, QLearning
 from rlnotes.rpg import Battle, recommended
 from rlnotes.rpg.roster import Roster
-from rlnotes.studies.kikuma.readings import arguments_for, preset_readings
 from rlnotes.widgets.lab.battle.config import OVERRIDES, BattleConfig
 from rlnotes.widgets.lab.files import entries_of, with_entries
 
 
-def _plain(battle: Battle, learner: Learner, test_epsilon: float = 0.0) -> BattleConfig:
-    return BattleConfig(customise(battle), learner, test_epsilon=test_epsilon)
+def _plain(battle: Battle, learner: Learner) -> BattleConfig:
+    return BattleConfig(customise(battle), learner)
 
 
 @functools.cache
 def presets() -> dict[str, dict[str, Any]]:
-    """Those of presets.toml, then the two that the package works out."""
+    """Those of presets.toml, and then the settings that we recommend."""
     known = tomllib.loads((bundled("data") / "rpg" / "presets.toml").read_text("utf-8-sig"))
-    fitted = arguments_for(preset_readings("fitted"))
-    closest = _plain(fitted["battle"], fitted["learner"], fitted.get("test_epsilon", 0.0))
-    return known | {
-        "What we recommend": entries_of(_plain(*recommended())),
-        "The closest reading (fitted)": entries_of(closest),
-    }
+    return known | {"What we recommend": entries_of(_plain(*recommended()))}
 
 
 def with_preset(config: BattleConfig, name: str) -> BattleConfig:
