@@ -1,6 +1,7 @@
 """Finds the strong players that a try is judged by: exactly if the game can be solved, and
 otherwise by measuring all the players that can be had."""
 
+import functools
 import math
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Sequence
@@ -23,7 +24,8 @@ MAX_WORK = 2_500_000_000  # its transitions, times the steps of an episode
 _QUICK_WORK = 4_000_000  # the same, for a verdict that comes with the picture
 _REMEMBERED = 8  # players of earlier tries: searched best earners, or else the best agents
 _STEPS, _STEPS_AS_PYTHON = 30_000, 1_500  # that measure a player
-_PILOT, _MOST_EPISODES = 10, 1000  # the episodes that show how long its are, and the most
+_PILOT = 10  # episodes, which show how long a player's episodes last
+_MOST_EPISODES = 1000  # that measure a player
 _FINAL = 5  # times as many measure a leader again
 
 
@@ -69,12 +71,12 @@ class Yardsticks:
             unpaid = unpaid.changed({"learner": type(config.learner)(), "episodes": 1})
         winner = self._once(("winner", unpaid), lambda: unpaid.strong_winner(stop))
         known = [winner, *self._farmers(config, stop), *self._earlier[config.player_key]]
-        earner = self._once(("earner", config), lambda: config.strong_player(stop, known, learned))
+        seek = functools.partial(config.strong_player, stop, known, learned)
+        # Rules are small and slow to find. A table for every try would fill the memory.
+        earner = self._once(("earner", config), seek) if config.SEARCHES else seek()
         pool = _pool(config, [earner, *known, *learned], stop)
-        earlier, player = (
-            self._earlier[config.player_key],
-            earner if config.SEARCHES else pool.winner,
-        )
+        earlier = self._earlier[config.player_key]
+        player = earner if config.SEARCHES else pool.winner
         if not isinstance(player, str) and player not in earlier:
             earlier.append(player)
         return pool, table
@@ -94,14 +96,14 @@ class Yardsticks:
 
     def _farmers(self, config: Config, stop: Stop) -> list[object]:
         """For each term, a player who seeks only that, and one who only shuns it."""
-        return [
-            self._once(
+
+        def farmer(term: str, sign: float) -> object:
+            return self._once(
                 (term, sign, config.player_key),
-                lambda only={term: sign}: config.paying_only(only).strong_player(stop, brief=True),  # type: ignore[misc]
+                lambda: config.paying_only({term: sign}).strong_player(stop, brief=True),
             )
-            for term in config.live_terms
-            for sign in (1.0, -1.0)
-        ]
+
+        return [farmer(term, sign) for term in config.live_terms for sign in (1.0, -1.0)]
 
     def _once(self, key: Hashable, find: Callable[[], object]) -> object:
         if key not in self._found:
