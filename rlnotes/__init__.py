@@ -2,7 +2,7 @@
 
 Read these three files first:
 
-    learning/learners.py    the Q update, and the target of each of the four learners
+    learning/learners.py    the Q update, and the target of each learner
     learning/training.py    `train`, and the loop in which an agent plays a game
     rpg/rules/damage.py     the battle's damage rule
 """
@@ -22,12 +22,13 @@ from rlnotes.learning.learners import (
     DoubleQLearning,
     ExpectedSarsa,
     Linear,
+    MonteCarlo,
     PerVisit,
     QLearning,
     Sarsa,
 )
 from rlnotes.learning.own_learners import OwnLoop, OwnRule
-from rlnotes.learning.policy import Policy, Run
+from rlnotes.learning.policy import Policy, Run, StochasticPolicy
 from rlnotes.learning.solver import Solution, solve
 from rlnotes.learning.training import evaluate, evaluate_many, train, train_many
 
@@ -47,6 +48,7 @@ __all__ = [
     "Game",
     "Grid",
     "Linear",
+    "MonteCarlo",
     "Outcome",
     "OwnLoop",
     "OwnRule",
@@ -57,6 +59,7 @@ __all__ = [
     "Sarsa",
     "Solution",
     "Step",
+    "StochasticPolicy",
     "TableGame",
     "customise",
     "evaluate",

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from rlnotes import PerVisit, QLearning, TableGame, customise, evaluate_many, solve, train_many
+from rlnotes import MonteCarlo, PerVisit, TableGame, customise, evaluate_many, solve, train_many
 from rlnotes._compile.rng import Rng
 from rlnotes.exercises import Wrong, exercise
 
@@ -151,7 +151,7 @@ def pig_state(answer: Any) -> str:
             "before the learner starts. Work the state out from the three numbers alone."
         )
     game = customise(pig, state=lambda position: state_of[position], n_states=_MOST_STATES)
-    learner = QLearning(n_steps="episode", alpha=PerVisit(power=1), gamma=1, epsilon=0.2)
+    learner = MonteCarlo(alpha=PerVisit(power=1), gamma=1, epsilon=0.2)
     runs = train_many(game, learner, episodes=1000, seeds=range(40), progress=False)
     won = evaluate_many(game, runs, episodes=1000, progress=False).won.mean()
     result = f"It wins {won:.1%}, and the number of states that it uses is {len({*states})}."

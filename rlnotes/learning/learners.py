@@ -1,4 +1,4 @@
-"""The four learners: their settings, how they explore, their targets, and the update.
+"""The learners: their settings, how they explore, their targets, and the update.
 
 They all make the same update, and differ only in its target. `Agent.td_update`, near the end,
 is where the test for an ending, the target and the update meet.
@@ -95,7 +95,7 @@ class Learner(Settings):
     gamma: the discount for each step.
     epsilon: the probability of a random action: a number or a schedule.
     n_steps: how many real rewards a target holds before it turns to the table.
-        "episode" waits for all of them, which is Monte Carlo learning.
+        "episode" waits for all of them, as `MonteCarlo` does.
     initial: the value that every action starts with.
     ties: whether a "random" one or the "first" of several best actions is taken.
     """
@@ -150,7 +150,30 @@ class DoubleQLearning(Learner):
     """
 
 
-for _learner in (QLearning, Sarsa, ExpectedSarsa, DoubleQLearning):  # so that help() is whole
+@dataclass(frozen=True, kw_only=True, repr=False)
+class MonteCarlo(QLearning):
+    """Every-visit Monte Carlo control. It waits for the episode's end, and learns from the return:
+
+        target = rewards[t] + gamma * rewards[t + 1] + gamma**2 * rewards[t + 2] + ...
+
+    If a time limit cuts the episode short, the last state's best value stands for the rest. So this
+    is `QLearning` with the longest `n_steps`, and `replace(n_steps=1)` gives a `QLearning`.
+    """
+
+    n_steps: Literal["episode"] = "episode"
+
+    def replace(self, **changes: Any) -> Any:
+        return with_usual_name(QLearning(**vars(self) | changes))
+
+
+def with_usual_name(learner: Learner) -> Learner:
+    """The same learner, as a `MonteCarlo` if that is what it is."""
+    is_monte_carlo = isinstance(learner, QLearning) and learner.n_steps == "episode"
+    return MonteCarlo(**vars(learner)) if is_monte_carlo else learner
+
+
+# So that help() is whole:
+for _learner in (QLearning, Sarsa, ExpectedSarsa, DoubleQLearning, MonteCarlo):
     _learner.__doc__ = f"{_learner.__doc__}\n\n    {Learner.__doc__}"
 
 
@@ -181,6 +204,19 @@ def random_action(legal: Flags, rng: Rng) -> int:
                     return action
                 skip -= 1
     return skip
+
+
+@helper
+def sample_action(probabilities: Floats, legal: Flags, rng: Rng) -> int:
+    """A legal action, drawn in proportion to its probability. NO_MOVE if none has any."""
+    total = 0.0
+    for action in range(len(legal)):
+        total += probabilities[action] if legal[action] else 0.0
+    left, chosen = rng.random() * total, NO_MOVE
+    for action in range(len(legal)):
+        if legal[action] and probabilities[action] > 0 and left >= 0:
+            left, chosen = left - probabilities[action], action
+    return chosen
 
 
 @helper
@@ -268,7 +304,7 @@ def double_q_target(reward: float, gamma: float, other_after: Floats, own_best: 
 # The agent, which holds a table and applies all of the above to it.
 
 UNDECIDED = -1  # in place of an action that has not been chosen yet
-NO_MOVE = -2  # in place of an action, if a policy gives every legal one minus infinity
+NO_MOVE = -2  # in place of an action, if a policy rules out every legal one
 Q_LEARNING, SARSA, EXPECTED_SARSA, DOUBLE_Q, NO_LEARNING = range(5)
 _ALGORITHMS = {
     QLearning: Q_LEARNING,
@@ -298,6 +334,7 @@ class Agent(NamedTuple):
     epsilon: Floats  # for each episode
     random_ties: bool = True
     masked: bool = True  # whether some action is ever not allowed
+    stochastic: bool = False  # whether `q` holds probabilities, by which it draws its actions
     algorithm: int = NO_LEARNING
     visits: Ints = np.zeros((0, 0), np.int64)
     alpha: Floats = np.zeros(0)  # for each episode; the floor, if `visit_power` is above 0
@@ -312,6 +349,9 @@ class Agent(NamedTuple):
 
     def choose(self, episode: int, state: int, legal: Flags, rng: Rng) -> int:
         values, epsilon = self.q[unsigned(state)], self.epsilon[unsigned(episode)]
+        if self.uses(NO_LEARNING) and self.stochastic:
+            explores = epsilon > 0 and rng.random() < epsilon
+            return random_action(legal, rng) if explores else sample_action(values, legal, rng)
         if self.allows_all():
             return epsilon_greedy(values, None, epsilon, self.random_ties, rng)
         action = epsilon_greedy(values, legal, epsilon, self.random_ties, rng)

@@ -9,12 +9,14 @@ from typing import Any, TypeGuard
 
 import numpy as np
 import pandas as pd
-from numpy.typing import DTypeLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from rlnotes._util.progress import Progress
 from rlnotes._util.rows import Flags, Floats, Ints
 from rlnotes._util.validation import InputError, unknown
 from rlnotes.learning.game import Columns, Core, Spec, as_scalar, mask_of
+
+_ROUNDING = 1e-5  # by which probabilities may miss a sum of 1, as they do in single precision
 
 
 class Policy:
@@ -101,6 +103,37 @@ class Policy:
         return f"<Policy for {_size(self.game_name, self._q.shape)}>"
 
 
+class StochasticPolicy:
+    """Draws each action at random, with the probabilities in the state's row of a table.
+
+    A row sums to 1, or is all 0 for a state that is never played from. Where some actions are not
+    legal, the others keep their proportions.
+    """
+
+    def __init__(self, probabilities: ArrayLike) -> None:
+        table = _as_numbers(probabilities)
+        if table is None or table.ndim != 2:
+            raise TypeError(
+                "probabilities must be a table of numbers, with a row for each state and a column "
+                f"for each action; not {reprlib.repr(probabilities)}."
+            )
+        if not (fits := _rows_of_probabilities(table)).all():
+            state = int(fits.argmin())
+            raise InputError(
+                "The probabilities of a state must be at least 0, and sum to 1. Those of state "
+                f"{state} are {reprlib.repr(table[state].tolist())}."
+            )
+        self.probabilities: Floats = table.astype(np.float64, order="C")
+
+    def __repr__(self) -> str:
+        return f"<{_size('StochasticPolicy', self.probabilities.shape)}>"
+
+
+def _rows_of_probabilities(table: Floats) -> Flags:
+    sums = np.where(table >= 0, table, np.inf).sum(axis=1)
+    return np.asarray((sums == 0) | (abs(sums - 1) <= _ROUNDING))
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Run:
     """The result of one training.
@@ -183,7 +216,12 @@ def check_script(name: str, spec: Spec) -> str:
 
 
 def table_for(policy: object, spec: Spec) -> tuple[Floats, bool]:
-    """The values by which a policy plays this game, and whether it breaks ties at random."""
+    """The values or probabilities by which a policy plays this game, and whether it breaks ties
+    at random."""
+    if isinstance(policy, StochasticPolicy):
+        if policy.probabilities.shape != (shape := (spec.n_states, spec.n_actions)):
+            raise InputError(f"{policy} is for another game than {_size(spec.name, shape)}.")
+        return _for_the_loop(policy.probabilities), True
     if not isinstance(policy, Policy):
         return _for_the_loop(_as_table(policy, spec)), True
     q, game, shape = policy.q, policy.game_name, (spec.n_states, spec.n_actions)
@@ -208,18 +246,30 @@ def _for_the_loop(table: Floats) -> Floats:
     return np.require(table, np.float64, ["C_CONTIGUOUS", "WRITEABLE", "ENSUREARRAY"])
 
 
+def _as_numbers(given: object) -> Floats | None:
+    try:
+        array = np.asarray(given)
+    except ValueError:  # its rows differ in length
+        return None
+    return array if array.ndim and array.dtype.kind in "iuf" else None
+
+
+def _could_be_stochastic(table: Floats) -> bool:
+    """Whether a table would do for probabilities, which would play otherwise than its values."""
+    if not _rows_of_probabilities(table).all():
+        return False
+    return bool(((table > 0) & (table < table.max(axis=1, keepdims=True))).any())
+
+
 def _as_table(policy: object, spec: Spec) -> Floats:
     """A table of values, from one or from an action for each state."""
     if hasattr(policy, "policy"):
         raise TypeError(f"policy is a whole {type(policy).__name__}. Pass its .policy.")
-    try:
-        array = np.asarray(policy)
-    except ValueError:
-        array = np.asarray(None)
-    if array.ndim == 0 or array.dtype.kind not in "iuf":
+    if (array := _as_numbers(policy)) is None:
         raise TypeError(
             "policy must be a run's policy, a script's name, a function of the state, an array "
-            f"with an action for each state, or a table of values; not {type(policy).__name__}."
+            "with an action for each state, a table of values or a StochasticPolicy; "
+            f"not {type(policy).__name__}."
         )
     shape = (spec.n_states, spec.n_actions)
     if array.shape not in (shape, shape[:1]):
@@ -230,6 +280,11 @@ def _as_table(policy: object, spec: Spec) -> Floats:
     if np.isnan(array).any():
         raise InputError("This policy holds NaN. Every entry must be a number.")
     if array.ndim == 2:
+        if _could_be_stochastic(array):
+            raise InputError(
+                "The rows of this table sum to 1, so it may hold probabilities or values. To draw "
+                "actions by it, pass StochasticPolicy(table). To play greedily, pass table - 1."
+            )
         return array.astype(np.float64)
     actions = (spec.actions.first if spec.actions else 0) + np.arange(spec.n_actions)
     chosen = array[:, None] == actions

@@ -56,6 +56,7 @@ from rlnotes.learning.policy import (
     Player,
     Policy,
     Run,
+    StochasticPolicy,
     as_frame,
     check_script,
     is_function,
@@ -244,7 +245,8 @@ def evaluate(
     A game that does not say what a win is has no `won`.
 
     policy: a run's policy, "random", the name of one of the game's scripts, a function from
-        observation to action, an array with an action for each state, or a table of values.
+        observation to action, an array with an action for each state, a table of values, or a
+        `StochasticPolicy`.
     epsilon: the chance of a random action instead. A fair test leaves it at 0.
     action_mask: as for `train`. A policy that was trained with the mask is always tested with it.
 
@@ -318,7 +320,8 @@ def seat(spec: Spec, policy: object, episodes: int, epsilon: float) -> tuple[Cor
         script = POLICY_SCRIPT  # of the wrapper that `evaluate` has added
     else:
         table, random_ties = table_for(policy, spec)
-    agent = Agent(table, np.full(episodes, epsilon), random_ties, spec.masked)
+    stochastic = isinstance(policy, StochasticPolicy)
+    agent = Agent(table, np.full(episodes, epsilon), random_ties, spec.masked, stochastic)
     game = ready_to_play(spec, spec.start(name) if core is None else core, spec.max_steps)
     return game, agent, script
 
@@ -456,7 +459,8 @@ def _check_learner(game: object, learner: object) -> None:
     if not isinstance(learner, AnyLearner):
         raise TypeError(
             "learner must be QLearning(), Sarsa(), ExpectedSarsa(), DoubleQLearning(), "
-            f"OwnLoop(function) or OwnRule(update=...), brackets included; not {learner!r}."
+            "MonteCarlo(), OwnLoop(function) or OwnRule(update=...), brackets included; "
+            f"not {learner!r}."
         )
 
 

@@ -9,8 +9,16 @@ from rlnotes._compile.rng import Rng
 from rlnotes._util.rows import Flags, Floats, Ints
 from rlnotes.envs.wrappers import check_policy_action
 from rlnotes.learning.game import Core, Spec
-from rlnotes.learning.learners import epsilon_greedy
-from rlnotes.learning.policy import Player, Policy, check_script, is_function, no_move, table_for
+from rlnotes.learning.learners import NO_MOVE, epsilon_greedy, sample_action
+from rlnotes.learning.policy import (
+    Player,
+    Policy,
+    StochasticPolicy,
+    check_script,
+    is_function,
+    no_move,
+    table_for,
+)
 
 
 def move_chooser(spec: Spec, policy: object, core: Core) -> Callable[[int, Rng], int]:
@@ -32,8 +40,11 @@ def move_chooser(spec: Spec, policy: object, core: Core) -> Callable[[int, Rng],
     q, random_ties = table_for(policy, spec)
 
     def look_up(state: int, rng: Rng) -> int:
-        action = _choose(q[state], core.legal, 0.0, random_ties, rng)
-        if q[state, action] == -np.inf:
+        if isinstance(policy, StochasticPolicy):
+            action = sample_action(q[state], core.legal, rng)
+        else:
+            action = _choose(q[state], core.legal, 0.0, random_ties, rng)
+        if action == NO_MOVE or q[state, action] == -np.inf:
             raise no_move(state, spec, core.legal)
         return action
 
@@ -44,7 +55,7 @@ def tables_of(policy: object) -> tuple[Floats | None, Ints | None]:
     """The values that a policy chooses by and its counts of visits, as far as it has them."""
     if isinstance(policy, Policy):
         return policy.q, policy.visits
-    if isinstance(policy, str | Player) or is_function(policy):
+    if isinstance(policy, str | Player | StochasticPolicy) or is_function(policy):
         return None, None
     table = np.asarray(policy, np.float64)
     return table if table.ndim == 2 else None, None

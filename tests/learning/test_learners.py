@@ -13,6 +13,7 @@ from rlnotes import (
     DoubleQLearning,
     ExpectedSarsa,
     Linear,
+    MonteCarlo,
     Outcome,
     PerVisit,
     QLearning,
@@ -203,3 +204,31 @@ def test_schedules_set_the_rates():
         TableGame([[[(0.3, 0, 1, True), (0.7, 0, 0, True)]]]), QLearning(alpha=PerVisit(power=1))
     )
     assert coin.q[0, 0] == approx(coin.history.reward.mean())
+
+
+class Countdown:
+    """Pays 1, 2 and 4, and passes through state 0 twice."""
+
+    n_states, n_actions = 2, 1
+
+    def reset(self, rng):
+        self.time = 0
+        return 0
+
+    def step(self, action, rng):
+        self.time += 1
+        return self.time % 2, 2.0 ** (self.time - 1), self.time == 3
+
+
+def test_monte_carlo_averages_the_return_of_every_visit():
+    learner = MonteCarlo(alpha=PerVisit(power=1), gamma=0.25, initial=100)
+    first, second, third = 1 + 2 / 4 + 4 / 16, 2 + 4 / 4, 4
+    assert train(Countdown(), learner, episodes=1).q[:, 0] == approx([(first + third) / 2, second])
+
+
+def test_monte_carlo_with_shorter_targets_is_q_learning():
+    learner = MonteCarlo(gamma=0.5)
+    assert repr(learner.replace(alpha=0.3)) == "MonteCarlo(alpha=0.3, gamma=0.5)"
+    assert learner.replace(n_steps=2) == QLearning(gamma=0.5, n_steps=2)
+    with pytest.raises((TypeError, ValueError), match="n_steps"):
+        MonteCarlo(n_steps=2)

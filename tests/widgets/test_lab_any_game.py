@@ -1,5 +1,6 @@
 """The reward lab on games other than the battle."""
 
+import gc
 import json
 import re
 
@@ -12,7 +13,9 @@ from numba.core import event
 
 from rlnotes import (
     Grid,
+    MonteCarlo,
     Outcome,
+    Policy,
     QLearning,
     TableGame,
     customise,
@@ -23,6 +26,7 @@ from rlnotes import (
 )
 from rlnotes.thule import KingOfThule
 from rlnotes.widgets.lab import yardsticks
+from rlnotes.widgets.lab.config import Config
 
 pytestmark = pytest.mark.slow
 
@@ -114,6 +118,35 @@ def test_the_labs_numbers_are_those_of_its_program_and_of_its_file(game, tmp_pat
     other = widgets.reward_lab(game, episodes=5)
     other.load(tmp_path / "a.json")
     assert other.results.equals(lab.results) and shows_every_view(other)
+
+
+def test_monte_carlo_keeps_its_name_through_the_controls_the_program_and_the_file(tmp_path):
+    learner, names = MonteCarlo(alpha=0.3), {"game": Race()}
+    lab = widgets.reward_lab(Race(), learner, episodes=30)
+    lab.set(n_steps=2)
+    assert lab.learner == QLearning(alpha=0.3, n_steps=2)
+    lab.set(n_steps="episode")
+    exec(lab.python(), names)
+    assert names["learner"] == lab.learner == learner
+    lab.save(tmp_path / "a.json")
+    saved = json.loads((tmp_path / "a.json").read_text())["learner"]
+    assert (saved["kind"], saved["n_steps"]) == ("QLearning", "episode")  # as the format has it
+    lab.set(rule="Sarsa")
+    lab.load(tmp_path / "a.json")
+    assert lab.learner == learner
+
+
+def test_more_tries_do_not_keep_more_tables(monkeypatch):
+    monkeypatch.setattr(yardsticks, "_REMEMBERED", 1)
+    monkeypatch.setattr(yardsticks, "_STEPS_AS_PYTHON", 1)
+    config = Config(customise(Race(), terms={"gate": gate}), QLearning(), episodes=5)
+    finder, kept = yardsticks.Yardsticks(), []
+    for weights in ([2], [3, 4, 5, 6]):
+        for weight in weights:
+            finder.find(config.changed({"gate": weight}), [], lambda *_: None)
+        gc.collect()
+        kept.append(sum(type(each) is Policy for each in gc.get_objects()))
+    assert kept[1] <= kept[0] + 1
 
 
 def test_settings_of_format_4_load_whole_and_only_where_they_fit(tmp_path):

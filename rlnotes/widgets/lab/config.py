@@ -72,7 +72,7 @@ class Config:
     SEARCHES: ClassVar = False  # whether those players are far stronger than the learner
 
     def __post_init__(self) -> None:
-        check_learner(self.learner)
+        object.__setattr__(self, "learner", check_learner(self.learner))
         kinds = {"episodes": Annotated[int, whole(1, MAX_EPISODES)], "test_epsilon": Share}
         for name, kind in kinds.items():
             object.__setattr__(self, name, check(name, getattr(self, name), kind))

@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 
 from rlnotes._util.validation import InputError, Settings, unknown
 from rlnotes._util.versions import read_document
-from rlnotes.learning.learners import Decay, PerVisit
+from rlnotes.learning.learners import Decay, Learner, PerVisit
 from rlnotes.widgets.lab.config import SEEDS, TEST_EPISODES, Config, numbers_in
-from rlnotes.widgets.lab.learner_settings import RULES
+from rlnotes.widgets.lab.learner_settings import RULES, rule_of
 
 C = TypeVar("C", bound=Config)
 FORMAT, FORMAT_VERSION = "rlnotes reward lab", 4
@@ -23,7 +23,7 @@ def entries_of(config: Config) -> dict[str, object]:
     def plain(value: object) -> object:
         if not isinstance(value, Settings):
             return value
-        kind = type(value).__name__
+        kind = rule_of(value) if isinstance(value, Learner) else type(value).__name__
         names = [field.name for field in dataclasses.fields(value) if field.init]
         fields = {name: plain(getattr(value, name)) for name in names}
         return {"kind": kind} | fields if kind in RULES | _SCHEDULES else fields
@@ -101,7 +101,12 @@ def as_python(config: Config) -> str:
     called = set(re.findall(r"(\w+)\(", body))
     modules = {
         "dataclasses": ["replace"],
-        "rlnotes": [*sorted(RULES | _SCHEDULES), "customise", "evaluate_many", "train_many"],
+        "rlnotes": [
+            *sorted([*RULES, *_SCHEDULES, "MonteCarlo"]),
+            "customise",
+            "evaluate_many",
+            "train_many",
+        ],
         "rlnotes.rpg": ["Battle", "Rewards"],
     }
     used = {module: [name for name in names if name in called] for module, names in modules.items()}

@@ -12,6 +12,7 @@ from rlnotes.learning.learners import (
     PerVisit,
     QLearning,
     Sarsa,
+    with_usual_name,
 )
 
 RULES: dict[str, type[Learner]] = {
@@ -29,13 +30,18 @@ def check_learner(learner: object) -> Learner:
         raise InputError(
             "In the lab, alpha is a number or PerVisit, and epsilon is a number or Decay."
         )
-    return learner
+    return with_usual_name(learner)
+
+
+def rule_of(learner: Learner) -> str:
+    """Its entry in the menu, and in a file. `MonteCarlo` is Q-learning's, with whole episodes."""
+    return next(name for name, rule in RULES.items() if isinstance(learner, rule))
 
 
 def learner_values(learner: Learner) -> dict[str, Any]:
     alpha, decay = learner.alpha, _as_decay(learner)
     return {
-        "rule": type(learner).__name__,
+        "rule": rule_of(learner),
         "alpha": alpha.floor if isinstance(alpha, PerVisit) else alpha,
         "visit_power": alpha.power if isinstance(alpha, PerVisit) else 0.0,
         **{name: getattr(learner, name) for name in _PLAIN},
@@ -56,7 +62,7 @@ def changed_learner(learner: Learner, new: Mapping[str, Any]) -> Learner:
         settings["epsilon"] = _as_decay(learner).replace(**parts)
     if "rule" in new and str(new["rule"]) not in RULES:
         raise InputError(unknown("rule", new["rule"], RULES))
-    return (RULES[new["rule"]] if "rule" in new else type(learner))(**settings)
+    return RULES[new.get("rule", rule_of(learner))](**settings)
 
 
 def _as_decay(learner: Learner) -> Decay:
